@@ -1,0 +1,132 @@
+import type { Logger } from 'pino';
+import type { Condition } from '../resource/conditions.ts';
+import type { ReconcileError } from '../resource/errors.ts';
+import type { BodyOf, InputOf, Kind, ObjectOf } from '../resource/kind.ts';
+import type { KubeObject, Manifest, ObjectName } from '../resource/object.ts';
+
+/** A name in the namespace of the object being reconciled, or a name with its namespace. */
+export type Target = string | ObjectName;
+
+export interface GetOptions {
+  /** `false`: a later change to what was read does not wake this object. */
+  subscribe?: boolean;
+}
+
+export interface ListOptions extends GetOptions {
+  /** Default: the namespace of the object being reconciled. `'*'` is every namespace. */
+  namespace?: string;
+  /** Each label must have its value; `true` asks only that it exists. */
+  labels?: Record<string, string | true>;
+  /** A field selector. It narrows the reply but not the subscription. */
+  fields?: Record<string, string>;
+  /** Leave out objects that fail the kind's schema, and hand them to this function. By default they fail the list. */
+  onInvalid?: (object: KubeObject, error: ReconcileError) => void;
+}
+
+/** Reads the API server live. A failed read throws: `undefined` and `[]` always mean that nothing is there. */
+export interface Reader<Readable extends Kind = Kind> {
+  get<K extends Readable>(kind: K, target: Target, options?: GetOptions): Promise<ObjectOf<K> | undefined>;
+  list<K extends Readable>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]>;
+  /** Whether the cluster has this API. A kind that it lacks reads as empty. */
+  serves(kind: Readable): Promise<boolean>;
+}
+
+export interface ApplyOptions {
+  /**
+   * - `own` (default): the object is new or already this owner's. Anything else fails with reason `NotOwned`.
+   * - `adopt`: as `own`, but also takes an object that has no controller.
+   * - `share`: sets these fields on an object that anyone may own. It is never pruned or deleted with the owner.
+   */
+  mode?: 'own' | 'adopt' | 'share';
+  /** Keep the object when its owner is deleted. Always so for CRDs, Namespaces, volumes and their claims. */
+  retain?: boolean;
+}
+
+export type ApplyResult = 'created' | 'changed' | 'unchanged';
+
+export interface DeleteOptions {
+  /** Delete the object even if it is not this owner's. */
+  foreign?: boolean;
+  /** With an object as the target: fail with a conflict if it has changed since it was read. */
+  ifUnchanged?: boolean;
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
+  gracePeriodSeconds?: number;
+}
+
+export type DeleteResult = 'deleted' | 'absent' | 'foreign';
+
+export interface PruneOptions extends Pick<ListOptions, 'namespace' | 'labels'>, Pick<DeleteOptions, 'propagation'> {
+  /** What should exist, worked out from the spec and not from what this run managed to apply. */
+  keep: Iterable<Target>;
+}
+
+export interface EventOptions {
+  /** Default: `Normal`. */
+  type?: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+}
+
+export type StatusOf<K extends Kind> =
+  BodyOf<K> extends { status?: infer Status }
+    ? unknown extends Status
+      ? Record<string, unknown>
+      : NonNullable<Status>
+    : Record<string, unknown>;
+
+export type ConditionOf<K extends Kind> =
+  StatusOf<K> extends { conditions?: (infer C extends { type: string })[] | undefined }
+    ? string extends keyof StatusOf<K>
+      ? Condition
+      : Omit<C, 'lastTransitionTime'> & { lastTransitionTime?: string }
+    : Condition;
+
+/** The part of a run that speaks about the object itself. `report` gets only this. */
+export interface StatusContext<Primary extends Kind = Kind, Settings = unknown> {
+  /** Starts as a copy of the stored status. Change it freely: it is written once, when the run ends, if it differs. */
+  readonly status: StatusOf<Primary>;
+  /** Adds or replaces the condition of this type in `status`. The engine keeps its timestamps. */
+  setCondition(condition: ConditionOf<Primary>): void;
+  removeCondition(type: string): void;
+  /** A Kubernetes Event on the object. A run that changes nothing does not repeat it. */
+  event(event: EventOptions): void;
+  readonly settings: Settings;
+  readonly log: Logger;
+}
+
+/** What a handler can do. Every write is repeatable, and carries a precondition when the object exists. */
+export interface Context<
+  Primary extends Kind = Kind,
+  Owned extends Kind = Kind,
+  Edited extends Kind = Kind,
+  Read extends Kind = Kind,
+  Settings = unknown,
+>
+  extends Reader<Primary | Owned | Edited | Read>, StatusContext<Primary, Settings> {
+  /** Aborted on timeout, lease loss and shutdown. Pass it to every outside call. */
+  readonly signal: AbortSignal;
+
+  /** Server-side apply. Give every field that you own, once per run: a field left out is removed. */
+  apply<K extends Owned>(kind: K, manifest: Manifest<InputOf<K>>, options?: ApplyOptions): Promise<ApplyResult>;
+  /** Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. */
+  update<K extends Primary | Owned | Edited>(
+    kind: K,
+    target: Target,
+    change: (object: ObjectOf<K>) => void,
+  ): Promise<'changed' | 'unchanged' | 'absent'>;
+  /** Asks once for the deletion of an object of this owner's, and does not wait for it. */
+  delete(kind: Owned, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult>;
+  /** Deletes this owner's objects of a kind, except those in `keep`. Returns what it deleted. */
+  prune(kind: Owned, options: PruneOptions): Promise<ObjectName[]>;
+  /** Whether the object being reconciled is the controlling owner of this one. */
+  owns(object: KubeObject): boolean;
+
+  /** Wakes another object, whose controller must be loaded in this process. */
+  enqueue(kind: Kind, target: Target): Promise<void>;
+  /** Writes `status` now, for what must not be lost if the worker dies. */
+  saveStatus(): Promise<void>;
+  /** Hides a value from this run's logs, conditions and Events. Values of Secrets that it read or wrote already are. */
+  mask(value: string): void;
+  /** Wraps a change to a system outside Kubernetes. `evenkeel plan` lists `description` and ends the run there. */
+  effect<T>(description: string, change: () => Promise<T>): Promise<T>;
+}

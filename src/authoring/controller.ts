@@ -1,0 +1,186 @@
+import { z } from 'zod';
+import type { ConditionClock } from '../resource/conditions.ts';
+import { type Duration, toMilliseconds } from '../resource/duration.ts';
+import { describeIssues, SetupError } from '../resource/errors.ts';
+import type { Kind, ObjectOf } from '../resource/kind.ts';
+import type { KubeObject } from '../resource/object.ts';
+import type { Context, StatusContext } from './context.ts';
+import type { Outcome, Result } from './outcome.ts';
+
+export interface PolicyRule {
+  apiGroups?: readonly string[];
+  resources?: readonly string[];
+  resourceNames?: readonly string[];
+  nonResourceURLs?: readonly string[];
+  verbs: readonly string[];
+}
+
+/** An object that has not been through its schema: any field of its body may be missing or of another type. */
+export type Unvalidated<K extends Kind> = KubeObject<{
+  [Field in Exclude<keyof ObjectOf<K>, keyof KubeObject>]?: unknown;
+}>;
+
+type Handled = Result | void | Promise<Result | void>;
+
+/** What a controller works on. Types, watches and RBAC all come from here. */
+export interface Relations<
+  Primary extends Kind = Kind,
+  Owned extends Kind = Kind,
+  Edited extends Kind = Kind,
+  Read extends Kind = Kind,
+  Peeked extends Kind = Kind,
+  Schema extends z.ZodObject = z.ZodObject,
+  AnyKind extends boolean = boolean,
+> {
+  /** The kind that is reconciled. */
+  resource: Primary;
+  /** Names the queue, the field manager and the metrics. Default: the kind in lower case. */
+  name?: string;
+  /** Kinds that it creates, changes and deletes. A change to one of its own wakes the owner. */
+  owns?: readonly Owned[];
+  /** Kinds that it changes with `ctx.update`, and reads. */
+  edits?: readonly Edited[];
+  /** Kinds that it reads. A change to what a run read wakes that object. */
+  reads?: readonly Read[];
+  /** Kinds that it reads without subscribing. They are not watched. */
+  peeks?: readonly Peeked[];
+  /** Allows kinds that are known only at run time. Those not listed above are not watched, so their drift wakes nobody. */
+  anyKind?: AnyKind;
+  /** Rights that the worker needs beyond what the lists above imply, such as those it grants to others. */
+  permissions?: readonly PolicyRule[];
+  /** A zod object over environment variables, checked at start. */
+  settings?: Schema;
+}
+
+export interface Behaviour<Primary extends Kind, Ctx, Settings> {
+  /** Makes the world match the object. It may run at any time, any number of times. */
+  reconcile?(object: ObjectOf<Primary>, ctx: Ctx): Handled;
+  /** Cleans up before the object goes. The finalizer is held until this ends as done. */
+  finalize?(object: Unvalidated<Primary>, ctx: Ctx): Handled;
+  /** Default: `evenkeel.dev/NAME`. */
+  finalizer?: string;
+  /** Only objects that pass get the finalizer. The others lose it, and `finalize` is not called for them. */
+  finalizeIf?(object: Unvalidated<Primary>): boolean;
+  /**
+   * Turns the end of each run, failures included, into status. The default, `reportReady`, is used for resources
+   * from `defineResource`. The status of somebody else's kind is left alone unless this is given.
+   */
+  report?(outcome: Outcome, ctx: StatusContext<Primary, Settings>, object: Unvalidated<Primary>): void;
+  conditions?: ConditionClock;
+  /** Field managers of an operator that this controller replaces. Their fields on what it applies become its own. */
+  replaces?: readonly string[];
+  /** Run each object again this long after its last run ends. */
+  every?: Duration;
+  /** Aborts a run through `ctx.signal`. Default: 5 minutes. */
+  timeout?: Duration;
+  /** Runs at a time in each worker. Default: 128. */
+  concurrency?: number;
+  /** Starts per period, shared by all workers. */
+  rateLimit?: { max: number; per: Duration };
+}
+
+/** A checked controller definition, with its defaults filled in. */
+export interface Controller extends Relations, Behaviour<Kind, Context, unknown> {
+  readonly name: string;
+  readonly owns: readonly Kind[];
+  readonly edits: readonly Kind[];
+  readonly reads: readonly Kind[];
+  readonly peeks: readonly Kind[];
+  readonly finalizer: string;
+  readonly concurrency: number;
+  readonly everyMs: number | undefined;
+  readonly timeoutMs: number;
+}
+
+const defined = new WeakSet<object>();
+
+const kind = z.custom<Kind>(
+  (value) => typeof (value as Partial<Kind> | undefined)?.id === 'string',
+  'expected a kind from defineResource or defineKind',
+);
+const kinds = z.array(kind).default([]);
+const handler = z.custom((value) => typeof value === 'function', 'expected a function').optional();
+const duration = z.custom<Duration>();
+
+const definitionSchema = z.strictObject({
+  resource: kind,
+  name: z
+    .string()
+    .regex(/^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/, 'use lower-case letters, digits and dashes')
+    .optional(),
+  owns: kinds,
+  edits: kinds,
+  reads: kinds,
+  peeks: kinds,
+  anyKind: z.boolean().optional(),
+  permissions: z.array(z.looseObject({ verbs: z.array(z.string()) })).optional(),
+  settings: z.instanceof(z.ZodObject, { error: 'expected z.object({ ... })' }).optional(),
+  reconcile: handler,
+  finalize: handler,
+  finalizer: z
+    .string()
+    .regex(/^[\w.-]+(\/[\w.-]+)?$/, 'write it as example.com/cleanup')
+    .optional(),
+  finalizeIf: handler,
+  report: handler,
+  conditions: z
+    .strictObject({ transitionOn: z.array(z.string()), heartbeat: z.boolean() })
+    .partial()
+    .optional(),
+  replaces: z.array(z.string()).optional(),
+  every: duration.optional(),
+  timeout: duration.default('5m'),
+  // Handlers mostly wait. The API server is shielded by the client's connection limit, not by this.
+  concurrency: z.int().positive().default(128),
+  rateLimit: z.strictObject({ max: z.int().positive(), per: duration }).optional(),
+});
+
+export function defineController<
+  Primary extends Kind,
+  Owned extends Kind = never,
+  Edited extends Kind = never,
+  Read extends Kind = never,
+  Peeked extends Kind = never,
+  Schema extends z.ZodObject = z.ZodObject<Record<never, never>>,
+  AnyKind extends boolean = false,
+>(
+  definition: Relations<Primary, Owned, Edited, Read, Peeked, Schema, AnyKind> &
+    NoInfer<
+      Behaviour<
+        Primary,
+        Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>>,
+        z.output<Schema>
+      >
+    >,
+): Controller {
+  const label = `Controller ${definition?.name ?? definition?.resource?.kind ?? 'definition'}`;
+  const parsed = definitionSchema.safeParse(definition);
+  if (!parsed.success) throw new SetupError(`${label}: ${describeIssues(parsed.error)}.`);
+
+  const checked = parsed.data;
+  if (!checked.reconcile) throw new SetupError(`${label} does nothing. Give it a reconcile function.`);
+  if (checked.rateLimit) toMilliseconds(checked.rateLimit.per, `${label}: rateLimit.per`);
+  const name = checked.name ?? checked.resource.kind.toLowerCase();
+  const controller = {
+    ...checked,
+    name,
+    finalizer: checked.finalizer ?? `evenkeel.dev/${name}`,
+    everyMs: checked.every === undefined ? undefined : toMilliseconds(checked.every, `${label}: every`),
+    timeoutMs: toMilliseconds(checked.timeout, `${label}: timeout`),
+  } as Controller;
+  defined.add(controller);
+  return controller;
+}
+
+export function isController(value: unknown): value is Controller {
+  return defined.has(value as object);
+}
+
+/** The kinds whose changes can wake this controller's objects, its own kind aside. */
+export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
+  return [...owns, ...edits, ...reads];
+}
+
+export function declaredKinds(controller: Controller): Kind[] {
+  return [controller.resource, ...watchedKinds(controller), ...controller.peeks];
+}

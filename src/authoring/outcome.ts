@@ -1,0 +1,39 @@
+import { type Duration, toMilliseconds } from '../resource/duration.ts';
+
+interface Ending {
+  readonly reason: string;
+  readonly message: string;
+  readonly requeueAfterMs?: number | undefined;
+}
+
+/** What a handler returns. Returning nothing means `done()`. To fail, throw. */
+export type Result = Ending & { readonly type: 'done' | 'waiting' };
+
+/** How a run ended, as `report` sees it. */
+export type Outcome = Result | (Ending & { readonly type: 'failed'; readonly permanent: boolean });
+
+export interface ResultOptions {
+  /** A CamelCase word for the `Ready` condition. */
+  reason?: string;
+  message?: string;
+  /** Run again after this long, or sooner if something changes. */
+  requeueAfter?: Duration;
+}
+
+/** The object is as it should be. */
+export function done({ reason = 'Reconciled', ...rest }: ResultOptions = {}): Result {
+  return result('done', { reason, ...rest });
+}
+
+/** Not there yet, and nothing is wrong. A change to anything that the run owns or read starts the next run. */
+export function waiting(options: ResultOptions & { reason: string }): Result {
+  return result('waiting', options);
+}
+
+function result(
+  type: Result['type'],
+  { reason, message = '', requeueAfter }: ResultOptions & { reason: string },
+): Result {
+  const requeueAfterMs = requeueAfter === undefined ? undefined : toMilliseconds(requeueAfter, 'requeueAfter');
+  return { type, reason, message, requeueAfterMs };
+}

@@ -1,0 +1,43 @@
+export type {
+  ApplyOptions,
+  ApplyResult,
+  Context,
+  ListOptions,
+  Reader,
+  StatusContext,
+  Target,
+} from './authoring/context.ts';
+export { type Controller, defineController, type PolicyRule, type Unvalidated } from './authoring/controller.ts';
+export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
+export { reportReady } from './authoring/ready.ts';
+export {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  CronJob,
+  CustomResourceDefinition,
+  DaemonSet,
+  Deployment,
+  Event,
+  Ingress,
+  Job,
+  MutatingWebhookConfiguration,
+  Namespace,
+  NetworkPolicy,
+  PersistentVolumeClaim,
+  Pod,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+  StatefulSet,
+  ValidatingWebhookConfiguration,
+  type Wire,
+} from './resource/builtin.ts';
+export { type Condition, conditionSchema, findCondition, timestamp } from './resource/conditions.ts';
+export type { Duration } from './resource/duration.ts';
+export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
+export { defineKind, ignoreStatus, type Kind, type ObjectOf } from './resource/kind.ts';
+export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
+export { ageColumn, defineResource, readyColumn, type Resource } from './resource/resource.ts';

@@ -1,0 +1,104 @@
+import pluralize from 'pluralize';
+import type { z } from 'zod';
+import { SetupError } from './errors.ts';
+import { type KubeObject, keyOf, type ObjectName } from './object.ts';
+
+export type Scope = 'Namespaced' | 'Cluster';
+
+/** A kind of object. `Body` is what a handler reads and `Input` what it may write. */
+export interface Kind<Name extends string = string, Body = unknown, Input = Body> {
+  readonly apiVersion: string;
+  readonly kind: Name;
+  readonly group: string;
+  /** `Kind.group`, or just the kind in the core group. */
+  readonly id: string;
+  /** The versions that will do, best first. The first one that the cluster serves is used. */
+  readonly versions: readonly string[];
+  /** For RBAC and CRDs. Requests use what the cluster's discovery says. */
+  readonly plural: string;
+  readonly scope: Scope;
+  readonly schema: z.ZodType | undefined;
+  /** Set by `ignoreStatus`. */
+  readonly ignoresStatus?: true;
+  /** Carries the types, and is never set. */
+  readonly '~types'?: { body: Body; input: Input };
+}
+
+export type BodyOf<K extends Kind> = NonNullable<K['~types']>['body'];
+export type InputOf<K extends Kind> = NonNullable<K['~types']>['input'];
+/** The stored object of a kind: `ObjectOf<typeof Widget>`. */
+export type ObjectOf<K extends Kind> = KubeObject<BodyOf<K>>;
+
+export interface KindOptions<Name extends string> {
+  apiVersion: string;
+  kind: Name;
+  /** Default: the English plural of the kind, in lower case. */
+  plural?: string;
+  /** Default: `Namespaced`. */
+  scope?: Scope;
+  /** Further versions with the same shape, for clusters that do not serve the one in `apiVersion`. */
+  otherVersions?: readonly string[];
+}
+
+const API_VERSION = /^(?:[a-z0-9][a-z0-9.-]*\/)?[a-z][a-z0-9]*$/;
+const KIND_NAME = /^[A-Z][A-Za-z0-9]*$/;
+
+/**
+ * Describes somebody else's kind. The schema may be partial: fields that it does not name survive reads and writes.
+ *
+ *     const Issuer = defineKind({ apiVersion: 'cert-manager.io/v1', kind: 'Issuer' });
+ */
+export function defineKind<const Name extends string, Schema extends z.ZodType>(
+  options: KindOptions<Name> & { schema: Schema },
+): Kind<Name, z.output<Schema>, z.input<Schema>>;
+export function defineKind<const Name extends string, Body = Record<string, unknown>>(
+  options: KindOptions<Name>,
+): Kind<Name, Body>;
+export function defineKind(options: KindOptions<string> & { schema?: z.ZodType }): Kind {
+  const { apiVersion, kind, plural, scope = 'Namespaced', otherVersions = [], schema } = options;
+  if (typeof kind !== 'string' || !KIND_NAME.test(kind)) {
+    throw new SetupError(`${JSON.stringify(kind)} is not a kind. Write it in CamelCase, such as "Widget".`);
+  }
+  if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
+    throw new SetupError(
+      `${kind}: ${JSON.stringify(apiVersion)} is not an apiVersion. Write it as "example.com/v1", or "v1" for the core group.`,
+    );
+  }
+  const group = groupOf(apiVersion);
+  return {
+    apiVersion,
+    kind,
+    group,
+    id: kindId(apiVersion, kind),
+    versions: [apiVersion.slice(apiVersion.indexOf('/') + 1), ...otherVersions],
+    plural: plural ?? pluralOf(kind),
+    scope,
+    schema,
+  };
+}
+
+/** In `owns` or `reads`: changes to the status of these objects wake nobody. */
+export function ignoreStatus<K extends Kind>(kind: K): K {
+  return { ...kind, ignoresStatus: true };
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+export function kindId(apiVersion: string, kind: string): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** Names one object among all kinds: `Deployment.apps/default/web`. */
+export function refOf(kind: Pick<Kind, 'id'>, name: ObjectName): string {
+  return `${kind.id}/${keyOf(name)}`;
+}
+
+function pluralOf(kind: string): string {
+  const singular = kind.toLowerCase();
+  const plural = pluralize(singular);
+  // Kubernetes gives a plural to words that English does not, as in `prometheuses` and `dnses`.
+  return plural === singular ? `${singular}${singular.endsWith('s') ? 'es' : 's'}` : plural;
+}

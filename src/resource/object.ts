@@ -1,0 +1,65 @@
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
+export interface ManagedFieldsEntry {
+  manager: string;
+  operation: 'Apply' | 'Update';
+  apiVersion?: string;
+  subresource?: string;
+  time?: string;
+  fieldsType?: string;
+  fieldsV1?: FieldSet;
+}
+
+export interface FieldSet {
+  [field: string]: FieldSet;
+}
+
+/** The metadata of a stored object. Times are RFC 3339 strings, as on the wire. */
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid: string;
+  resourceVersion: string;
+  generation?: number;
+  creationTimestamp: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+  managedFields?: ManagedFieldsEntry[];
+}
+
+/** A stored object. `Body` is everything beside `apiVersion`, `kind` and `metadata`. */
+export type KubeObject<Body = unknown> = { apiVersion: string; kind: string; metadata: Metadata } & Body;
+
+/** An object as it is sent: the server sets the rest of the metadata. */
+export type Manifest<Body = Record<string, unknown>> = {
+  metadata: Pick<Metadata, 'name' | 'namespace' | 'labels' | 'annotations'>;
+} & Omit<Body, 'status'>;
+
+export interface ObjectName {
+  name: string;
+  namespace?: string | undefined;
+}
+
+/** `namespace/name`, or just the name of a cluster-scoped object. */
+export function keyOf({ namespace, name }: ObjectName): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function parseKey(key: string): ObjectName {
+  const slash = key.indexOf('/');
+  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
