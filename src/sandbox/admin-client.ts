@@ -1,0 +1,66 @@
+import { request } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { SetupError } from '../resource/errors.ts';
+import type { Credentials } from './credentials.ts';
+
+const requestTimeoutMs = 60_000;
+const crdsPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+
+interface Crd {
+  metadata?: { name?: string };
+  status?: { conditions?: { type: string; status: string; message?: string }[] | null };
+}
+
+/** The few requests that bring a sandbox up. They cost far less CPU than as many runs of kubectl. */
+export class AdminClient {
+  readonly server: string;
+  readonly #credentials: Credentials;
+
+  constructor(server: string, credentials: Credentials) {
+    this.server = server;
+    this.#credentials = credentials;
+  }
+
+  /** Whether a GET succeeds. A server that is not listening yet counts as no. */
+  answers(path: string): Promise<boolean> {
+    return this.#send('GET', path).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Creates or updates the CRD, and waits until it is served. */
+  async installCrd(crd: Crd): Promise<void> {
+    const name = crd.metadata?.name;
+    if (!name) throw new SetupError('A CRD given to the sandbox has no metadata.name.');
+    const path = `${crdsPath}/${encodeURIComponent(name)}`;
+    await this.#send('PATCH', `${path}?fieldManager=evenkeel-sandbox&force=true`, crd);
+    const deadline = performance.now() + requestTimeoutMs;
+    while (performance.now() < deadline) {
+      const conditions = (JSON.parse(await this.#send('GET', path)) as Crd).status?.conditions ?? [];
+      const refusal = conditions.find(({ type, status }) => type === 'NamesAccepted' && status === 'False');
+      if (refusal) throw new SetupError(`The names of CRD ${name} were refused: ${refusal.message}`);
+      if (conditions.some(({ type, status }) => type === 'Established' && status === 'True')) return;
+      await setTimeout(50);
+    }
+    throw new SetupError(`CRD ${name} was not established after ${requestTimeoutMs / 1000} s.`);
+  }
+
+  #send(method: 'GET' | 'PATCH', path: string, body?: object): Promise<string> {
+    const { ca, token } = this.#credentials;
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/apply-patch+yaml' };
+    const options = { method, headers, ca: ca.cert, signal: AbortSignal.timeout(requestTimeoutMs) };
+    return new Promise((resolve, reject) => {
+      request(this.server + path, options, (response) => {
+        const { statusCode = 0 } = response;
+        text(response).then((reply) => {
+          if (statusCode < 300) resolve(reply);
+          else reject(new SetupError(`The sandbox's API server answered ${statusCode} to ${method} ${path}: ${reply}`));
+        }, reject);
+      })
+        .on('error', reject)
+        .end(body && JSON.stringify(body));
+    });
+  }
+}
