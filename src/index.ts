@@ -10,6 +10,9 @@ export type {
 export { type Controller, defineController, type PolicyRule, type Unvalidated } from './authoring/controller.ts';
 export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
 export { reportReady } from './authoring/ready.ts';
+export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
+export type { TlsOptions } from './outbound/pools.ts';
+export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';
 export {
   ClusterRole,
   ClusterRoleBinding,
@@ -41,3 +44,4 @@ export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
 export { defineKind, ignoreStatus, type Kind, type ObjectOf } from './resource/kind.ts';
 export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
 export { ageColumn, defineResource, readyColumn, type Resource } from './resource/resource.ts';
+export { parseYaml, toYaml, YamlError } from './resource/yaml.ts';
