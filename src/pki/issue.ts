@@ -2,7 +2,7 @@ import { createPrivateKey, KeyObject, type webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import type * as X509 from '@peculiar/x509';
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
-import type { KeyPair } from './certificate.ts';
+import { canonicalHost, type KeyPair } from './certificate.ts';
 
 export interface CaRequest {
   commonName: string;
@@ -22,6 +22,8 @@ export interface CertificateRequest extends CaRequest {
   hosts?: readonly string[];
   usages: readonly ('server' | 'client')[];
 }
+
+export const defaultBackdate: Duration = '5m';
 
 const algorithms = {
   ec: { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' },
@@ -53,7 +55,9 @@ export async function issueCertificate(ca: KeyPair, request: CertificateRequest)
   const issuer = new x509.X509Certificate(ca.cert);
   const { keys, subject, notBefore, notAfter, keyUsages } = await prepare(x509, request);
   const signingKey = importSigningKey(ca.key);
-  const names = (request.hosts ?? []).map((value) => ({ type: isIP(value) ? x509.IP : x509.DNS, value }) as const);
+  const names = (request.hosts ?? [])
+    .map(canonicalHost)
+    .map((value) => ({ type: isIP(value) ? x509.IP : x509.DNS, value }) as const);
   // Copied, not computed: other software derives the identifier of its CAs in other ways.
   const issuerKeyId = issuer.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const certificate = await x509.X509CertificateGenerator.create({
@@ -91,7 +95,14 @@ interface Prepared {
 }
 
 async function prepare(x509: typeof X509, request: CaRequest): Promise<Prepared> {
-  const { commonName, organizations = [], lifetime, keyType = 'ec', backdate = '5m', now = new Date() } = request;
+  const {
+    commonName,
+    organizations = [],
+    lifetime,
+    keyType = 'ec',
+    backdate = defaultBackdate,
+    now = new Date(),
+  } = request;
   const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
   return {
     notBefore: new Date(now.getTime() - toMilliseconds(backdate, 'backdate')),
@@ -108,7 +119,8 @@ async function prepare(x509: typeof X509, request: CaRequest): Promise<Prepared>
 
 function importSigningKey(pem: string): webcrypto.CryptoKey {
   const key = createPrivateKey(pem);
-  return key.toCryptoKey(key.asymmetricKeyType === 'rsa' ? algorithms.rsa : algorithms.ec, false, ['sign']);
+  const { kty, crv } = key.export({ format: 'jwk' });
+  return key.toCryptoKey(kty === 'RSA' ? algorithms.rsa : { name: 'ECDSA', namedCurve: String(crv) }, false, ['sign']);
 }
 
 function toPem(certificate: X509.X509Certificate, privateKey: webcrypto.CryptoKey): KeyPair {
