@@ -2,6 +2,7 @@
 //
 //   node scripts/launch.mjs vitest run
 //   node scripts/launch.mjs node some/script.ts
+/// <reference types="node" />
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';

@@ -13,6 +13,20 @@ export { reportReady } from './authoring/ready.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
 export type { TlsOptions } from './outbound/pools.ts';
 export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';
+export { type BundleUpdate, updateBundle } from './pki/bundle.ts';
+export { type CertificateInfo, type KeyPair, readCertificates } from './pki/certificate.ts';
+export { type CaRequest, type CertificateRequest, issueCa, issueCertificate } from './pki/issue.ts';
+export {
+  checkCa,
+  checkCertificate,
+  ensureCa,
+  ensureCertificate,
+  type Ensured,
+  type RenewalReason,
+  type RotationPolicy,
+  type Trust,
+  type Verdict,
+} from './pki/rotation.ts';
 export {
   ClusterRole,
   ClusterRoleBinding,

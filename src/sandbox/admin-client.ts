@@ -5,11 +5,18 @@ import { SetupError } from '../resource/errors.ts';
 import type { Credentials } from './credentials.ts';
 
 const requestTimeoutMs = 60_000;
+/** `/apis` answers in the first form, with every group's resources; other paths fall back to the second. */
+const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
 const crdsPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 interface Crd {
   metadata?: { name?: string };
+  spec?: { group: string; names: { plural: string }; versions: { name: string; served: boolean }[] };
   status?: { conditions?: { type: string; status: string; message?: string }[] | null };
+}
+
+interface Discovery {
+  items: { metadata: { name: string }; versions?: { version: string; resources?: { resource: string }[] }[] }[];
 }
 
 /** The few requests that bring a sandbox up. They cost far less CPU than as many runs of kubectl. */
@@ -41,15 +48,26 @@ export class AdminClient {
       const conditions = (JSON.parse(await this.#send('GET', path)) as Crd).status?.conditions ?? [];
       const refusal = conditions.find(({ type, status }) => type === 'NamesAccepted' && status === 'False');
       if (refusal) throw new SetupError(`The names of CRD ${name} were refused: ${refusal.message}`);
-      if (conditions.some(({ type, status }) => type === 'Established' && status === 'True')) return;
-      await setTimeout(50);
+      const established = conditions.some(({ type, status }) => type === 'Established' && status === 'True');
+      if (established && (await this.#isDiscoverable(crd))) return;
+      await setTimeout(100);
     }
-    throw new SetupError(`CRD ${name} was not established after ${requestTimeoutMs / 1000} s.`);
+    throw new SetupError(`CRD ${name} was not served after ${requestTimeoutMs / 1000} s.`);
+  }
+
+  /** Discovery trails the Established condition, and it is what kubectl and the garbage collector go by. */
+  async #isDiscoverable({ spec }: Crd): Promise<boolean> {
+    if (!spec) return false;
+    const { items } = JSON.parse(await this.#send('GET', '/apis')) as Discovery;
+    const listed = (items.find(({ metadata }) => metadata.name === spec.group)?.versions ?? [])
+      .filter(({ resources }) => resources?.some(({ resource }) => resource === spec.names.plural))
+      .map(({ version }) => version);
+    return spec.versions.every(({ name, served }) => !served || listed.includes(name));
   }
 
   #send(method: 'GET' | 'PATCH', path: string, body?: object): Promise<string> {
     const { ca, token } = this.#credentials;
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/apply-patch+yaml' };
+    const headers = { accept, authorization: `Bearer ${token}`, 'content-type': 'application/apply-patch+yaml' };
     const options = { method, headers, ca: ca.cert, signal: AbortSignal.timeout(requestTimeoutMs) };
     return new Promise((resolve, reject) => {
       request(this.server + path, options, (response) => {

@@ -46,29 +46,30 @@ describe('the control plane', () => {
     return stdout.trim();
   }
 
-  async function expectGone(object: string) {
-    await expect.poll(() => kubectl(`get ${object} --ignore-not-found -o name`), { interval: 500 }).toBe('');
-  }
+  const find = (object: string) => kubectl(`get ${object} --ignore-not-found -o name`);
 
-  test.concurrent.each(['Early', 'Late'])('collects the children of a custom resource (%s CRD)', async (kind) => {
-    if (kind === 'Late') await plane.installCrds([crd(kind)]);
-    const name = kind.toLowerCase();
-    const owner = { apiVersion: 'example.com/v1', kind };
-    const uid = await kubectl('create --validate=false -f - -o jsonpath={.metadata.uid}', {
-      ...owner,
-      metadata: { name },
-    });
-    const metadata = { name, ownerReferences: [{ ...owner, name, uid }] };
-    await kubectl('create --validate=false -f -', { apiVersion: 'v1', kind: 'ConfigMap', metadata });
-    await kubectl(`delete ${name}s.example.com ${name}`);
-    await expectGone(`configmap ${name}`);
-  });
+  test.concurrent.for(['Early', 'Late'])(
+    'collects the children of a custom resource (%s CRD)',
+    async (kind, { expect }) => {
+      if (kind === 'Late') await plane.installCrds([crd(kind)]);
+      const name = kind.toLowerCase();
+      const owner = { apiVersion: 'example.com/v1', kind };
+      const uid = await kubectl('create --validate=false -f - -o jsonpath={.metadata.uid}', {
+        ...owner,
+        metadata: { name },
+      });
+      const metadata = { name, ownerReferences: [{ ...owner, name, uid }] };
+      await kubectl('create --validate=false -f -', { apiVersion: 'v1', kind: 'ConfigMap', metadata });
+      await kubectl(`delete ${name}s.example.com ${name}`);
+      await expect.poll(() => find(`configmap ${name}`), { interval: 500 }).toBe('');
+    },
+  );
 
-  test.concurrent('finishes deleting a namespace', async () => {
+  test.concurrent('finishes deleting a namespace', async ({ expect }) => {
     await kubectl('create namespace doomed');
     await kubectl('create configmap inside -n doomed');
     await kubectl('delete namespace doomed --wait=false');
-    await expectGone('namespace doomed');
+    await expect.poll(() => find('namespace doomed'), { interval: 500 }).toBe('');
   });
 
   test.concurrent('knows service accounts and client certificates, and holds them to RBAC', async () => {
