@@ -44,8 +44,6 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
-/** Collecting garbage less often saves much of the start-up CPU; the limit bounds what that costs in memory. */
-const goSettings = { GOGC: '400', GOMEMLIMIT: '2GiB' };
 const pollMs = 100;
 
 /** A real etcd, kube-apiserver and kube-controller-manager, private to this process and gone when it ends. */
@@ -61,7 +59,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
   function run(tool: keyof typeof tools, args: string[]): Program {
     if (stopped) throw new Error('The control plane has been stopped.');
-    const program = new Program(tools[tool], args, { cwd: directory, env: goSettings });
+    const program = new Program(tools[tool], args, { cwd: directory, env: programEnvironment() });
     return cleanup.adopt(program, () => program.stop());
   }
 
@@ -124,6 +122,17 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     await stop();
     throw error;
   }
+}
+
+function programEnvironment(): NodeJS.ProcessEnv {
+  // etcd takes these as flags, and they are meant for some other etcd.
+  const etcdSettings = Object.keys(process.env).filter((name) => /^ETCD_(?!UNSUPPORTED_ARCH)/.test(name));
+  return {
+    ...Object.fromEntries(etcdSettings.map((name) => [name, undefined])),
+    // Collecting garbage less often saves start-up CPU; the limit bounds what that costs in memory.
+    GOGC: '400',
+    GOMEMLIMIT: '2GiB',
+  };
 }
 
 async function exportKubeconfig(path: string, config: string, cleanup: AsyncDisposableStack): Promise<void> {

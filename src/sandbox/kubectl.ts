@@ -12,12 +12,13 @@ export interface KubectlResult {
 export function runKubectl(path: string, directory: string, args: string[], input?: string): Promise<KubectlResult> {
   const env = {
     ...process.env,
-    KUBECONFIG: join(directory, files.kubeconfig),
     KUBECACHEDIR: join(directory, 'kubectl-cache'),
     KUBERC: 'off',
   };
+  // With KUBECONFIG, a stopped sandbox's missing file would send kubectl to whatever cluster this runs in.
+  const kubeconfig = `--kubeconfig=${join(directory, files.kubeconfig)}`;
   return new Promise((resolve, reject) => {
-    const child = execFile(path, args, { env, maxBuffer: Infinity }, (error, stdout, stderr) => {
+    const child = execFile(path, [kubeconfig, ...args], { env, maxBuffer: Infinity }, (error, stdout, stderr) => {
       const exitCode = error ? error.code : 0;
       if (typeof exitCode === 'number') resolve({ stdout, stderr, exitCode });
       else reject(error);

@@ -16,7 +16,8 @@ const startTimeoutMs = 150_000;
 
 export interface ProgramOptions {
   cwd?: string;
-  env?: Record<string, string>;
+  /** Changes to our own environment: `undefined` removes a variable. */
+  env?: NodeJS.ProcessEnv;
   /** Standard input: unlike arguments, other local users cannot read it. */
   input?: string;
 }

@@ -1,9 +1,10 @@
 // Finds programs, and installs the missing ones from conda-forge. The launcher imports this before `npm ci` has run,
 // possibly on Node 20, so it is plain JavaScript with no dependencies.
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, readlink, rm, symlink } from 'node:fs/promises';
+import { mkdir, readdir, readlink, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 
@@ -153,7 +154,9 @@ async function newInstallFolder() {
   try {
     await mkdir(root, { recursive: true });
     await removeAbandonedInstalls(root);
-    return await mkdtemp(join(root, 'install-'));
+    const folder = join(root, `install-${randomBytes(4).toString('hex')}`);
+    await mkdir(folder);
+    return folder;
   } catch (error) {
     throw new ToolError(`Cannot write to ${root} (${String(error)}). Set EVENKEEL_CACHE to a writable folder.`);
   }
