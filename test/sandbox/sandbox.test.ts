@@ -102,7 +102,7 @@ describe('the control plane', () => {
     for (const path of paths) expect((await stat(path)).mode & 0o077).toBe(0);
     await plane.stop();
     expect(paths.filter(existsSync)).toEqual([]);
-    expect((await plane.kubectl(['config', 'view'])).stderr).toContain('no such file');
+    expect((await plane.kubectl(['get', 'namespaces'])).stderr).toContain('no such file');
   });
 });
 
