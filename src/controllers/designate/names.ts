@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+
+const LABEL = /^(?!-)[\w-]{1,63}(?<!-)$/;
+const MAX_NAME_LENGTH = 254;
+
+export function withFinalDot(domain: string): string {
+  return domain.endsWith('.') ? domain : `${domain}.`;
+}
+
+/** The spelling in which domains are compared. */
+export function canonicalDomain(domain: string): string {
+  return withFinalDot(domain.toLowerCase());
+}
+
+export function sameDomain(one: string, other: string): boolean {
+  return canonicalDomain(one) === canonicalDomain(other);
+}
+
+/** Why Designate would refuse this as the name of a zone, if it would. The final dot is optional. */
+export function domainProblem(domain: string): string | undefined {
+  const name = withFinalDot(domain);
+  const labels = name.slice(0, -1).split('.');
+  if (name.length > MAX_NAME_LENGTH) return `must be at most ${MAX_NAME_LENGTH} characters, with its final dot`;
+  if (labels.length < 2) return 'must have two or more labels, as in example.com.';
+  if (labels.every((label) => LABEL.test(label))) return undefined;
+  return 'must have labels of 1 to 63 letters, digits, _ or inner -; write other characters in Punycode';
+}
+
+/** Why Designate would refuse this address, if it would. The SOA record holds it as a name, with a dot for the `@`. */
+export function emailProblem(email: string): string | undefined {
+  const valid = email.split('@').length === 2 && !domainProblem(`${email.replace('@', '.')}.`);
+  return valid ? undefined : 'must have one @, and otherwise only letters, digits, dots, _ and inner -';
+}
+
+/** Readable and always valid. The hash keeps `a-b.com.` apart from `a.b.com.`, and one Designate from another. */
+export function mirrorName(designate: string, domain: string): string {
+  const canonical = canonicalDomain(domain);
+  const readable = canonical
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 52)
+    .replace(/^-|-$/g, '');
+  return `${readable || 'zone'}-${hash('sha256', `${designate}/${canonical}`).slice(0, 10)}`;
+}
+
+/** Stands for a domain in a label, which is too short for the domain itself. */
+export function domainHash(domain: string): string {
+  return hash('sha256', canonicalDomain(domain)).slice(0, 32);
+}

@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { domainProblem, emailProblem } from '../../controllers/designate/names.ts';
+
+export class Fault extends Error {
+  readonly code: number;
+  readonly type: string;
+
+  constructor(code: number, type: string, message: string) {
+    super(message);
+    this.code = code;
+    this.type = type;
+  }
+}
+
+const fields = z
+  .object({
+    ttl: z.int32().min(0),
+    email: z.string().refine((email) => !emailProblem(email), 'Email is invalid'),
+    description: z.string().max(160).nullable(),
+  })
+  .partial();
+const changeSchema = z.strictObject(fields.shape);
+const newZoneSchema = fields
+  .extend({
+    name: z.string().refine((name) => name.endsWith('.') && !domainProblem(name), 'Domain is invalid'),
+    type: z.enum(['PRIMARY', 'SECONDARY']).default('PRIMARY'),
+    masters: z.array(z.string()).default([]),
+  })
+  .refine(({ type, email }) => type === 'SECONDARY' || email, "'email' is a required property");
+
+export interface StoredZone extends z.output<typeof newZoneSchema> {
+  id: string;
+  project_id: string;
+  serial: number;
+  status: 'PENDING' | 'ACTIVE';
+  action: 'CREATE' | 'UPDATE' | 'DELETE' | 'NONE';
+  created_at: string;
+}
+
+/** Designate's rules for zones, in memory. A change is `PENDING` for a moment, as if name servers were taking it up. */
+export class SimulatedZones {
+  /** The most zones that a project may have. One that is not here has no limit. */
+  readonly quotas = new Map<string, number>();
+  readonly #byId = new Map<string, StoredZone>();
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #pendingMs: number;
+
+  constructor(pendingMs: number) {
+    this.#pendingMs = pendingMs;
+  }
+
+  list(projectId: string): StoredZone[] {
+    return [...this.#byId.values()].filter((zone) => zone.project_id === projectId);
+  }
+
+  get(projectId: string, id: string): StoredZone {
+    if (!z.guid().safeParse(id).success) throw new Fault(400, 'invalid_uuid', 'Invalid UUID');
+    const zone = this.#byId.get(id);
+    if (zone?.project_id !== projectId) throw new Fault(404, 'zone_not_found', 'Could not find Zone');
+    return zone;
+  }
+
+  /** Adds an `ACTIVE` zone without looking at the others. */
+  seed(projectId: string, body: unknown): StoredZone {
+    const zone = newZone(projectId, body);
+    this.#byId.set(zone.id, zone);
+    return zone;
+  }
+
+  create(projectId: string, body: unknown): StoredZone {
+    const zone = newZone(projectId, body);
+    if (this.list(projectId).length >= (this.quotas.get(projectId) ?? Infinity)) {
+      throw new Fault(413, 'over_quota', 'Quota exceeded for zones.');
+    }
+    for (const other of this.#byId.values()) {
+      if (other.name.toLowerCase() === zone.name.toLowerCase())
+        throw new Fault(409, 'duplicate_zone', 'Duplicate Zone');
+      if (other.project_id === projectId) continue;
+      if (isBelow(zone, other)) throw new Fault(403, 'illegal_child', "Another project's zone is above it");
+      if (isBelow(other, zone)) throw new Fault(403, 'illegal_parent', "Another project's zone is below it");
+    }
+    this.#byId.set(zone.id, zone);
+    return this.#begin(zone, 'CREATE');
+  }
+
+  update(projectId: string, id: string, body: unknown): StoredZone {
+    const zone = this.get(projectId, id);
+    if (zone.action === 'DELETE') throw new Fault(400, 'bad_request', 'The zone is being deleted');
+    const changes = check(changeSchema, body);
+    if (zone.type === 'SECONDARY' && ('ttl' in changes || 'email' in changes)) {
+      throw new Fault(400, 'invalid_object', 'A SECONDARY zone takes its TTL and email from its master');
+    }
+    return this.#begin(Object.assign(zone, changes, { serial: zone.serial + 1 }), 'UPDATE');
+  }
+
+  delete(projectId: string, id: string): StoredZone {
+    const zone = this.get(projectId, id);
+    if (this.list(projectId).some((other) => isBelow(other, zone))) {
+      throw new Fault(400, 'zone_has_sub_zone', 'Delete its sub-zones first');
+    }
+    return this.#begin(zone, 'DELETE');
+  }
+
+  #begin(zone: StoredZone, action: StoredZone['action']): StoredZone {
+    clearTimeout(this.#timers.get(zone.id));
+    const finish = (): void => {
+      this.#timers.delete(zone.id);
+      if (action === 'DELETE') this.#byId.delete(zone.id);
+      else Object.assign(zone, { status: 'ACTIVE', action: 'NONE' });
+    };
+    this.#timers.set(zone.id, setTimeout(finish, this.#pendingMs).unref());
+    return Object.assign(zone, { status: 'PENDING', action });
+  }
+}
+
+function newZone(projectId: string, body: unknown): StoredZone {
+  return {
+    id: randomUUID(),
+    project_id: projectId,
+    ttl: 3600,
+    email: 'hostmaster@example.com',
+    description: null,
+    ...check(newZoneSchema, body),
+    serial: Math.floor(Date.now() / 1000),
+    status: 'ACTIVE',
+    action: 'NONE',
+    created_at: new Date().toISOString(),
+  };
+}
+
+function check<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(body);
+  if (!parsed.success) throw new Fault(400, 'invalid_object', parsed.error.issues[0]?.message ?? '');
+  return parsed.data;
+}
+
+function isBelow(child: StoredZone, parent: StoredZone): boolean {
+  return child.name.toLowerCase().endsWith(`.${parent.name.toLowerCase()}`);
+}

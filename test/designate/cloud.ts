@@ -1,0 +1,117 @@
+// The cloud under test: the simulator, or the real services when EVENKEEL_DESIGNATE names their folder.
+import { randomBytes } from 'node:crypto';
+import { Resolver } from 'node:dns/promises';
+import { readFile } from 'node:fs/promises';
+import { parseYaml, toYaml } from 'evenkeel';
+import { readCloud } from '../../src/controllers/designate/cloud/clouds-file.ts';
+import { Session } from '../../src/controllers/designate/cloud/keystone.ts';
+import { ZoneApi } from '../../src/controllers/designate/cloud/zone-api.ts';
+import { startSimulator } from '../../src/demo/designate/simulator.ts';
+
+/** Short enough for a test to outlive a token. The real services must be started with the same. */
+export const TOKEN_SECONDS = 10;
+export const EMAIL = 'hostmaster@example.com';
+
+export type Entry = Record<string, any>;
+export type TestCloud = Awaited<ReturnType<typeof startCloud>>;
+export type Project = Awaited<ReturnType<TestCloud['newProject']>>;
+
+const allow = { hosts: ['127.0.0.1'], setting: 'DESIGNATE_HOSTS' };
+
+export const unique = () => randomBytes(4).toString('hex');
+/** Zone names are shared by all projects, and the real services keep them between runs. */
+export const newDomain = (label = 'zone') => `${label}-${unique()}.test.`;
+export const cloudsFile = (entry: Entry) => toYaml([{ clouds: { mine: entry } }]);
+export const withAuth = (entry: Entry, auth: Entry) => ({ ...entry, auth: { ...entry.auth, ...auth } });
+
+export async function sessionFor(entry: Entry, files = {}) {
+  return new Session(await readCloud({ 'clouds.yaml': await cloudsFile(entry), ...files }, 'mine'), allow);
+}
+
+export async function call(method: string, url: string, body?: object, headers = {}) {
+  const type = body && { 'content-type': 'application/json' };
+  const response = await fetch(url, { method, headers: { ...type, ...headers }, body: body && JSON.stringify(body) });
+  const text = await response.text();
+  const json = response.headers.get('content-type')?.includes('json') && text ? JSON.parse(text) : undefined;
+  return { status: response.status, headers: response.headers, text, json };
+}
+
+/** Somebody who works on Designate directly. */
+export async function outsider(entry: Entry) {
+  const session = await sessionFor(entry);
+  const api = await ZoneApi.open(session);
+  const { endpoint, scope, lifeMs } = await session.login();
+  if (lifeMs !== TOKEN_SECONDS * 1000) throw new Error(`Start the real services with TOKEN_SECONDS=${TOKEN_SECONDS}.`);
+  const request = async (method: string, path: string, body?: object, headers = {}) =>
+    call(method, endpoint + path, body, { 'x-auth-token': (await session.login()).token, ...headers });
+  async function add(name: string, fields = {}) {
+    const reply = await request('POST', '/zones', { name, ...(!('masters' in fields) && { email: EMAIL }), ...fields });
+    if (reply.status !== 202) throw new Error(`Could not create ${name}: ${reply.text}`);
+    return reply.json;
+  }
+  return { entry, api, endpoint, scope, id: scope.split('@')[0]!, session, request, add };
+}
+
+async function cloudsIn(
+  text: string,
+): Promise<Record<'password' | 'second' | 'appcred' | 'tls' | 'admin', Entry> & Entry> {
+  return ((await parseYaml(text))[0] as Entry).clouds;
+}
+
+async function simulated() {
+  const simulator = await startSimulator({ tokenSeconds: TOKEN_SECONDS });
+  return {
+    clouds: await cloudsIn(simulator.cloudsYaml),
+    ca: simulator.ca,
+    nameServer: undefined,
+    addProject: async (name: string) => void simulator.identity.addAccount(name, name),
+    setQuota: async (projectId: string, zones: number) => void simulator.zones.quotas.set(projectId, zones),
+    stop: () => simulator.stop(),
+  };
+}
+
+async function real(folder: string) {
+  const clouds = await cloudsIn(await readFile(`${folder}/clouds.yaml`, 'utf8'));
+  const admin = await outsider(clouds.admin);
+  const authUrl = clouds.admin.auth.auth_url;
+  const keystone = async (method: string, path: string, body?: object) =>
+    (await call(method, authUrl + path, body, { 'x-auth-token': (await admin.session.login()).token })).json;
+  const [member] = (await keystone('GET', '/roles?name=member')).roles;
+  return {
+    clouds,
+    ca: await readFile(`${folder}/etc/ca.pem`, 'utf8'),
+    nameServer: `127.0.0.1:${Number(new URL(authUrl).port) + 5}`,
+    async addProject(name: string) {
+      const { project } = await keystone('POST', '/projects', { project: { name } });
+      const { user } = await keystone('POST', '/users', { user: { name, password: `${name}-password` } });
+      await keystone('PUT', `/projects/${project.id}/users/${user.id}/roles/${member.id}`);
+    },
+    async setQuota(projectId: string, zones: number) {
+      await admin.request('PATCH', `/quotas/${projectId}`, { zones }, { 'x-auth-all-projects': 'true' });
+    },
+    stop: async () => {},
+  };
+}
+
+export async function startCloud() {
+  const folder = process.env.EVENKEEL_DESIGNATE;
+  const cloud = await (folder ? real(folder) : simulated());
+  return {
+    ...cloud,
+    /** The real BIND refuses this transfer. A master that answers would send Designate into a loop. */
+    secondary: { type: 'SECONDARY', masters: [cloud.nameServer ?? '127.0.0.1:53'] },
+    /** An empty project, so that tests can run side by side. */
+    async newProject() {
+      const name = `project-${unique()}`;
+      await cloud.addProject(name);
+      const auth = { username: name, password: `${name}-password`, project_name: name };
+      return outsider(withAuth(cloud.clouds.password, auth));
+    },
+  };
+}
+
+export function resolveSoa(nameServer: string, domain: string) {
+  const resolver = new Resolver();
+  resolver.setServers([nameServer]);
+  return resolver.resolveSoa(domain);
+}
