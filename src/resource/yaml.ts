@@ -31,17 +31,21 @@ export async function parseYaml(text: string, { scalars = 'kubectl' }: YamlOptio
     throw new YamlError(lineCounter.linePos(offset).line, problem);
   };
   // The library gives the tree and `valueOf` the values, since none of its schemas is kubectl's.
-  const documents: Yaml.Document.Parsed[] = yaml.parseAllDocuments(text.replace(/^\uFEFF/, ''), {
-    schema: 'failsafe',
-    resolveKnownTags: false,
-    uniqueKeys: false,
-    prettyErrors: false,
-    lineCounter,
-  });
+  const documents: Yaml.Document.Parsed[] = yaml.parseAllDocuments(
+    text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'),
+    {
+      schema: 'failsafe',
+      resolveKnownTags: false,
+      uniqueKeys: false,
+      prettyErrors: false,
+      lineCounter,
+    },
+  );
+  const syntaxProblem = text.includes('\u00A0') ? `${SYNTAX_PROBLEM}; the text holds no-break spaces` : SYNTAX_PROBLEM;
   const reading = { yaml, fail, asText: scalars === 'text', budget: EXPANSION_FLOOR + EXPANSION_RATIO * text.length };
   return documents
     .map(({ errors: [error], contents }) =>
-      error ? fail(error.pos[0], PROBLEMS[error.code] ?? SYNTAX_PROBLEM) : valueOf(contents, reading, new Map()),
+      error ? fail(error.pos[0], PROBLEMS[error.code] ?? syntaxProblem) : valueOf(contents, reading, new Map()),
     )
     .filter((document) => document !== null);
 }

@@ -22,6 +22,7 @@ export interface Cloud {
 type Lookup = (...keys: string[]) => string | undefined;
 type Files = Readonly<Record<string, string>>;
 
+const INTERFACES = ['public', 'internal', 'admin'];
 const AUTH_TYPES = ['password', 'v3password', 'v3applicationcredential'];
 
 /**
@@ -47,7 +48,7 @@ export async function readCloud(files: Files, name: string): Promise<Cloud> {
     authUrl: versionedUrl(authUrl, 'v3') ?? notUrl('auth_url'),
     ...loginOf(get),
     region: get('dns_region_name', 'region_name') ?? firstRegion(entry.regions),
-    interface: (get('dns_interface', 'interface', 'endpoint_type') ?? 'public').toLowerCase().replace(/url$/, ''),
+    interface: interfaceOf(get),
     endpointOverride: override && (versionedUrl(override, 'v2') ?? notUrl('dns_endpoint_override')),
     tls: tlsOf(get, files),
   };
@@ -114,6 +115,12 @@ function domainOf(get: Lookup, owner: 'user' | 'project'): object {
     if (id ?? name) return id ? { id } : { name };
   }
   return { id: get('default_domain') ?? 'default' };
+}
+
+function interfaceOf(get: Lookup): string {
+  const name = (get('dns_interface', 'interface', 'endpoint_type') ?? 'public').toLowerCase().replace(/url$/, '');
+  if (!INTERFACES.includes(name)) throw invalid(`interface must be one of ${INTERFACES.join(', ')}.`);
+  return name;
 }
 
 function firstRegion(regions: unknown): string | undefined {

@@ -1,0 +1,92 @@
+import { type Context, defineController, done, ignoreStatus, messageOf, Secret, waiting } from 'evenkeel';
+import type { ZoneApi } from './cloud/zone-api.ts';
+import { connect, requireScope } from './connect.ts';
+import { isMirrorOf, type Mirror, overwrite, planPoll } from './poll-plan.ts';
+import { Designate, type DesignateObject, type Settings, settings, Zone, type ZoneObject } from './resources.ts';
+import { reportSync } from './zone-state.ts';
+
+type PollContext = Context<typeof Designate, typeof Zone, never, typeof Secret, Settings>;
+
+interface Task {
+  domain: string;
+  run: () => Promise<unknown>;
+}
+
+// Enough to hide the round trips of a first sync, and few enough to leave the API server to other runs.
+const TASKS_AT_ONCE = 16;
+const PROBLEMS_SHOWN = 3;
+
+/** The poll: brings Designate's zones into Kubernetes as mirrors. It never writes to Designate. */
+export const designateController = defineController({
+  resource: Designate,
+  owns: [ignoreStatus(Zone)],
+  reads: [Secret],
+  settings,
+  every: '15s',
+  report: reportSync,
+
+  async reconcile(designate, ctx) {
+    if (designate.metadata.deletionTimestamp) return waiting({ reason: 'Deleting' });
+    const { api, cloud } = await connect(designate, ctx);
+    if (cloud.tls.insecure) {
+      ctx.event({ type: 'Warning', reason: 'InsecureTLS', message: 'clouds.yaml turns off certificate checks.' });
+    }
+    requireScope(api.scope, designate);
+
+    const listing = await api.list();
+    ctx.status.scope = api.scope;
+    ctx.status.zoneCount = listing.zones.length;
+
+    // After the listing, so that a Zone that was declared while it ran gets no mirror.
+    const quietly = { subscribe: false, onInvalid: (): void => {} };
+    const [zones, designates] = await Promise.all([ctx.list(Zone, quietly), ctx.list(Designate, quietly)]);
+    const plan = planPoll({ designate, scope: api.scope, listed: listing.zones, zones, designates });
+
+    const each = (zones: ZoneObject[], step: (zone: ZoneObject) => Promise<unknown>): Task[] =>
+      zones.map((zone) => ({ domain: zone.spec.domain, run: () => step(zone) }));
+    const problems = await runAll(ctx.signal, [
+      ...each(plan.wake, ({ metadata }) => ctx.enqueue(Zone, metadata.name)),
+      ...plan.write.map((mirror) => ({ domain: mirror.source.name, run: () => write(mirror, designate, ctx) })),
+      ...each(plan.superseded, (zone) => remove(zone, ctx)),
+      ...each(listing.complete ? plan.unlisted : [], async (zone) => (await isGone(zone, api)) && remove(zone, ctx)),
+    ]);
+    problems.push(...plan.blocked.map(({ name }) => `${name}: another Zone has its mirror's name`));
+
+    if (!problems.length) return done({ reason: 'Synced' });
+    // A wait and not a failure, so that one bad zone does not slow the poll for the rest.
+    const shown = problems.toSorted().slice(0, PROBLEMS_SHOWN).join('; ');
+    return waiting({ reason: 'MirrorIncomplete', message: `Zones not mirrored: ${problems.length}. ${shown}` });
+  },
+});
+
+async function write(mirror: Mirror, designate: DesignateObject, ctx: PollContext): Promise<void> {
+  const { existing, manifest } = mirror;
+  if (!existing || !ctx.owns(existing)) await ctx.apply(Zone, manifest, { mode: existing ? 'adopt' : 'own' });
+  await ctx.update(Zone, manifest.metadata.name, (zone) => {
+    if (isMirrorOf(designate, zone)) overwrite(zone, mirror);
+  });
+}
+
+function remove(mirror: ZoneObject, ctx: PollContext): Promise<unknown> {
+  // The precondition spares a mirror that has just been made a declared Zone.
+  return ctx.delete(Zone, mirror, { ifUnchanged: true, foreign: true });
+}
+
+async function isGone({ spec, status }: ZoneObject, api: ZoneApi): Promise<boolean> {
+  return !(await (status?.zoneId ? api.get(status.zoneId) : api.find(spec.domain)));
+}
+
+/** Runs every task, whatever becomes of the others, and returns what went wrong. */
+async function runAll(signal: AbortSignal, tasks: Task[]): Promise<string[]> {
+  const problems: string[] = [];
+  const remaining = tasks.values();
+  async function work(): Promise<void> {
+    for (const { domain, run } of remaining) {
+      if (signal.aborted) return;
+      await run().catch((error: unknown) => problems.push(`${domain}: ${messageOf(error)}`));
+    }
+  }
+  await Promise.all(Array.from({ length: TASKS_AT_ONCE }, work));
+  signal.throwIfAborted();
+  return problems;
+}

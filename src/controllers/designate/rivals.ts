@@ -1,0 +1,47 @@
+import type { Reader } from 'evenkeel';
+import { sameDomain } from './names.ts';
+import { Designate, type DesignateObject, type Zone, type ZoneObject } from './resources.ts';
+import { designateFor, isMirrored } from './selection.ts';
+
+export interface Rival {
+  zone: ZoneObject;
+  /** Undefined while its Designate has not listed any zones. */
+  scope: string | undefined;
+}
+
+export interface Claim {
+  zone: ZoneObject;
+  designate: DesignateObject;
+  scope: string;
+}
+
+/** Of `zones`, the other declared Zones with the claim's domain that hold a zone, or have a Designate to ask. */
+export async function rivalsAmong(
+  zones: readonly ZoneObject[],
+  claim: Claim,
+  reader: Reader<typeof Designate | typeof Zone>,
+): Promise<Rival[]> {
+  const rivals: Rival[] = [];
+  for (const zone of zones) {
+    const { uid, namespace, deletionTimestamp } = zone.metadata;
+    if (uid === claim.zone.metadata.uid || isMirrored(zone)) continue;
+    if (!sameDomain(zone.spec.domain, claim.zone.spec.domain)) continue;
+    if (zone.status?.zoneId) {
+      rivals.push({ zone, scope: zone.status.scope });
+    } else if (!deletionTimestamp) {
+      const designate = designateFor(zone, await reader.list(Designate, { namespace, onInvalid: () => {} }));
+      const isSame = designate?.metadata.uid === claim.designate.metadata.uid;
+      if (designate) rivals.push({ zone, scope: isSame ? claim.scope : designate.status?.scope });
+    }
+  }
+  return rivals;
+}
+
+/** The Zone that holds the zone wins, then the oldest. Names break ties, so that every worker picks the same one. */
+export function winnerOf(zones: readonly ZoneObject[], scope: string): ZoneObject | undefined {
+  const rank = ({ metadata, status }: ZoneObject): string => {
+    const holdsZone = status?.zoneId && status.scope === scope;
+    return [holdsZone ? 0 : 1, metadata.creationTimestamp, metadata.namespace, metadata.name].join(' ');
+  };
+  return zones.toSorted((one, other) => (rank(one) < rank(other) ? -1 : 1))[0];
+}

@@ -1,0 +1,112 @@
+import { CustomResourceDefinition, defineController, ignoreStatus, Namespace, ReconcileError, Secret } from 'evenkeel';
+import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
+import { connect, requireScope } from './connect.ts';
+import { finalizeZone } from './deletion.ts';
+import { domainHash, domainProblem, sameDomain } from './names.ts';
+import {
+  Designate,
+  DOMAIN_LABEL,
+  settings,
+  Zone,
+  ZONE_FINALIZER,
+  type ZoneObject,
+  type ZoneStatus,
+} from './resources.ts';
+import { type Claim, rivalsAmong, winnerOf } from './rivals.ts';
+import { isMirrored, requireDesignate } from './selection.ts';
+import type { ZoneContext } from './zone-context.ts';
+import { driftOf, lookAgain, readinessOf, reportSync, statusOf } from './zone-state.ts';
+
+/** Brings declared Zones into Designate. A mirror only loses the finalizer here: the poll writes the rest. */
+export const zoneController = defineController({
+  resource: Zone,
+  reads: [ignoreStatus(Designate), Secret],
+  peeks: [Namespace, CustomResourceDefinition],
+  settings,
+  finalizer: ZONE_FINALIZER,
+  finalizeIf: (zone) => !isMirrored(zone),
+  finalize: finalizeZone,
+  report(outcome, ctx, zone) {
+    if (!isMirrored(zone)) reportSync(outcome, ctx, zone);
+  },
+
+  async reconcile(zone, ctx) {
+    if (isMirrored(zone)) return undefined;
+    requireDeclarable(zone);
+    const designate = requireDesignate(zone, await ctx.list(Designate, { onInvalid: () => {} }));
+    const { api } = await connect(designate, ctx);
+    requireScope(api.scope, designate, zone.status?.scope);
+    ctx.status.designate = designate.metadata.name;
+    await requireWinner({ zone, designate, scope: api.scope }, ctx);
+
+    const found = (await adopt(zone, api, ctx)) ?? (await create(zone, api, ctx));
+    const drift = found.action !== 'DELETE' && driftOf(zone.spec, found);
+    const current = drift ? await ctx.effect(`update zone ${found.name}`, () => api.update(found.id, drift)) : found;
+    Object.assign(ctx.status, statusOf(current));
+    return lookAgain(readinessOf(current), zone);
+  },
+});
+
+/** Holds with no webhook too. */
+function requireDeclarable({ spec }: ZoneObject): void {
+  const problem = domainProblem(spec.domain);
+  if (problem) throw rejected('spec.domain', problem);
+  if (spec.type !== 'PRIMARY') throw rejected('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
+}
+
+function rejected(field: string, problem: string): ReconcileError {
+  return new ReconcileError({ reason: 'Rejected', message: `${field} ${problem}`, field, permanent: true });
+}
+
+async function requireWinner(claim: Claim, ctx: ZoneContext): Promise<void> {
+  const { zone, scope } = claim;
+  const labels = { [DOMAIN_LABEL]: domainHash(zone.spec.domain) };
+  // Label first and list second, so that of two Zones that arrive together at least one sees the other.
+  if (zone.metadata.labels?.[DOMAIN_LABEL] !== labels[DOMAIN_LABEL]) {
+    await ctx.update(Zone, zone.metadata.name, ({ metadata }) => {
+      metadata.labels = { ...metadata.labels, ...labels };
+    });
+  }
+  const namesakes = await ctx.list(Zone, { namespace: '*', labels, onInvalid: () => {} });
+  const rivals = (await rivalsAmong(namesakes, claim, ctx)).filter((rival) => rival.scope === scope);
+  const winner = winnerOf([zone, ...rivals.map((rival) => rival.zone)], scope);
+  if (winner === zone) return;
+
+  // With no ID, deleting this Zone cannot delete the winner's zone.
+  for (const field of ['zoneId', 'scope', 'origin', 'serial', 'state'] as const) delete ctx.status[field];
+  const { name, namespace } = winner?.metadata ?? {};
+  const holder = namespace === zone.metadata.namespace ? `Zone ${name}` : 'Another Zone';
+  throw new ReconcileError({ reason: 'Conflict', message: `${holder} declares this domain.`, permanent: true });
+}
+
+/** The Zone's own zone, or else one with its domain. */
+async function adopt({ spec, status }: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise<DnsZone | undefined> {
+  const held = status?.zoneId && status.scope === api.scope ? await api.get(status.zoneId) : undefined;
+  const found = held && sameDomain(held.name, spec.domain) ? held : await api.find(spec.domain);
+  if (!found) return undefined;
+  if (found.type !== 'PRIMARY') {
+    throw new ReconcileError({ reason: 'Rejected', message: `The zone is ${found.type}, and can only be mirrored.` });
+  }
+  record(found, found.id === status?.zoneId && status.origin === 'Created' ? 'Created' : 'Adopted', api, ctx);
+  return found;
+}
+
+async function create(zone: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise<DnsZone> {
+  const { domain, ttl, email, description } = zone.spec;
+  const created = await ctx.effect(`create zone ${domain}`, () => api.create(domain, { ttl, email, description }));
+  if (!created) {
+    const found = await adopt(zone, api, ctx);
+    if (found) return found;
+    throw new ReconcileError({ reason: 'DomainTaken', message: 'Another project has a zone with this domain.' });
+  }
+  if (zone.status?.zoneId && zone.status.scope === api.scope) {
+    const message = 'The zone was deleted in Designate and has been created again. Its records are lost.';
+    ctx.event({ type: 'Warning', reason: 'ZoneRecreated', message });
+  }
+  record(created, 'Created', api, ctx);
+  return created;
+}
+
+function record(zone: DnsZone, origin: ZoneStatus['origin'], { scope }: ZoneApi, ctx: ZoneContext): void {
+  Object.assign(ctx.status, statusOf(zone), { origin, scope });
+}
