@@ -65,7 +65,7 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
    * Turns the end of each run, failures included, into status. The default, `reportReady`, is used for resources
    * from `defineResource`. The status of somebody else's kind is left alone unless this is given.
    */
-  report?(outcome: Outcome, ctx: StatusContext<Primary, Settings>, object: Unvalidated<Primary>): void;
+  report?(this: void, outcome: Outcome, ctx: StatusContext<Primary, Settings>, object: Unvalidated<Primary>): void;
   conditions?: ConditionClock;
   /** Field managers of an operator that this controller replaces. Their fields on what it applies become its own. */
   replaces?: readonly string[];
@@ -183,4 +183,12 @@ export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
 
 export function declaredKinds(controller: Controller): Kind[] {
   return [controller.resource, ...watchedKinds(controller), ...controller.peeks];
+}
+
+/** A name is a queue, so two controllers cannot share one. */
+export function distinctControllers(controllers: readonly Controller[]): Controller[] {
+  const distinct = [...new Set(controllers)];
+  const twin = distinct.find(({ name }, index) => distinct.findIndex((other) => other.name === name) !== index);
+  if (twin) throw new SetupError(`Two controllers are called "${twin.name}". Give one of them another "name".`);
+  return distinct;
 }

@@ -30,6 +30,12 @@ export function waiting(options: ResultOptions & { reason: string }): Result {
   return result('waiting', options);
 }
 
+/** A handler may also return whatever its last call did, as `(widget, ctx) => ctx.apply(...)` does. */
+export function isResult(value: unknown): value is Result {
+  const { type, reason } = (value ?? {}) as Partial<Result>;
+  return (type === 'done' || type === 'waiting') && typeof reason === 'string';
+}
+
 function result(
   type: Result['type'],
   { reason, message = '', requeueAfter }: ResultOptions & { reason: string },

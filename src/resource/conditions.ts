@@ -41,22 +41,19 @@ export interface ConditionClock {
 
 type Stamped = Record<string, unknown> & { type: string };
 
-/** Gives each condition its times, from the stored condition of its type, so that an unchanged one stays equal. */
-export function stampConditions(
-  conditions: readonly Stamped[],
+/** Gives a condition its times, from the stored condition of its type, so that an unchanged one stays equal. */
+export function stampCondition(
+  condition: Stamped,
   stored: readonly Stamped[],
-  { transitionOn = ['status'], heartbeat = false }: ConditionClock,
-  now: string = timestamp(),
-): Stamped[] {
-  return conditions.map((condition) => {
-    const before = stored.find(({ type }) => type === condition.type);
-    const timeOf = (time: string, fields: readonly string[]): unknown =>
-      (fields.every((field) => isDeepStrictEqual(before?.[field] || '', condition[field] || '')) && before?.[time]) ||
-      now;
-    return {
-      ...condition,
-      lastTransitionTime: timeOf('lastTransitionTime', transitionOn),
-      ...(heartbeat && { lastHeartbeatTime: timeOf('lastHeartbeatTime', ['status', 'reason', 'message']) }),
-    };
-  });
+  { transitionOn = ['status'], heartbeat = false }: ConditionClock = {},
+): Stamped {
+  const before = stored.find(({ type }) => type === condition.type);
+  const timeOf = (time: string, fields: readonly string[]): unknown =>
+    (fields.every((field) => isDeepStrictEqual(before?.[field] || '', condition[field] || '')) && before?.[time]) ||
+    timestamp();
+  return {
+    ...condition,
+    lastTransitionTime: timeOf('lastTransitionTime', transitionOn),
+    ...(heartbeat && { lastHeartbeatTime: timeOf('lastHeartbeatTime', ['status', 'reason', 'message']) }),
+  };
 }

@@ -50,6 +50,12 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+/** For `.catch()`: turns a 404 into `undefined`. */
+export function ifAbsent(error: unknown): undefined {
+  if (hasStatus(error, 404)) return undefined;
+  throw error;
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);

@@ -1,0 +1,237 @@
+import split from 'split2';
+import { ApiError, ifAbsent } from '../resource/errors.ts';
+import { type Kind, refOf } from '../resource/kind.ts';
+import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
+import { Discovery, type Served } from './discovery.ts';
+import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
+import { refusal, type Status, statusOf } from './refusal.ts';
+import { type Guard, type Request, Transport } from './transport.ts';
+
+export interface Page {
+  items: KubeObject[];
+  resourceVersion: string;
+}
+
+export interface WatchEvent {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: KubeObject;
+}
+
+export interface DeleteRequest {
+  preconditions?: Partial<Pick<Metadata, 'uid' | 'resourceVersion'>>;
+  propagationPolicy?: 'Background' | 'Foreground' | 'Orphan' | undefined;
+  gracePeriodSeconds?: number | undefined;
+}
+
+export interface ClientScope {
+  guard?: Guard;
+  /** The field manager of writes. */
+  manager?: string;
+}
+
+type Named = { metadata: ObjectName };
+type Call = Pick<Request, 'method' | 'headers' | 'body'> & {
+  verb: string;
+  subresource?: string | undefined;
+  query?: Query;
+};
+
+const PAGE_SIZE = 500;
+/** The API server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** Objects as plain JSON over pooled connections. A kind that the cluster lacks reads as empty and cannot be written. */
+export class KubeClient {
+  readonly #transport: Transport;
+  readonly #discovery: Discovery;
+  readonly #scope: ClientScope;
+
+  private constructor(transport: Transport, discovery: Discovery, scope: ClientScope) {
+    this.#transport = transport;
+    this.#discovery = discovery;
+    this.#scope = scope;
+  }
+
+  /** `kubeconfig` is a list of files, as in KUBECONFIG. Without it, the pod's service account is used. */
+  static async connect(kubeconfig: string | undefined): Promise<KubeClient> {
+    const transport = await Transport.open(kubeconfig);
+    return new KubeClient(transport, new Discovery(transport), { manager: 'evenkeel' });
+  }
+
+  /** A view on the same connections. */
+  with(scope: ClientScope): KubeClient {
+    return new KubeClient(this.#transport, this.#discovery, { ...this.#scope, ...scope });
+  }
+
+  resolve(kind: Kind, { fresh = false } = {}): Promise<Served | undefined> {
+    if (fresh) this.#discovery.forget(kind);
+    return this.#discovery.resolve(kind);
+  }
+
+  /** As `resolve`, for callers that cannot do without the kind. */
+  async require(kind: Kind): Promise<Served> {
+    const served = await this.resolve(kind);
+    if (served) return served;
+    const message = `The cluster does not serve ${kind.kind} (${kind.apiVersion}). Install its CRD.`;
+    throw new ApiError({ status: 404, reason: 'KindNotServed', message, object: kind.id });
+  }
+
+  async get(kind: Kind, name: ObjectName): Promise<KubeObject | undefined> {
+    return (await this.#call(kind, name, { verb: 'get', method: 'GET' }).catch(ifAbsent))?.body;
+  }
+
+  async list(kind: Kind, selection: Selection = {}): Promise<KubeObject[]> {
+    const pages = await Array.fromAsync(this.pages(kind, selection)).catch(ifAbsent);
+    return pages?.flatMap((page) => page.items) ?? [];
+  }
+
+  async *pages(kind: Kind, selection: Selection): AsyncGenerator<Page> {
+    const { apiVersion } = await this.require(kind);
+    const headers = acceptOf(selection, 'PartialObjectMetadataList');
+    let next: string | undefined;
+    do {
+      const query = { ...selectorsOf(selection), limit: PAGE_SIZE, continue: next };
+      const { body } = await this.#call<{
+        items: KubeObject[] | null;
+        metadata: { resourceVersion: string; continue?: string };
+      }>(kind, selection, { verb: 'list', method: 'GET', headers, query });
+      // Lists of built-in kinds leave these two out of their items.
+      const items = (body.items ?? []).map((item) => Object.assign(item, { apiVersion, kind: kind.kind }));
+      yield { items, resourceVersion: body.metadata.resourceVersion };
+      next = body.metadata.continue;
+    } while (next);
+  }
+
+  /** Resolves once the server has accepted the watch. The events end after `seconds`, and an error event throws. */
+  async watch(
+    kind: Kind,
+    selection: Selection,
+    resourceVersion: string,
+    seconds: number,
+  ): Promise<AsyncIterable<WatchEvent>> {
+    const query = {
+      ...selectorsOf(selection),
+      watch: true,
+      allowWatchBookmarks: true,
+      resourceVersion,
+      timeoutSeconds: seconds,
+    };
+    const attempt = { verb: 'watch', object: kind.id };
+    const { statusCode, body } = await this.#transport.stream({
+      method: 'GET',
+      path: pathOf(await this.require(kind), selection, undefined, query),
+      headers: acceptOf(selection, 'PartialObjectMetadata'),
+      guard: this.#scope.guard,
+      silenceMs: (seconds + 5) * 1000,
+    });
+    if (statusCode !== 200) {
+      throw await this.#refusal(kind, statusOf({ status: statusCode, text: await body.text() }), attempt);
+    }
+    const events = split((line) => {
+      const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: Status };
+      if (event.type === 'ERROR') throw refusal(event.object, attempt);
+      return event;
+    });
+    body.on('error', (error) => events.destroy(error));
+    return body.pipe(events).on('close', () => body.destroy());
+  }
+
+  async create(kind: Kind, object: Named): Promise<KubeObject> {
+    const where = { namespace: object.metadata.namespace };
+    return (await this.#write(kind, where, 'create', 'POST', 'application/json', await this.#typed(kind, object))).body;
+  }
+
+  /** Server-side apply, which takes the fields that it sets from any other manager. */
+  async apply(kind: Kind, object: Named): Promise<{ object: KubeObject; created: boolean }> {
+    const text = (await this.#typed(kind, object)).replaceAll(
+      UNSAFE_IN_YAML,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+    const { status, body } = await this.#write(
+      kind,
+      object.metadata,
+      'apply',
+      'PATCH',
+      'application/apply-patch+yaml',
+      text,
+      {
+        query: { force: true },
+      },
+    );
+    return { object: body, created: status === 201 };
+  }
+
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, it fails with 409 unless that version is current. */
+  async patch(kind: Kind, name: ObjectName, patch: object, subresource?: string): Promise<KubeObject> {
+    const text = JSON.stringify(patch);
+    return (await this.#write(kind, name, 'patch', 'PATCH', 'application/merge-patch+json', text, { subresource }))
+      .body;
+  }
+
+  /** `gone` if the object went at once, `terminating` if it may linger. */
+  async delete(kind: Kind, name: ObjectName, request: DeleteRequest = {}): Promise<'gone' | 'terminating' | 'absent'> {
+    const text = JSON.stringify({ ...request, propagationPolicy: request.propagationPolicy ?? 'Background' });
+    const call = {
+      verb: 'delete',
+      method: 'DELETE',
+      headers: { 'content-type': 'application/json' },
+      body: text,
+    } as const;
+    const reply = await this.#call(kind, name, call).catch(ifAbsent);
+    if (!reply) return 'absent';
+    return reply.body.kind === 'Status' ? 'gone' : 'terminating';
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  async #typed(kind: Kind, object: Named): Promise<string> {
+    return JSON.stringify({ ...object, apiVersion: (await this.require(kind)).apiVersion, kind: kind.kind });
+  }
+
+  #write(
+    kind: Kind,
+    name: Partial<ObjectName>,
+    verb: string,
+    method: Request['method'],
+    contentType: string,
+    body: string,
+    { query, subresource }: Pick<Call, 'query' | 'subresource'> = {},
+  ): Promise<{ status: number; body: KubeObject }> {
+    const headers = { 'content-type': contentType };
+    return this.#call(kind, name, {
+      verb,
+      method,
+      headers,
+      body,
+      subresource,
+      query: { ...query, fieldManager: this.#scope.manager },
+    });
+  }
+
+  async #call<Body = KubeObject>(
+    kind: Kind,
+    name: Partial<ObjectName>,
+    call: Call,
+  ): Promise<{ status: number; body: Body }> {
+    const { verb, method, headers, body, subresource, query } = call;
+    const path = pathOf(await this.require(kind), name, subresource, query);
+    const reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
+    if (reply.status >= 200 && reply.status < 300)
+      return { status: reply.status, body: JSON.parse(reply.text) as Body };
+    throw await this.#refusal(kind, statusOf(reply), {
+      verb,
+      object: name.name === undefined ? kind.id : refOf(kind, name as ObjectName),
+      confidential: kind.id === 'Secret' && body !== undefined,
+    });
+  }
+
+  /** A 404 that names no object is about the path. It counts as "absent" only if discovery agrees that the kind is gone. */
+  async #refusal(kind: Kind, status: Status, attempt: Parameters<typeof refusal>[1]): Promise<ApiError> {
+    if (status.code !== 404 || status.details?.name) return refusal(status, attempt);
+    this.#discovery.forget(kind);
+    await this.require(kind);
+    return refusal({ ...status, code: 503, reason: 'ServiceUnavailable' }, attempt);
+  }
+}

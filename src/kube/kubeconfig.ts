@@ -1,0 +1,94 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, dirname, resolve } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { z } from 'zod';
+import { describeIssues, messageOf, SetupError } from '../resource/errors.ts';
+import { parseYaml } from '../resource/yaml.ts';
+
+const settings = z.record(z.string(), z.unknown()).nullish();
+const fileSchema = z.object({
+  'current-context': z.string().nullish(),
+  contexts: z
+    .array(z.object({ name: z.string(), context: z.looseObject({ cluster: z.string(), user: z.string().optional() }) }))
+    .nullish(),
+  clusters: z.array(z.object({ name: z.string(), cluster: z.looseObject({ server: z.string() }) })).nullish(),
+  users: z.array(z.object({ name: z.string(), user: settings })).nullish(),
+});
+type File = z.output<typeof fileSchema>;
+
+const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+
+/**
+ * The current context of the files in `paths` (as in KUBECONFIG), or the pod's service account. The files are merged
+ * here because client-node refuses repeated names, where kubectl takes the first, and ignores `tokenFile`.
+ */
+export async function loadKubeconfig(paths: string | undefined): Promise<KubeConfig> {
+  const config = new KubeConfig();
+  if (!paths) {
+    if (!process.env.KUBERNETES_SERVICE_HOST) {
+      throw new SetupError('No cluster to connect to. Set KUBECONFIG to a kubeconfig file, such as ~/.kube/config.');
+    }
+    config.loadFromCluster();
+    return config;
+  }
+
+  const present = paths.split(delimiter).filter((path) => existsSync(path));
+  if (present.length === 0) throw new SetupError(`KUBECONFIG names ${paths}, which does not exist. Correct the path.`);
+  const files = await Promise.all(present.map(readKubeconfig));
+  const named = <Entry extends { name: string }>(
+    what: string,
+    name: string,
+    of: (file: File) => Entry[] | null | undefined,
+  ): Entry => {
+    const entry = files.flatMap((file) => of(file) ?? []).find((candidate) => candidate.name === name);
+    if (entry) return entry;
+    throw new SetupError(`The kubeconfig ${paths} has no ${what} "${name}". Check it with "kubectl config view".`);
+  };
+
+  const current = files.map((file) => file['current-context']).find(Boolean);
+  if (!current) {
+    throw new SetupError(`The kubeconfig ${paths} has no current context. Set one with "kubectl config use-context".`);
+  }
+  const { context } = named('context', current, (file) => file.contexts);
+  const cluster = named('cluster', context.cluster, (file) => file.clusters);
+  if (!/^https?:$/.test(URL.parse(cluster.cluster.server)?.protocol ?? '')) {
+    throw new SetupError(`The kubeconfig ${paths} has a server that is not a URL. Write it as https://HOST:PORT.`);
+  }
+  const user = { ...(context.user ? named('user', context.user, (file) => file.users).user : {}) };
+  if (user.tokenFile) {
+    Object.assign(user, {
+      token: undefined,
+      'auth-provider': { name: 'tokenFile', config: { tokenFile: user.tokenFile } },
+    });
+  }
+  config.loadFromString(
+    JSON.stringify({
+      'current-context': current,
+      contexts: [{ name: current, context: { cluster: cluster.name, user: 'user' } }],
+      clusters: [cluster],
+      users: [{ name: 'user', user }],
+    }),
+  );
+  return config;
+}
+
+async function readKubeconfig(path: string): Promise<File> {
+  let file: File;
+  try {
+    const [document = {}] = await parseYaml(readFileSync(path, 'utf8'));
+    file = fileSchema.parse(document);
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? describeIssues(error) : messageOf(error);
+    throw new SetupError(`${path} is not a usable kubeconfig: ${cause}. Check it with "kubectl config view".`);
+  }
+  const entries = [
+    ...(file.clusters ?? []).map((entry) => entry.cluster),
+    ...(file.users ?? []).map((entry) => entry.user),
+  ];
+  for (const entry of entries) {
+    for (const key of PATH_KEYS) {
+      if (entry?.[key] && typeof entry[key] === 'string') entry[key] = resolve(dirname(path), entry[key]);
+    }
+  }
+  return file;
+}

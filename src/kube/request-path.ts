@@ -1,0 +1,59 @@
+import { ReconcileError } from '../resource/errors.ts';
+import type { ObjectName } from '../resource/object.ts';
+import { apiPath, type Served } from './discovery.ts';
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Selection {
+  /** Default: every namespace. */
+  namespace?: string | undefined;
+  labels?: Record<string, string | true> | undefined;
+  fields?: Record<string, string> | undefined;
+  /** The reply holds metadata alone, so the bodies of Secrets never arrive. */
+  metadataOnly?: boolean | undefined;
+}
+
+export function pathOf(
+  served: Served,
+  { namespace, name }: Partial<ObjectName>,
+  subresource: string | undefined,
+  query: Query = {},
+): string {
+  let path = apiPath(served.apiVersion);
+  if (served.namespaced && (namespace !== undefined || name !== undefined))
+    path += `/namespaces/${segment(namespace, 'namespace')}`;
+  path += `/${served.plural}`;
+  if (name !== undefined) path += `/${segment(name, 'name')}`;
+  if (subresource) path += `/${subresource}`;
+  let separator = '?';
+  for (const [key, value] of Object.entries(query)) {
+    if (!value) continue;
+    path += `${separator}${key}=${encodeURIComponent(value)}`;
+    separator = '&';
+  }
+  return path;
+}
+
+/** Names often come from a spec, and must not be able to reach another path. */
+function segment(value: string | undefined, what: string): string {
+  if (value && value !== '.' && value !== '..' && !/[/%]/.test(value)) return encodeURIComponent(value);
+  throw invalid(value ? `${JSON.stringify(value)} is not a valid ${what}` : `The object's ${what} is missing`);
+}
+
+export function selectorsOf({ labels = {}, fields = {} }: Selection): Query {
+  const labelTerms = Object.entries(labels).map(([key, value]) => {
+    const term = value === true ? key : `${key}=${value}`;
+    if (/^[\w./-]+$/.test(key) && (value === true || /^[\w.-]*$/.test(value))) return term;
+    throw invalid(`${JSON.stringify(term)} is not a valid label`);
+  });
+  const fieldTerms = Object.entries(fields).map(([key, value]) => `${key}=${value.replaceAll(/[\\,=]/g, '\\$&')}`);
+  return { labelSelector: labelTerms.join(','), fieldSelector: fieldTerms.join(',') };
+}
+
+function invalid(message: string): ReconcileError {
+  return new ReconcileError({ reason: 'InvalidName', message, permanent: true });
+}
+
+export function acceptOf({ metadataOnly }: Selection, as: string): Record<string, string> | undefined {
+  return metadataOnly ? { accept: `application/json;as=${as};g=meta.k8s.io;v=v1,application/json` } : undefined;
+}

@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from './object.ts';
+
+/** What a value is once it has been sent: no `undefined`, dates as strings. Also a deep copy. */
+export function toWire<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
+/** The RFC 7386 patch from one JSON object to another, or `undefined` if they are equal. */
+export function mergePatch(from: object, to: object): Record<string, unknown> | undefined {
+  const before = new Map<string, unknown>(Object.entries(from));
+  const changes: [string, unknown][] = [];
+  for (const [key, value] of Object.entries(to)) {
+    const old = before.get(key);
+    before.delete(key);
+    if (isRecord(old) && isRecord(value)) {
+      const patch = mergePatch(old, value);
+      if (patch) changes.push([key, patch]);
+    } else if (!isDeepStrictEqual(old ?? null, value)) {
+      changes.push([key, value]);
+    }
+  }
+  for (const key of before.keys()) changes.push([key, null]);
+  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+}

@@ -1,0 +1,77 @@
+import { type Kind, kindId, refOf } from './kind.ts';
+import { keyOf, type KubeObject, type Metadata, type ObjectName, type OwnerReference } from './object.ts';
+
+/** These two stand in for an owner reference where one would be invalid, or would let a user's data be collected. */
+export const OWNER_UID_LABEL = 'evenkeel.dev/owner-uid';
+export const OWNER_ANNOTATION = 'evenkeel.dev/owner';
+/** On a labelled child that outlives its owner. */
+export const RETAIN_ANNOTATION = 'evenkeel.dev/retain';
+/** On an owner, while it has labelled children to delete. The annotation says where to look for them. */
+export const CHILDREN_FINALIZER = 'evenkeel.dev/children';
+export const CHILDREN_ANNOTATION = 'evenkeel.dev/children';
+/** `"true"` on an object keeps every handler away from it. */
+export const PAUSED_ANNOTATION = 'evenkeel.dev/paused';
+
+const DATA_KINDS = new Set([
+  'CustomResourceDefinition.apiextensions.k8s.io',
+  'Namespace',
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+]);
+
+/** A foreground delete collects children past any finalizer, so these kinds never get an owner reference. */
+export function holdsData(kind: Kind): boolean {
+  return DATA_KINDS.has(kind.id);
+}
+
+export function canReferTo(owner: Metadata, child: ObjectName): boolean {
+  return !owner.namespace || owner.namespace === child.namespace;
+}
+
+export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true, blockOwnerDeletion: true };
+}
+
+export type Claim = 'ours' | 'unclaimed' | 'theirs';
+
+/** A label names its owner by key too, so that what was retained belongs to the next owner of that name. */
+export function claimOn(child: Metadata, ownerKind: Kind, owner: Metadata): Claim {
+  const controller = controllerOf(child);
+  if (controller) return controller.uid === owner.uid ? 'ours' : 'theirs';
+  const labelled = labelledOwner(child);
+  if (!labelled) return 'unclaimed';
+  return labelled === refOf(ownerKind, owner) ? 'ours' : 'theirs';
+}
+
+/** Who controls an object. An owner reference has no namespace: it is the child's, if the owner's kind has one. */
+export interface OwnerName extends ObjectName {
+  kindId: string;
+}
+
+export function ownerOf(child: Metadata): OwnerName | undefined {
+  const controller = controllerOf(child);
+  if (controller) {
+    return {
+      kindId: kindId(controller.apiVersion, controller.kind),
+      name: controller.name,
+      namespace: child.namespace,
+    };
+  }
+  const [id, ...key] = labelledOwner(child)?.split('/') ?? [];
+  const name = key.pop();
+  return id && name ? { kindId: id, name, namespace: key[0] } : undefined;
+}
+
+export function ownerKey(owner: OwnerName | undefined, kind: Kind, namespaced: boolean): string | undefined {
+  if (owner?.kindId !== kind.id || (namespaced && !owner.namespace)) return undefined;
+  return namespaced ? keyOf(owner) : owner.name;
+}
+
+function controllerOf({ ownerReferences }: Metadata): OwnerReference | undefined {
+  return ownerReferences?.find((reference) => reference.controller);
+}
+
+/** Both marks are needed, as some controllers copy labels or annotations to the objects that they make. */
+function labelledOwner({ labels, annotations }: Metadata): string | undefined {
+  return labels?.[OWNER_UID_LABEL] && annotations?.[OWNER_ANNOTATION];
+}
