@@ -1,0 +1,45 @@
+// Builds dist/. Libraries are bundled, which halves the time that a worker takes to start.
+/// <reference types="node" />
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+/**
+ * client-node's kubeconfig reader imports every generated API class and uses none of them.
+ * @type {import('esbuild').Plugin}
+ */
+const dropUnusedApis = {
+  name: 'drop-unused-apis',
+  setup(esbuild) {
+    esbuild.onResolve({ filter: /^\./ }, async ({ path, resolveDir, kind, pluginData }) => {
+      if (pluginData || !resolveDir.includes('@kubernetes')) return undefined;
+      return { ...(await esbuild.resolve(path, { resolveDir, kind, pluginData: true })), sideEffects: false };
+    });
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { evenkeel: 'src/cli/evenkeel.ts', index: 'src/index.ts', testing: 'src/testing/index.ts' },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node24',
+  mainFields: ['module', 'main'],
+  // Authors' schemas and ours must come from one zod.
+  external: ['zod'],
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+  plugins: [dropUnusedApis],
+  logLevel: 'warning',
+});
+
+if (!process.argv.includes('--no-types')) {
+  execFileSync('npx', ['--no', '--', 'tsc', '--project', 'tsconfig.types.json'], { stdio: 'inherit' });
+}

@@ -1,0 +1,37 @@
+import { Argument, InvalidArgumentError, Option } from 'commander';
+import { type Duration, toMilliseconds } from '../resource/duration.ts';
+import { builtins } from './builtins.ts';
+
+export function controllersArgument(): Argument {
+  return new Argument(
+    '<controllers...>',
+    `paths of modules that export controllers, or built-in names (${Object.keys(builtins).join(', ')})`,
+  );
+}
+
+export function namespaceOption(description: string): Option {
+  return new Option('-n, --namespace <names>', `${description}; repeat it, or use commas`).argParser(
+    (text, earlier: string[] | undefined) => {
+      const names = text.split(',').map((name) => name.trim());
+      if (names.every((name) => /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)))
+        return [...new Set([...(earlier ?? []), ...names])];
+      throw new InvalidArgumentError('A namespace is lower-case letters, digits and dashes.');
+    },
+  );
+}
+
+export function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
+}
+
+export function durationOption(flags: string, description: string, fallback: Duration, leastMs = 0): Option {
+  const parse = (text: string): number => {
+    const milliseconds = /^\d+(\.\d+)?(ms|s|m|h|d)$/.test(text) ? toMilliseconds(text as Duration, flags) : -1;
+    if (milliseconds >= leastMs) return milliseconds;
+    throw new InvalidArgumentError(
+      `Write a duration${leastMs ? ` of at least ${leastMs}ms` : ''}, such as 500ms, 15s or 5m.`,
+    );
+  };
+  return new Option(flags, description).argParser(parse).default(toMilliseconds(fallback, flags), String(fallback));
+}

@@ -1,0 +1,4 @@
+import type { Controller } from '../authoring/controller.ts';
+
+/** Each is loaded only when it is named. */
+export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {};

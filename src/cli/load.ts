@@ -1,0 +1,77 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { registerHooks } from 'node:module';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Controller, distinctControllers, isController } from '../authoring/controller.ts';
+import { digest } from '../resource/digest.ts';
+import { messageOf, SetupError } from '../resource/errors.ts';
+import { builtins } from './builtins.ts';
+
+export interface LoadedCode {
+  controllers: Controller[];
+  /** A hash of every file that loading them imported, wherever those files are. */
+  codeVersion: string;
+  /** Those files, as URLs. */
+  files: string[];
+}
+
+/** Loads built-in controllers by name, and the default exports of modules by path. */
+export async function loadControllers(names: readonly string[]): Promise<LoadedCode> {
+  const files = new Set<string>();
+  const hooks = registerHooks({
+    resolve(specifier, context, nextResolve) {
+      // A module must get this very engine, whichever copy lies next to it, or none.
+      const ours = { ...context, parentURL: import.meta.url };
+      let resolved;
+      try {
+        resolved = nextResolve(specifier, specifier === 'evenkeel' ? ours : context);
+      } catch (error) {
+        if (specifier !== 'zod') throw error;
+        resolved = nextResolve(specifier, ours);
+      }
+      if (resolved.url.startsWith('file:')) files.add(resolved.url);
+      return resolved;
+    },
+  });
+  try {
+    const controllers: Controller[] = [];
+    for (const name of names) controllers.push(...(await load(name)));
+    const hashes = [...files].map((file) => digest(readFileSync(new URL(file))));
+    return {
+      controllers: distinctControllers(controllers),
+      codeVersion: digest(hashes.toSorted().join()),
+      files: [...files],
+    };
+  } finally {
+    hooks.deregister();
+  }
+}
+
+async function load(name: string): Promise<Controller[]> {
+  const builtin = Object.hasOwn(builtins, name) ? builtins[name] : undefined;
+  if (!builtin && !existsSync(name)) {
+    const known = Object.keys(builtins).join(', ');
+    throw new SetupError(
+      `"${name}" is neither a file nor a built-in controller. Give the path of a module, or one of: ${known}.`,
+    );
+  }
+  const module = await (
+    builtin?.() ?? (import(pathToFileURL(resolve(name)).href) as Promise<{ default?: unknown }>)
+  ).catch((error: unknown) => {
+    throw new SetupError(`${name} cannot be loaded. ${error instanceof SetupError ? error.message : describe(error)}`);
+  });
+  const exported: unknown[] = [module.default].flat();
+  if (exported.length > 0 && exported.every(isController)) return exported;
+  throw new SetupError(
+    `${name} has no controller as its default export. Write "export default defineController({ ... })", or export a list of them.`,
+  );
+}
+
+/** The message, and the place in the author's code if the stack shows one. */
+function describe(error: unknown): string {
+  const place =
+    error instanceof Error
+      ? /(?:file:\/\/)?(\/(?!.*node_modules)[^\s():]+:\d+)/.exec(error.stack ?? '')?.[1]
+      : undefined;
+  return `${messageOf(error).split('\n')[0]}${place ? ` (${place})` : ''}`;
+}

@@ -1,0 +1,23 @@
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { SetupError } from '../resource/errors.ts';
+import { ToolError } from '../sandbox/toolchain.mjs';
+import { manifestsCommand } from './manifests.ts';
+import { roleCommands } from './roles.ts';
+
+const program = new Command('evenkeel')
+  .description('Kubernetes controllers in TypeScript, run from a shared queue')
+  .version(manifest.version);
+for (const command of [...roleCommands(), manifestsCommand()]) {
+  program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof SetupError || error instanceof ToolError)) throw error;
+  console.error(`evenkeel: ${error.message}`);
+  process.exitCode = 1;
+}
+// A handler may have left a timer or a socket open.
+process.stdout.write('', () => process.exit());

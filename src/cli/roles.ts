@@ -1,0 +1,80 @@
+import { Command, Option } from 'commander';
+import type { Level } from 'pino';
+import type { Member } from '../queue/records.ts';
+import { controllersArgument, durationOption, namespaceOption, parsePort } from './arguments.ts';
+
+export interface RoleFlags {
+  namespace?: string[];
+  host: string;
+  port: number;
+  redisPrefix: string;
+  lease?: number;
+  shutdownGrace?: number;
+  logLevel: Level | 'silent';
+  logFormat?: 'json' | 'pretty';
+}
+
+const ENVIRONMENT = `
+Environment:
+  KUBECONFIG               the cluster; without it, the pod's service account
+  REDIS_URL                redis://[USER:PASSWORD@]HOST[:PORT][/DB], rediss://... for TLS,
+                           or redis+sentinel://HOST:PORT,HOST:PORT/MASTER
+  REDIS_CA_FILE            CA certificates for a Redis over TLS
+  REDIS_SENTINEL_PASSWORD  the password of the Sentinels themselves`;
+
+function roleCommand(name: string, description: string, roles: Member['role'][]): Command {
+  const command = new Command(name)
+    .description(description)
+    .addArgument(controllersArgument())
+    .addOption(namespaceOption('work only in these namespaces'))
+    .addOption(new Option('--port <port>', 'the HTTP port; 0 picks a free one').argParser(parsePort).default(8080))
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .addOption(
+      new Option('--redis-prefix <prefix>', 'starts every key, so that installs can share a Redis')
+        .env('REDIS_PREFIX')
+        .default('evenkeel'),
+    );
+  if (roles.includes('worker')) {
+    command
+      .addOption(
+        durationOption(
+          '--lease <duration>',
+          'how long a silent worker keeps its runs; raise it if handlers block the event loop',
+          '2s',
+          500,
+        ),
+      )
+      .addOption(
+        durationOption('--shutdown-grace <duration>', 'how long runs get to finish before they are handed back', '20s'),
+      );
+  }
+  return command
+    .addOption(
+      new Option('--log-level <level>')
+        .choices(['debug', 'info', 'warn', 'error', 'silent'])
+        .env('LOG_LEVEL')
+        .default('info'),
+    )
+    .addOption(
+      new Option('--log-format <format>', 'default: pretty in a terminal, else json').choices(['json', 'pretty']),
+    )
+    .addHelpText(
+      'after',
+      `${ENVIRONMENT}\n\nExample:\n  evenkeel ${name} designate ./my-controller.ts --namespace team-a`,
+    )
+    .action(async (names: string[], flags: RoleFlags) => {
+      const { serveRoles } = await import('./serve-roles.ts');
+      await serveRoles(names, roles, flags, command.getOptionValueSource('port') === 'default');
+    });
+}
+
+export function roleCommands(): Command[] {
+  return [
+    roleCommand('run', 'run a gateway and a worker in one process; without REDIS_URL, on a private Valkey', [
+      'gateway',
+      'worker',
+    ]),
+    roleCommand('gateway', 'watch the cluster and queue reconcile requests', ['gateway']),
+    roleCommand('worker', 'run handlers on requests from the queue', ['worker']),
+  ];
+}

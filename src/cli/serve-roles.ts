@@ -1,0 +1,66 @@
+import type { Member } from '../queue/records.ts';
+import { SetupError } from '../resource/errors.ts';
+import { Engine } from '../runtime/engine.ts';
+import { createLogger } from '../runtime/logger.ts';
+import type { Valkey } from '../sandbox/valkey.ts';
+import { loadControllers } from './load.ts';
+import type { RoleFlags } from './roles.ts';
+import { stopRequested } from './signals.ts';
+
+/** The work of `run`, `gateway` and `worker`: starts the engine, and stops it in order when asked to. */
+export async function serveRoles(
+  names: string[],
+  roles: Member['role'][],
+  flags: RoleFlags,
+  portIsDefault: boolean,
+): Promise<void> {
+  const { env } = process;
+  const stopped = stopRequested();
+  const { controllers, codeVersion } = await loadControllers(names);
+  const log = await createLogger({ level: flags.logLevel, format: flags.logFormat });
+  let valkey: Valkey | undefined;
+  let engine: Engine | undefined;
+  try {
+    if (!env.REDIS_URL) valkey = await privateValkey(roles);
+    engine = await Engine.create({
+      controllers,
+      codeVersion,
+      roles,
+      env,
+      kubeconfig: env.KUBECONFIG,
+      redis: {
+        url: valkey?.url ?? env.REDIS_URL!,
+        prefix: flags.redisPrefix,
+        caFile: env.REDIS_CA_FILE || undefined,
+        sentinelPassword: env.REDIS_SENTINEL_PASSWORD || undefined,
+      },
+      namespaces: flags.namespace,
+      leaseMs: flags.lease ?? 0,
+      log,
+    });
+    // Several workers on one machine should not each need a flag.
+    const anyPortWillDo = portIsDefault && !roles.includes('gateway');
+    const serving = engine.serve(flags).catch((error: unknown) => {
+      if (!anyPortWillDo) throw error;
+      return engine!.serve({ ...flags, port: 0 });
+    });
+    const announced = serving.then((url) =>
+      log.info({ url, roles, controllers: controllers.map(({ name }) => name) }, 'Listening'),
+    );
+    await Promise.race([stopped, Promise.all([engine.start(), announced])]);
+    await stopped;
+    log.info('Stopping');
+  } finally {
+    await engine?.stop(flags.shutdownGrace);
+    await valkey?.stop();
+  }
+}
+
+async function privateValkey(roles: Member['role'][]): Promise<Valkey> {
+  if (roles.length === 1) {
+    throw new SetupError(
+      `A ${roles[0]} needs the Redis that it shares with the others. Set REDIS_URL, or use "evenkeel run".`,
+    );
+  }
+  return (await import('../sandbox/valkey.ts')).startValkey();
+}

@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { type Controller, distinctControllers } from '../authoring/controller.ts';
+import { type Environment, settingsOf } from '../authoring/settings.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import type { Address } from '../http/server.ts';
+import { KubeClient } from '../kube/client.ts';
+import type { RedisSettings } from '../queue/address.ts';
+import { RedisConnection } from '../queue/connection.ts';
+import { Ledger } from '../queue/ledger.ts';
+import type { Member } from '../queue/records.ts';
+import { digest } from '../resource/digest.ts';
+import { SetupError } from '../resource/errors.ts';
+import { type FinishedRun, Worker } from '../worker/worker.ts';
+import { clusterIdOf } from './cluster-id.ts';
+
+export interface EngineOptions {
+  controllers: readonly Controller[];
+  roles: readonly Member['role'][];
+  /** Changes whenever the controllers' code does. */
+  codeVersion: string;
+  /** Where the controllers' settings come from. */
+  env: Environment;
+  /** As in KUBECONFIG. Without it, the pod's service account. */
+  kubeconfig: string | undefined;
+  redis: RedisSettings;
+  namespaces?: readonly string[] | undefined;
+  leaseMs: number;
+  log: Logger;
+  onRun?: ((run: FinishedRun) => void) | undefined;
+}
+
+/** One controller with what this process needs to serve it. */
+export interface Loaded {
+  controller: Controller;
+  settings: unknown;
+  ledger: Ledger;
+  member: Omit<Member, 'role' | 'detail'>;
+}
+
+/** How often the cluster's mark on the queue is checked, and made again after a wipe. */
+const CLAIM_MS = 5000;
+
+/** A gateway, a worker or both, with the connections that they share. */
+export class Engine {
+  readonly kube: KubeClient;
+  readonly redis: RedisConnection;
+  readonly controllers: readonly Loaded[];
+  readonly gateway: Gateway | undefined;
+  readonly worker: Worker | undefined;
+  readonly #log: Logger;
+  readonly #stopping = new AbortController();
+  #server: FastifyInstance | undefined;
+  #started = false;
+
+  private constructor(options: EngineOptions, kube: KubeClient, settings: Map<Controller, unknown>) {
+    const { roles, codeVersion, namespaces, leaseMs, log, onRun } = options;
+    const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
+    this.#log = log;
+    this.kube = kube;
+    this.redis = new RedisConnection(options.redis, log);
+    this.controllers = [...settings].map(([controller, values]) => ({
+      controller,
+      settings: values,
+      ledger: new Ledger(this.redis, controller),
+      member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, options.env)])) },
+    }));
+    const shared = { controllers: this.controllers, kube, namespaces, log };
+    if (roles.includes('gateway')) this.gateway = new Gateway(shared);
+    if (roles.includes('worker')) this.worker = new Worker({ ...shared, leaseMs, onRun });
+  }
+
+  /** Checks the settings and the kubeconfig. Nothing is watched or run until `start`. */
+  static async create(options: EngineOptions): Promise<Engine> {
+    const controllers = distinctControllers(options.controllers);
+    const settings = new Map(controllers.map((controller) => [controller, settingsOf(controller, options.env)]));
+    return new Engine(options, await KubeClient.connect(options.kubeconfig), settings);
+  }
+
+  /** Resolves when work has begun, however long the API server and Redis take to answer. Rejects with a `SetupError`. */
+  async start(): Promise<void> {
+    const { signal } = this.#stopping;
+    this.gateway?.startWatching();
+    const clusterId = clusterIdOf(this.kube, this.#log, signal);
+    await Promise.all([clusterId, this.redis.verify(clusterId)]);
+    if (signal.aborted) return;
+    this.gateway?.startFeeding();
+    this.worker?.start();
+    this.#started = true;
+    void this.#keepClaim(await clusterId);
+  }
+
+  /** Serves HTTP, and returns its URL. It may be called before, during or after `start`. */
+  async serve(address: Address): Promise<string> {
+    const { createServer, listen } = await import('../http/server.ts');
+    this.#server ??= createServer(() => this.problems(), this.#log);
+    return listen(this.#server, address, '--port');
+  }
+
+  /** What keeps this process from doing all of its job, by area. */
+  problems(): Record<string, Record<string, string>> {
+    const redis = this.redis.problem;
+    return {
+      process: this.#stopping.signal.aborted ? { state: 'stopping' } : {},
+      redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
+      watches: this.gateway?.problems() ?? {},
+    };
+  }
+
+  /** Runs get `graceMs` to finish, and are then handed back to the queue. */
+  async stop(graceMs = 0): Promise<void> {
+    this.#stopping.abort();
+    this.gateway?.stop();
+    await Promise.all([this.worker?.stop(graceMs), this.#server?.close()]);
+    this.redis.close();
+    await this.kube.close();
+  }
+
+  async #keepClaim(clusterId: string | undefined): Promise<void> {
+    const { signal } = this.#stopping;
+    while (clusterId && (await setTimeout(CLAIM_MS, true, { signal }).catch(() => false))) {
+      await this.redis.claimFor(clusterId).catch((error: unknown) => {
+        if (error instanceof SetupError) this.#log.error(error.message);
+      });
+    }
+  }
+}
+
+function variablesOf({ settings }: Controller, env: Environment): unknown[] {
+  return Object.keys(settings?.shape ?? {}).map((variable) => env[variable]);
+}

@@ -1,0 +1,24 @@
+import { type DestinationStream, type Level, type Logger, pino } from 'pino';
+import { maskingHooks } from '../worker/masker.ts';
+
+export interface LogOptions {
+  level?: Level | 'silent';
+  /** Default: `pretty` in a terminal, else `json`. */
+  format?: 'json' | 'pretty' | undefined;
+  /** Default: standard output. */
+  destination?: DestinationStream;
+}
+
+/** The only kind of logger that the engine accepts, as it is the one that masks Secret values. */
+export async function createLogger({ level = 'info', format, destination }: LogOptions = {}): Promise<Logger> {
+  const readable = (format ?? (process.stdout.isTTY && !destination ? 'pretty' : 'json')) === 'pretty';
+  const stream = readable
+    ? (await import('pino-pretty')).default({
+        sync: true,
+        singleLine: true,
+        translateTime: 'SYS:HH:MM:ss.l',
+        destination,
+      })
+    : destination;
+  return pino({ level, base: null, hooks: maskingHooks, formatters: { level: (label) => ({ level: label }) } }, stream);
+}

@@ -1,0 +1,236 @@
+import type { Controller } from '../authoring/controller.ts';
+import { KubeClient } from '../kube/client.ts';
+import { crdsOf } from '../manifests/crds.ts';
+import { RedisConnection } from '../queue/connection.ts';
+import { countsOf, historyOf, isActive, timerOf } from '../queue/inspect.ts';
+import { Ledger } from '../queue/ledger.ts';
+import type { Cause, RunRecord } from '../queue/records.ts';
+import { findCondition } from '../resource/conditions.ts';
+import { SetupError } from '../resource/errors.ts';
+import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
+import { keyOf, type KubeObject } from '../resource/object.ts';
+import type { StandardStatus } from '../resource/resource.ts';
+import { toYaml } from '../resource/yaml.ts';
+import { Engine, type EngineOptions } from '../runtime/engine.ts';
+import { createLogger } from '../runtime/logger.ts';
+import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../sandbox/control-plane.ts';
+import { startValkey, type Valkey } from '../sandbox/valkey.ts';
+import { ClusterObjects, type Named, nameOf } from './objects.ts';
+import { type Command, EngineProcess } from './process.ts';
+import { until, type WaitOptions } from './wait.ts';
+
+export interface ClusterOptions extends ControlPlaneOptions {
+  /** Their CRDs are installed, except where `crds` has one of the same name. */
+  controllers: Controller | readonly Controller[];
+}
+
+type WithStatus = KubeObject<{ status?: StandardStatus }>;
+const PREFIX = 'evenkeel';
+
+/** Starts a real API server, with garbage collection, and a Valkey. No controller runs until `run` or `spawn`. */
+export async function startCluster({
+  controllers: given,
+  crds = [],
+  ...options
+}: ClusterOptions): Promise<TestCluster> {
+  const controllers = [given].flat();
+  const byName = new Map([...crdsOf(controllers), ...crds].map((crd) => [(crd as KubeObject).metadata.name, crd]));
+  const [controlPlane, valkey] = await Promise.all([
+    startControlPlane({ ...options, crds: [...byName.values()] }),
+    startValkey(),
+  ]);
+  const redis = new RedisConnection({ url: valkey.url, prefix: PREFIX }, await createLogger({ level: 'silent' }));
+  return new TestCluster(controlPlane, valkey, await KubeClient.connect(controlPlane.kubeconfig), redis, controllers);
+}
+
+export class TestCluster extends ClusterObjects {
+  readonly controlPlane: ControlPlane;
+  readonly valkey: Valkey;
+  readonly redis: RedisConnection;
+  /** The log lines of every engine started by `run`. */
+  readonly logs: string[] = [];
+  readonly #ledgers: Map<Controller, Ledger>;
+  readonly #stops: (() => Promise<unknown>)[] = [];
+
+  constructor(
+    controlPlane: ControlPlane,
+    valkey: Valkey,
+    kube: KubeClient,
+    redis: RedisConnection,
+    controllers: readonly Controller[],
+  ) {
+    super(kube);
+    this.controlPlane = controlPlane;
+    this.valkey = valkey;
+    this.redis = redis;
+    this.#ledgers = new Map(controllers.map((controller) => [controller, new Ledger(redis, controller)]));
+  }
+
+  /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
+  async run(options: Partial<EngineOptions> = {}): Promise<Engine> {
+    const engine = await Engine.create({
+      controllers: [...this.#ledgers.keys()],
+      roles: ['gateway', 'worker'],
+      codeVersion: 'test',
+      env: {},
+      kubeconfig: this.controlPlane.kubeconfig,
+      redis: { url: this.valkey.url, prefix: PREFIX },
+      // A test may stop at a breakpoint, or share a busy machine.
+      leaseMs: 30_000,
+      log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
+      ...options,
+    });
+    this.#stops.push(() => engine.stop());
+    await engine.start();
+    return engine;
+  }
+
+  /** Starts the real command against this cluster. `args` are the controllers' names or paths, and flags. */
+  spawn(command: Command, args: readonly string[], env: NodeJS.ProcessEnv = {}): EngineProcess {
+    const connections = { KUBECONFIG: this.controlPlane.kubeconfig, REDIS_URL: this.valkey.url };
+    const child = new EngineProcess([command, '--port', '0', ...args], { ...connections, ...env });
+    this.#stops.push(() => child.stop('SIGKILL'));
+    return child;
+  }
+
+  /** Waits until the object exists and passes `test`. A failure prints the object and its recent runs. */
+  waitFor<K extends Kind>(
+    kind: K,
+    target: Named,
+    test: (object: ObjectOf<K>) => unknown = () => true,
+    options?: WaitOptions,
+  ): Promise<ObjectOf<K>> {
+    const probe = async (): Promise<ObjectOf<K> | false> => {
+      const object = await this.get(kind, target);
+      return object !== undefined && Boolean(await test(object)) && object;
+    };
+    return until(probe, () => this.describe(kind, target), options);
+  }
+
+  /** Waits until `Ready` is `True`, or has the given reason, for the object's current generation. */
+  ready<K extends Kind>(
+    kind: K,
+    target: Named,
+    { reason, ...options }: WaitOptions & { reason?: string } = {},
+  ): Promise<ObjectOf<K>> {
+    return this.waitFor(
+      kind,
+      target,
+      (object: WithStatus) => {
+        const ready = findCondition(object, 'Ready');
+        return isObserved(object) && (reason ? ready?.reason === reason : ready?.status === 'True');
+      },
+      options,
+    );
+  }
+
+  /** Waits until the object's current generation has been run, and no further run of it is queued or under way. */
+  settled<K extends Kind>(kind: K, target: Named, options?: WaitOptions): Promise<ObjectOf<K>> {
+    return this.waitFor(
+      kind,
+      target,
+      async (object: WithStatus) => {
+        const runs = await this.runs(kind, target);
+        if (runs.length === 0 || !isObserved(object) || (await isActive(this.ledger(kind), keyOf(object.metadata))))
+          return false;
+        return (await this.get(kind, target))?.metadata.resourceVersion === object.metadata.resourceVersion;
+      },
+      options,
+    );
+  }
+
+  async gone(kind: Kind, target: Named, options?: WaitOptions): Promise<void> {
+    await until(
+      async () => !(await this.get(kind, target)),
+      () => this.describe(kind, target),
+      options,
+    );
+  }
+
+  /** Runs the object now, as if its timer were due, and returns that run. */
+  runNow(kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
+    return this.#runFor({ type: 'timer' }, kind, target, options);
+  }
+
+  /** Waits for the object to settle, then throws unless a further run, which reads every child afresh, stores nothing. */
+  async assertQuiet(kind: Kind, target: Named): Promise<void> {
+    await this.settled(kind, target);
+    const { writeCount, writes } = await this.#runFor({ type: 'manual', verify: true }, kind, target);
+    if (writeCount === 0) return;
+    throw new Error(
+      `A further run of ${refOf(kind, nameOf(target))} wrote: ${writes.map(({ action, ref }) => `${ref} (${action})`).join(', ')}`,
+    );
+  }
+
+  /** The object's recent runs, newest first. */
+  runs(kind: Kind, target: Named): Promise<RunRecord[]> {
+    return historyOf(this.ledger(kind), keyOf(nameOf(target)));
+  }
+
+  /** When the object's timer is due, in milliseconds since 1970. */
+  timer(kind: Kind, target: Named): Promise<number | undefined> {
+    return timerOf(this.ledger(kind), keyOf(nameOf(target)));
+  }
+
+  /** Waits until nothing of this kind is waiting or running. */
+  async idle(kind: Kind, options?: WaitOptions): Promise<void> {
+    const busy = async (): Promise<number> =>
+      countsOf(this.ledger(kind)).then(({ waiting, running }) => waiting + running);
+    await until(
+      async () => (await busy()) === 0,
+      async () => `${await busy()} objects of ${kind.id} are still due`,
+      options,
+    );
+  }
+
+  /** The queue of the controller that reconciles this kind. */
+  ledger(kind: Kind): Ledger {
+    const ledger = this.#ledgerOf(kind);
+    if (ledger) return ledger;
+    throw new SetupError(`No controller given to startCluster reconciles ${kind.kind}.`);
+  }
+
+  async describe(kind: Kind, target: Named): Promise<string> {
+    const name = nameOf(target);
+    const object = await this.get(kind, name);
+    const shown = object && { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+    const runs = this.#ledgerOf(kind) && !this.redis.problem ? await this.runs(kind, name) : [];
+    const errors = this.logs
+      .filter((line) => /"level":"(error|warn)"/.test(line) && line.includes(name.namespace ?? ''))
+      .slice(-3);
+    return [
+      `${refOf(kind, name)} ${shown ? `is:\n${(await toYaml([shown])).slice(-6000)}` : 'does not exist.'}`,
+      ...(runs.length > 0
+        ? ['Its recent runs, newest first:', ...runs.slice(0, 5).map((run) => JSON.stringify(run))]
+        : []),
+      ...(errors.length > 0 ? ['Recent errors:', ...errors.map((line) => line.trim())] : []),
+    ].join('\n');
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#stops.splice(0).map((stop) => stop()));
+    this.redis.close();
+    await Promise.all([this.kube.close(), this.controlPlane.stop(), this.valkey.stop()]);
+  }
+
+  #ledgerOf(kind: Kind): Ledger | undefined {
+    return [...this.#ledgers].find(([{ resource }]) => resource.id === kind.id)?.[1];
+  }
+
+  async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
+    // A run that started in this very millisecond may have read the object before the caller's last write.
+    const askedAt = Date.now() + 1;
+    await until(
+      () => Date.now() >= askedAt,
+      () => 'The clock stands still',
+    );
+    await this.ledger(kind).request({ key: keyOf(nameOf(target)), cause });
+    const find = async (): Promise<RunRecord | undefined> =>
+      (await this.runs(kind, target)).findLast(({ startedAt }) => startedAt >= askedAt);
+    return until(find, () => this.describe(kind, target), options);
+  }
+}
+
+function isObserved({ metadata, status }: WithStatus): boolean {
+  return (status?.observedGeneration ?? metadata.generation) === metadata.generation;
+}

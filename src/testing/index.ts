@@ -1,0 +1,3 @@
+export type { RunRecord } from '../queue/records.ts';
+export { type ClusterOptions, startCluster, type TestCluster } from './cluster.ts';
+export type { EngineProcess } from './process.ts';

@@ -1,0 +1,185 @@
+import type { ApplyOptions, ApplyResult } from '../authoring/context.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { digest } from '../resource/digest.ts';
+import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
+import { type Kind, refOf } from '../resource/kind.ts';
+import type { Manifest, Metadata, ObjectName } from '../resource/object.ts';
+import {
+  canReferTo,
+  controllerReference,
+  holdsData,
+  OWNER_ANNOTATION,
+  OWNER_UID_LABEL,
+  RETAIN_ANNOTATION,
+} from '../resource/ownership.ts';
+import { recordLabelledChild } from './labelled-children.ts';
+import type { Existing, Reads } from './reads.ts';
+import { retryOnConflict, type RunScope } from './run-scope.ts';
+import type { Subject } from './subject.ts';
+import { takeOverFields } from './take-over.ts';
+
+type Desired = { metadata: ObjectName & Partial<Metadata> } & Record<string, unknown>;
+
+/** No object has this version, so an apply that carries it creates the object or gets a conflict. It never adopts. */
+const ONLY_IF_ABSENT = '1';
+
+export function managerOf(controllerName: string): string {
+  return `evenkeel-${controllerName}`;
+}
+
+/** A run's server-side applies. A child that is as it was last applied costs no request. */
+export class Applier {
+  readonly #scope: RunScope;
+  readonly #subject: Subject;
+  readonly #reads: Reads;
+  /** Nothing has run for this object before, so its children most likely do not exist. */
+  readonly #firstRun: boolean;
+  /** By ref, the hash of what this run has applied. */
+  readonly #applied = new Map<string, string>();
+
+  constructor(scope: RunScope, subject: Subject, reads: Reads, firstRun: boolean) {
+    this.#scope = scope;
+    this.#subject = subject;
+    this.#reads = reads;
+    this.#firstRun = firstRun;
+  }
+
+  async apply(
+    kind: Kind,
+    manifest: Manifest,
+    { mode = 'own', retain = false }: ApplyOptions = {},
+  ): Promise<ApplyResult> {
+    const { memory, masker } = this.#scope;
+    const reads = this.#reads;
+    const name = await reads.locate(kind, manifest.metadata);
+    const ref = refOf(kind, name);
+    const retained = retain || holdsData(kind);
+    const labelled = retained || !canReferTo(this.#subject.metadata, name);
+    const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained });
+    if (kind.id === 'Secret') masker.addSecret(desired);
+    const hash = digest(JSON.stringify([this.#subject.metadata.uid, desired]));
+    this.#refuseSecondApply(ref, hash);
+
+    if (mode === 'share') await reads.subscribeTo(kind, name);
+    else if (labelled && !retained) await recordLabelledChild(this.#subject, kind);
+
+    const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? memory.applied(ref) : undefined;
+    return retryOnConflict(async (retrying) => {
+      let existing: Existing | undefined;
+      if (!retrying && reads.latest.has(ref)) existing = reads.latest.get(ref);
+      else if (!retrying && last)
+        existing = { uid: last.uid, resourceVersion: last.version, claim: 'ours', terminating: false };
+      else if (retrying || !this.#firstRun || mode !== 'own') existing = await this.#read(kind, name, false);
+
+      const mayWrite = (found: Existing | undefined): boolean =>
+        !found || mode === 'share' || found.claim === 'ours' || (mode === 'adopt' && found.claim === 'unclaimed');
+      // Reading again with a subscription means that the owner is woken when the way is clear.
+      if (!mayWrite(existing)) existing = await this.#read(kind, name, true);
+      if (!mayWrite(existing)) throw notOwned(ref, existing!);
+
+      if (last?.hash === hash && last.version === existing?.resourceVersion) {
+        memory.saw(ref, last.version);
+        return 'unchanged';
+      }
+      return this.#write(kind, desired, existing, mode === 'share' ? undefined : hash);
+    });
+  }
+
+  async #read(kind: Kind, name: ObjectName, subscribe: boolean): Promise<Existing | undefined> {
+    await this.#reads.fetch(kind, name, subscribe);
+    return this.#reads.latest.get(refOf(kind, name));
+  }
+
+  /** Without `hash` the object is shared, and each owner's fields get a manager of their own. */
+  async #write(
+    kind: Kind,
+    desired: Desired,
+    existing: Existing | undefined,
+    hash: string | undefined,
+  ): Promise<ApplyResult> {
+    const { controller, memory, writes, key } = this.#scope;
+    const ref = refOf(kind, desired.metadata);
+    const manager = managerOf(controller.name) + (hash ? '' : `/${digest(key)}`);
+    const kube = this.#scope.kube.with({ manager });
+    try {
+      const resourceVersion =
+        existing && hash ? await this.#takeOver(kube, kind, desired.metadata, existing) : existing?.resourceVersion;
+      // With a stale version alone, an apply would bring a deleted object back.
+      const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: resourceVersion ?? ONLY_IF_ABSENT };
+      const { object, created } = await kube.apply(kind, { ...desired, metadata });
+      const { uid, resourceVersion: written } = object.metadata;
+      memory.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
+      this.#reads.note(kind, ref, object);
+      if (written === existing?.resourceVersion) return 'unchanged';
+      const action = created ? 'created' : 'changed';
+      writes.push({ action, ref });
+      return action;
+    } catch (error) {
+      const replaced =
+        existing && hasStatus(error, 404, 422) && (error.reason === 'NotFound' || error.field === 'metadata.uid');
+      throw replaced
+        ? new ApiError({ status: 409, reason: 'Conflict', message: `${ref} was replaced`, object: ref })
+        : error;
+    }
+  }
+
+  async #takeOver(
+    kube: KubeClient,
+    kind: Kind,
+    name: ObjectName,
+    { managedFields: entries = [], resourceVersion }: Existing,
+  ): Promise<string> {
+    const { name: controllerName, replaces } = this.#scope.controller;
+    const managedFields =
+      replaces && takeOverFields(entries, replaces, managerOf(controllerName), (await kube.require(kind)).apiVersion);
+    if (!managedFields) return resourceVersion;
+    return (await kube.patch(kind, name, { metadata: { resourceVersion, managedFields } })).metadata.resourceVersion;
+  }
+
+  #desired(
+    kind: Kind,
+    manifest: Manifest,
+    name: ObjectName,
+    ownership?: { labelled: boolean; retained: boolean },
+  ): Desired {
+    const { stored, ref } = this.#subject;
+    const { metadata: given, status: _status, ...body } = manifest;
+    // Picked one by one, so that an object that was read can be applied again without its server-set metadata.
+    const metadata: Desired['metadata'] = { ...name, labels: given.labels, annotations: given.annotations };
+    if (ownership?.labelled) {
+      metadata.labels = { ...given.labels, [OWNER_UID_LABEL]: stored.metadata.uid };
+      metadata.annotations = {
+        ...given.annotations,
+        [OWNER_ANNOTATION]: ref,
+        ...(ownership.retained && { [RETAIN_ANNOTATION]: 'true' }),
+      };
+    } else if (ownership) {
+      metadata.ownerReferences = [controllerReference(stored)];
+    }
+    return { ...(kind.id === 'Secret' ? withoutStringData(body) : body), metadata };
+  }
+
+  #refuseSecondApply(ref: string, hash: string): void {
+    if ((this.#applied.get(ref) ?? hash) !== hash) {
+      const message = `${ref} was applied twice in one run. The second would erase the fields of the first: apply it once, whole`;
+      throw new ReconcileError({ reason: 'AppliedTwice', message, object: ref });
+    }
+    this.#applied.set(ref, hash);
+  }
+}
+
+/** An apply never removes a key that was written through `stringData`. */
+function withoutStringData({ stringData, ...secret }: Record<string, unknown>): Record<string, unknown> {
+  if (!stringData) return secret;
+  const encoded = Object.entries(stringData as Record<string, string>).map(([key, value]) => [
+    key,
+    Buffer.from(value).toString('base64'),
+  ]);
+  return { ...secret, data: { ...(secret.data as object), ...Object.fromEntries(encoded) } };
+}
+
+function notOwned(ref: string, { claim }: Existing): ReconcileError {
+  const remedy =
+    claim === 'theirs' ? 'has another owner' : "was made by someone else. Remove it, or apply it with mode: 'adopt'";
+  return new ReconcileError({ reason: 'NotOwned', message: `${ref} already exists and ${remedy}`, object: ref });
+}

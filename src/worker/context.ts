@@ -1,0 +1,163 @@
+import type { Logger } from 'pino';
+import type {
+  ApplyOptions,
+  ApplyResult,
+  Context,
+  DeleteOptions,
+  DeleteResult,
+  EventOptions,
+  GetOptions,
+  ListOptions,
+  PruneOptions,
+  Target,
+} from '../authoring/context.ts';
+import { declaredKinds } from '../authoring/controller.ts';
+import type { Condition } from '../resource/conditions.ts';
+import { ifAbsent, ReconcileError } from '../resource/errors.ts';
+import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
+import { mergePatch, toWire } from '../resource/merge-patch.ts';
+import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resource/object.ts';
+import { validated } from '../resource/validate.ts';
+import { Applier } from './apply.ts';
+import { deleteLabelledChildren } from './labelled-children.ts';
+import { Reads } from './reads.ts';
+import { Remover } from './remove.ts';
+import { retryOnConflict, type RunScope } from './run-scope.ts';
+import { StatusDraft } from './status.ts';
+import type { Subject } from './subject.ts';
+
+/** What a run needs from the process around it. */
+export interface Surroundings {
+  readonly settings: unknown;
+  readonly signal: AbortSignal;
+  /** Throws once the run may start nothing new. */
+  check(): void;
+  enqueue(kind: Kind, key: string, from: string): Promise<void>;
+}
+
+/** The `ctx` that a handler gets. Its methods are bound, so they can be taken apart from it. */
+export class RunContext implements Context {
+  readonly draft: StatusDraft;
+  readonly events: EventOptions[] = [];
+  readonly settings: unknown;
+  readonly signal: AbortSignal;
+  readonly #scope: RunScope;
+  readonly #subject: Subject;
+  readonly #surroundings: Surroundings;
+  readonly #reads: Reads;
+  readonly #applier: Applier;
+  readonly #remover: Remover;
+
+  constructor(scope: RunScope, subject: Subject, surroundings: Surroundings, firstRun: boolean) {
+    this.#scope = scope;
+    this.#subject = subject;
+    this.#surroundings = surroundings;
+    this.settings = surroundings.settings;
+    this.signal = surroundings.signal;
+    this.draft = new StatusDraft(scope, subject);
+    this.#reads = new Reads(scope, subject);
+    this.#applier = new Applier(scope, subject, this.#reads, firstRun);
+    this.#remover = new Remover(scope, subject, this.#reads);
+  }
+
+  get status(): Record<string, unknown> {
+    return this.draft.status;
+  }
+
+  get log(): Logger {
+    return this.#scope.log;
+  }
+
+  get = async <K extends Kind>(kind: K, target: Target, options?: GetOptions): Promise<ObjectOf<K> | undefined> =>
+    this.#reads.get(this.#readable(kind), target, options);
+
+  list = async <K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]> =>
+    this.#reads.list(this.#readable(kind), options);
+
+  serves = async (kind: Kind): Promise<boolean> =>
+    (await this.#scope.kube.resolve(kind, { fresh: true })) !== undefined;
+
+  apply = async (kind: Kind, manifest: Manifest<unknown>, options?: ApplyOptions): Promise<ApplyResult> =>
+    this.#applier.apply(this.#owned(kind), manifest, options);
+
+  delete = async (kind: Kind, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult> =>
+    this.#remover.delete(this.#owned(kind), target, options);
+
+  prune = async (kind: Kind, options: PruneOptions): Promise<ObjectName[]> =>
+    this.#remover.prune(this.#owned(kind), options);
+
+  update = async <K extends Kind>(
+    kind: K,
+    target: Target,
+    change: (object: ObjectOf<K>) => void,
+  ): Promise<'changed' | 'unchanged' | 'absent'> => {
+    const { kube, memory, masker, writes, controller } = this.#scope;
+    this.#declared(kind, [controller.resource, ...controller.owns, ...controller.edits], 'edits');
+    const name = await this.#reads.locate(kind, target);
+    const ref = refOf(kind, name);
+    return retryOnConflict(async () => {
+      const stored = await this.#reads.fetch(kind, name, true);
+      if (!stored) return 'absent';
+      const before = toWire(validated(kind, stored));
+      const edited = toWire(before);
+      change(edited);
+      if (kind.id === 'Secret') masker.addSecret(edited);
+      const patch = mergePatch(before, toWire(edited));
+      if (!patch) return 'unchanged';
+
+      const { resourceVersion } = stored.metadata;
+      const written = await kube
+        .patch(kind, name, { ...patch, metadata: { ...(patch.metadata as object), resourceVersion } })
+        .catch(ifAbsent);
+      this.#reads.note(kind, ref, written);
+      if (!written) return 'absent';
+      if (written.metadata.resourceVersion === resourceVersion) return 'unchanged';
+      // A change to the object itself is an edit like any other, and gets its run.
+      if (ref !== this.#subject.ref) memory.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+      writes.push({ action: 'changed', ref });
+      return 'changed';
+    });
+  };
+
+  owns = ({ metadata }: KubeObject): boolean => this.#reads.describe(metadata).claim === 'ours';
+
+  enqueue = async (kind: Kind, target: Target): Promise<void> => {
+    const name = await this.#reads.locate(kind, target);
+    this.#surroundings.check();
+    await this.#surroundings.enqueue(kind, keyOf(name), this.#subject.ref);
+  };
+
+  effect = async <T>(_description: string, change: () => Promise<T>): Promise<T> => {
+    this.#surroundings.check();
+    return change();
+  };
+
+  saveStatus = async (): Promise<void> => {
+    this.#surroundings.check();
+    await this.draft.save();
+  };
+
+  setCondition = (condition: Condition): void => this.draft.setCondition(condition);
+  removeCondition = (type: string): void => this.draft.removeCondition(type);
+  event = (event: EventOptions): void => void this.events.push(event);
+  mask = (value: string): void => this.#scope.masker.add(value);
+
+  deleteLabelledChildren(): Promise<void> {
+    return deleteLabelledChildren(this.#subject, this.#scope.controller.owns, this.#reads, this.#remover);
+  }
+
+  #readable(kind: Kind): Kind {
+    return this.#declared(kind, declaredKinds(this.#scope.controller), 'reads');
+  }
+
+  #owned(kind: Kind): Kind {
+    return this.#declared(kind, this.#scope.controller.owns, 'owns');
+  }
+
+  /** Node runs TypeScript without checking it, and an undeclared kind would silently go unwatched. */
+  #declared(kind: Kind, declared: readonly Kind[], list: string): Kind {
+    if (this.#scope.controller.anyKind || declared.some(({ id }) => id === kind.id)) return kind;
+    const message = `The controller uses ${kind.kind} without declaring it. Add it to "${list}"`;
+    throw new ReconcileError({ reason: 'UndeclaredKind', message, permanent: true });
+  }
+}

@@ -1,0 +1,61 @@
+import type { Logger, LoggerOptions } from 'pino';
+import { isRecord } from '../resource/object.ts';
+
+/** Shorter values, such as `1` or `on`, would blank out ordinary text and hide nothing. */
+const MIN_LENGTH = 4;
+const MAX_DEPTH = 8;
+const MASK = '***';
+const MASKER = Symbol('masker');
+
+/** Hides the Secret values that one run has seen. They are decoded only if the run has text to show. */
+export class Masker {
+  readonly #values = new Set<string>();
+  #encoded: string[] = [];
+  #longestFirst: string[] | undefined = [];
+
+  add(value: string): void {
+    const quoted = JSON.stringify(value).slice(1, -1);
+    for (const form of [value, value.trim(), quoted, encodeURIComponent(value.toWellFormed())]) {
+      if (form.length >= MIN_LENGTH) this.#values.add(form);
+    }
+    this.#longestFirst = undefined;
+  }
+
+  addSecret(secret: object): void {
+    const { data } = secret as { data?: Record<string, unknown> | null };
+    for (const value of Object.values(data ?? {})) if (typeof value === 'string') this.#encoded.push(value);
+  }
+
+  text(text: string): string {
+    if (!text) return text;
+    for (const encoded of this.#encoded.splice(0)) {
+      this.add(encoded);
+      this.add(Buffer.from(encoded, 'base64').toString());
+    }
+    this.#longestFirst ??= [...this.#values].toSorted((a, b) => b.length - a.length);
+    return this.#longestFirst.reduce((masked, value) => masked.replaceAll(value, MASK), text);
+  }
+
+  /** A child logger whose lines pass through this masker, provided that its root was made with `maskingHooks`. */
+  logger(parent: Logger, bindings: object): Logger {
+    return Object.assign(parent.child(bindings), { [MASKER]: this });
+  }
+
+  value(value: unknown, depth = 0): unknown {
+    if (typeof value === 'string') return this.text(value);
+    if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+    if (depth > MAX_DEPTH || ArrayBuffer.isView(value)) return MASK;
+    if (Array.isArray(value)) return value.map((item) => this.value(item, depth + 1));
+    const fields = Object.entries(value).map(([key, field]) => [key, this.value(field, depth + 1)]);
+    if (!(value instanceof Error)) return isRecord(value) && fields.length > 0 ? Object.fromEntries(fields) : value;
+    const error = new Error(this.text(value.message), value.cause ? { cause: this.value(value.cause, depth + 1) } : {});
+    return Object.assign(error, Object.fromEntries(fields), { stack: this.text(value.stack ?? '') });
+  }
+}
+
+export const maskingHooks: LoggerOptions['hooks'] = {
+  logMethod(args, method) {
+    const masker = (this as Logger & { [MASKER]?: Masker })[MASKER];
+    method.apply(this, masker ? (masker.value(args) as typeof args) : args);
+  },
+};

@@ -1,0 +1,94 @@
+import type { DeleteOptions, DeleteResult, PruneOptions, Target } from '../authoring/context.ts';
+import { type Kind, refOf } from '../resource/kind.ts';
+import { keyOf, type KubeObject, type ObjectName, parseKey } from '../resource/object.ts';
+import type { Existing, Reads } from './reads.ts';
+import { retryOnConflict, type RunScope } from './run-scope.ts';
+import type { Subject } from './subject.ts';
+
+/** A run's deletes. Each names the UID that was checked, so a namesake made since is safe. */
+export class Remover {
+  readonly #scope: RunScope;
+  readonly #subject: Subject;
+  readonly #reads: Reads;
+
+  constructor(scope: RunScope, subject: Subject, reads: Reads) {
+    this.#scope = scope;
+    this.#subject = subject;
+    this.#reads = reads;
+  }
+
+  async delete(kind: Kind, target: Target | KubeObject, options: DeleteOptions = {}): Promise<DeleteResult> {
+    const reads = this.#reads;
+    const given = typeof target === 'object' && 'metadata' in target ? target.metadata : undefined;
+    const name = await reads.locate(kind, given ?? (target as Target));
+    const ref = refOf(kind, name);
+    if (given && options.ifUnchanged) return this.#delete(kind, name, reads.describe(given), options);
+    return retryOnConflict(async (retrying) => {
+      if (retrying || (!given && !reads.latest.has(ref))) await reads.fetch(kind, name, false);
+      const existing = given && !retrying ? reads.describe(given) : reads.latest.get(ref);
+      return this.#delete(kind, name, given && given.uid !== existing?.uid ? undefined : existing, options);
+    });
+  }
+
+  async prune(kind: Kind, { keep, labels, propagation, ...options }: PruneOptions): Promise<ObjectName[]> {
+    const reads = this.#reads;
+    const namespace = await reads.namespaceFor(kind, options.namespace);
+    const targets = [...keep];
+    const located = targets.map((target) =>
+      reads.locate(kind, typeof target === 'string' ? { name: target, namespace } : target),
+    );
+    const kept = await Promise.all(located);
+    // A bare name keeps that name in every namespace that is pruned: when in doubt, nothing is deleted.
+    const keptKeys = new Set(kept.map(keyOf));
+    const keptNames = new Set(namespace ? [] : targets.filter((target) => typeof target === 'string'));
+
+    const deleted: ObjectName[] = [];
+    for (const name of await this.#candidates(kind, namespace, labels)) {
+      if (keptKeys.has(keyOf(name)) || keptNames.has(name.name)) continue;
+      if ((await this.delete(kind, name, { propagation })) === 'deleted') deleted.push(name);
+    }
+    return deleted;
+  }
+
+  /**
+   * The gateways' record of an object's children spares a list of the whole namespace on every run. A child that is
+   * not in it yet wakes the owner when it arrives. There is no later run to count on while the owner is being deleted.
+   */
+  async #candidates(kind: Kind, namespace: string | undefined, labels: PruneOptions['labels']): Promise<ObjectName[]> {
+    const { memory, controller } = this.#scope;
+    const recorded = this.#scope.watches(kind, namespace) && controller.owns.some(({ id }) => id === kind.id);
+    if (recorded && !labels && !this.#subject.metadata.deletionTimestamp) {
+      return [...memory.children(kind.id)].map(parseKey).filter((name) => !namespace || name.namespace === namespace);
+    }
+    const objects = await this.#reads.fetchAll(kind, { namespace, labels, metadataOnly: true });
+    return objects
+      .filter(({ metadata }) => this.#reads.describe(metadata).claim === 'ours')
+      .map(({ metadata }) => parseKey(keyOf(metadata)));
+  }
+
+  async #delete(
+    kind: Kind,
+    name: ObjectName,
+    existing: Existing | undefined,
+    options: DeleteOptions,
+  ): Promise<DeleteResult> {
+    const { kube, memory, writes } = this.#scope;
+    const ref = refOf(kind, name);
+    if (existing?.claim !== 'ours') memory.disown(ref);
+    if (!existing) return 'absent';
+    if (existing.claim !== 'ours' && !options.foreign) return 'foreign';
+    if (existing.terminating && options.gracePeriodSeconds === undefined) return 'deleted';
+
+    const { uid, resourceVersion } = existing;
+    // The version too, as the object could have been handed to another owner since its claim was checked.
+    const preconditions = options.foreign && !options.ifUnchanged ? { uid } : { uid, resourceVersion };
+    const { propagation: propagationPolicy, gracePeriodSeconds } = options;
+    const result = await kube.delete(kind, name, { preconditions, propagationPolicy, gracePeriodSeconds });
+    this.#reads.latest.delete(ref);
+    if (result === 'absent') return 'absent';
+    if (result === 'gone') memory.deleted(ref, resourceVersion, uid);
+    else memory.saw(ref, resourceVersion);
+    writes.push({ action: 'deleted', ref });
+    return 'deleted';
+  }
+}

@@ -1,0 +1,87 @@
+import { hasStatus, ReconcileError } from '../resource/errors.ts';
+import { refOf } from '../resource/kind.ts';
+import type { KubeObject, Metadata } from '../resource/object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { retryOnConflict, type RunScope } from './run-scope.ts';
+
+export class SubjectGoneError extends ReconcileError {
+  constructor() {
+    super({ reason: 'Deleted', message: 'The object was deleted during the run' });
+  }
+}
+
+type Patch = { metadata?: Partial<Metadata> } & Record<string, unknown>;
+
+/** The object being reconciled, as it is stored. Every write to it is conditional on the version last seen. */
+export class Subject {
+  readonly ref: string;
+  /** Never handed to a handler, which could change it. */
+  stored: KubeObject<{ status?: unknown }>;
+  readonly #scope: RunScope;
+  readonly #kube: KubeClient;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  /** `kube` outlives the handler's own client, so that a run that timed out can still say so. */
+  constructor(scope: RunScope, kube: KubeClient, stored: KubeObject) {
+    this.#scope = scope;
+    this.#kube = kube;
+    this.stored = stored;
+    this.ref = refOf(scope.controller.resource, stored.metadata);
+    scope.memory.saw(this.ref, stored.metadata.resourceVersion);
+  }
+
+  get metadata(): Metadata {
+    return this.stored.metadata;
+  }
+
+  hasFinalizer(finalizer: string): boolean {
+    return this.metadata.finalizers?.includes(finalizer) ?? false;
+  }
+
+  /** Adds or removes these finalizers, and leaves the others as they are. */
+  async setFinalizers(names: readonly string[], present: boolean): Promise<void> {
+    await this.patch(() => this.finalizerPatch(names, present));
+  }
+
+  finalizerPatch(names: readonly string[], present: boolean): Patch | undefined {
+    if (names.every((name) => this.hasFinalizer(name) === present)) return undefined;
+    const { finalizers = [], deletionTimestamp } = this.metadata;
+    // No finalizer can be added once deletion has begun, and nothing that needs one may be done without it.
+    if (present && deletionTimestamp) throw new SubjectGoneError();
+    const others = finalizers.filter((name) => !names.includes(name));
+    return { metadata: { finalizers: present ? [...others, ...names] : others } };
+  }
+
+  /** Writes the merge patch that `patchFor` works out from `stored`, again after each conflict. Writes take turns. */
+  patch(patchFor: () => Patch | undefined, subresource?: string): Promise<boolean> {
+    const write = this.#lastWrite.then(() =>
+      retryOnConflict((retrying) => this.#attempt(patchFor, subresource, retrying)),
+    );
+    this.#lastWrite = write.catch(() => undefined);
+    return write;
+  }
+
+  async #attempt(
+    patchFor: () => Patch | undefined,
+    subresource: string | undefined,
+    retrying: boolean,
+  ): Promise<boolean> {
+    const { controller, memory } = this.#scope;
+    if (retrying) {
+      const fresh = await this.#kube.get(controller.resource, this.metadata);
+      if (fresh?.metadata.uid !== this.metadata.uid) throw new SubjectGoneError();
+      this.stored = fresh;
+    }
+    const patch = patchFor();
+    if (!patch) return false;
+    const { resourceVersion } = this.metadata;
+    const conditional = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+    this.stored = await this.#kube
+      .patch(controller.resource, this.metadata, conditional, subresource)
+      .catch((error: unknown) => {
+        throw hasStatus(error, 404) ? new SubjectGoneError() : error;
+      });
+    memory.wrote(this.ref, resourceVersion, this.metadata.resourceVersion);
+    return this.metadata.resourceVersion !== resourceVersion;
+  }
+}
