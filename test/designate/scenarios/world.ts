@@ -1,0 +1,69 @@
+import { writeFile } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { startCluster } from 'evenkeel/testing';
+import controllers from '../../../src/controllers/designate/index.ts';
+import { startCloud, unique } from '../cloud.ts';
+import { startProxy } from '../proxy.ts';
+import { siteOf, type SiteParts } from './site.ts';
+
+export type World = Awaited<ReturnType<typeof startWorld>>;
+
+/** A cluster and a cloud, with a gateway and three workers as separate processes. */
+export async function startWorld() {
+  const [cluster, cloud] = await Promise.all([startCluster({ controllers }), startCloud()]);
+  const caPath = `${cluster.controlPlane.directory}/cloud-ca.pem`;
+  await writeFile(caPath, cloud.ca);
+
+  const redisTraffic: string[] = [];
+  const monitor = connect(cluster.valkey.port, '127.0.0.1').setEncoding('utf8');
+  monitor.write(`AUTH ${new URL(cluster.valkey.url).password}\r\nMONITOR\r\n`);
+  await new Promise((resolve, reject) => monitor.once('data', resolve).on('error', reject).on('data', (text: string) => redisTraffic.push(text)));
+
+  const processes: ReturnType<typeof cluster.spawn>[] = [];
+  function spawn(role: 'gateway' | 'worker', DESIGNATE_HOSTS = '127.0.0.1') {
+    const child = cluster.spawn(role, ['designate', '--log-level', 'debug'], { DESIGNATE_HOSTS });
+    processes.push(child);
+    return child.ready();
+  }
+  await Promise.all([spawn('gateway'), spawn('worker'), spawn('worker'), spawn('worker')]);
+
+  const proxies: SiteParts['proxy'][] = [];
+  const shown: unknown[] = [];
+  /** With `beside`, another namespace on the same project and endpoint. */
+  async function site(beside?: SiteParts) {
+    const project = beside?.project ?? (await cloud.newProject());
+    const proxy = beside?.proxy ?? (await startProxy(project.endpoint));
+    proxies.push(proxy);
+    return siteOf(cluster, { namespace: await cluster.namespace(), project, proxy }, shown);
+  }
+
+  return {
+    cluster,
+    cloud,
+    caPath,
+    site,
+    /** A site whose Designate `main` has had its first poll. */
+    async connectedSite(beside?: SiteParts) {
+      const connected = await site(beside);
+      await connected.setCloud(connected.entry);
+      await connected.addDesignate();
+      await connected.untilDesignate('Synced');
+      return connected;
+    },
+    /** Every password in the tests ends like this one, so that one search finds any of them. */
+    secret: (label: string) => `${label}-${unique()}-password`,
+    startWorker: (hosts?: string) => spawn('worker', hosts),
+    killWorkers: () => Promise.all(processes.slice(1).map((worker) => worker.stop('SIGKILL'))),
+    recorded: () => ({
+      redis: redisTraffic.join(''),
+      logs: processes.map(({ output }) => output).join(''),
+      statuses: JSON.stringify(shown),
+      tokens: proxies.flatMap(({ seen }) => seen.map(({ token }) => token)),
+    }),
+    async stop() {
+      monitor.destroy();
+      for (const proxy of proxies) proxy.stop();
+      await Promise.all([cluster.stop(), cloud.stop()]);
+    },
+  };
+}
