@@ -60,7 +60,8 @@ export async function measureDesignate(zones: number): Promise<DesignateFigures>
 
 async function countWrites({ controlPlane }: TestCluster): Promise<number> {
   const { stdout } = await controlPlane.kubectl(['get', '--raw', '/metrics']);
-  const write = /^apiserver_request_total\{.*resource="(zones|designates|events)".*verb="(APPLY|PATCH|POST|PUT|DELETE)".*\} (\S+)$/gm;
+  const write =
+    /^apiserver_request_total\{.*resource="(zones|designates|events)".*verb="(APPLY|PATCH|POST|PUT|DELETE)".*\} (\S+)$/gm;
   const count = [...stdout.matchAll(write)].reduce((sum, match) => sum + Number(match[3]), 0);
   if (count === 0) throw new Error("The API server's metrics show none of the writes that made the mirrors.");
   return count;

@@ -108,7 +108,10 @@ export interface Context<
 
   /** Server-side apply. Give every field that you own, once per run: a field left out is removed. */
   apply<K extends Owned>(kind: K, manifest: Manifest<InputOf<K>>, options?: ApplyOptions): Promise<ApplyResult>;
-  /** Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. */
+  /**
+   * Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. A change to the
+   * status of another kind needs `patch` on its `/status` in `permissions`.
+   */
   update<K extends Primary | Owned | Edited>(
     kind: K,
     target: Target,

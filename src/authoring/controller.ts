@@ -63,9 +63,15 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
   finalizeIf?(object: Unvalidated<Primary>): boolean;
   /**
    * Turns the end of each run, failures included, into status. The default, `reportReady`, is used for resources
-   * from `defineResource`. The status of somebody else's kind is left alone unless this is given.
+   * from `defineResource`. The status of somebody else's kind is left alone unless this is given. Return `false` for
+   * an object whose status somebody else writes, and `observedGeneration` is left alone too.
    */
-  report?(this: void, outcome: Outcome, ctx: StatusContext<Primary, Settings>, object: Unvalidated<Primary>): void;
+  report?(
+    this: void,
+    outcome: Outcome,
+    ctx: StatusContext<Primary, Settings>,
+    object: Unvalidated<Primary>,
+  ): void | false;
   conditions?: ConditionClock;
   /** Field managers of an operator that this controller replaces. Their fields on what it applies become its own. */
   replaces?: readonly string[];

@@ -1,4 +1,6 @@
 import type { Controller } from '../authoring/controller.ts';
 
 /** Each is loaded only when it is named. */
-export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {};
+export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {
+  designate: () => import('../controllers/designate/index.ts'),
+};

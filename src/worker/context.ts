@@ -20,6 +20,7 @@ import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resou
 import { validated } from '../resource/validate.ts';
 import { Applier } from './apply.ts';
 import { deleteLabelledChildren } from './labelled-children.ts';
+import { patchWithStatus } from './patch.ts';
 import { Reads } from './reads.ts';
 import { Remover } from './remove.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
@@ -106,9 +107,7 @@ export class RunContext implements Context {
       if (!patch) return 'unchanged';
 
       const { resourceVersion } = stored.metadata;
-      const written = await kube
-        .patch(kind, name, { ...patch, metadata: { ...(patch.metadata as object), resourceVersion } })
-        .catch(ifAbsent);
+      const written = await patchWithStatus(kube, kind, stored, patch).catch(ifAbsent);
       this.#reads.note(kind, ref, written);
       if (!written) return 'absent';
       if (written.metadata.resourceVersion === resourceVersion) return 'unchanged';

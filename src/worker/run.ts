@@ -179,8 +179,7 @@ export class Run {
     const report = controller.report ?? (isResource(controller.resource) ? reportReady : undefined);
     const outcome = this.#outcomeOf(ending);
     if (outcome && report) {
-      report(outcome, ctx, stored);
-      ctx.draft.markObserved();
+      if (report(outcome, ctx, stored) !== false) ctx.draft.markObserved();
     } else if (outcome?.type === 'failed') {
       ctx.event({ type: 'Warning', reason: outcome.reason, message: outcome.message });
     }

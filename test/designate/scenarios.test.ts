@@ -81,6 +81,8 @@ describe('one at a time, as each disturbs the whole cluster', () => {
       expect(found(text, ['-password', tokenStart, credential, cloudsInBase64]), where).toEqual([]);
     }
     expect(found(redis, ['/upstream', 'HostNotAllowed'])).toHaveLength(2);
-    expect(found(redis, ['.test.', '@example.com', 'by hand', 'auth_url', 'cloudname', 'apiVersion', 'Keystone'])).toEqual([]);
+    expect(
+      found(redis, ['.test.', '@example.com', 'by hand', 'auth_url', 'cloudname', 'apiVersion', 'Keystone']),
+    ).toEqual([]);
   });
 });

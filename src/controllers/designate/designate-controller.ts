@@ -21,6 +21,7 @@ export const designateController = defineController({
   resource: Designate,
   owns: [ignoreStatus(Zone)],
   reads: [Secret],
+  permissions: [{ apiGroups: [Zone.group], resources: [`${Zone.plural}/status`], verbs: ['patch'] }],
   settings,
   every: '15s',
   report: reportSync,

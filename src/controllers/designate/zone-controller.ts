@@ -26,9 +26,7 @@ export const zoneController = defineController({
   finalizer: ZONE_FINALIZER,
   finalizeIf: (zone) => !isMirrored(zone),
   finalize: finalizeZone,
-  report(outcome, ctx, zone) {
-    if (!isMirrored(zone)) reportSync(outcome, ctx, zone);
-  },
+  report: (outcome, ctx, zone) => !isMirrored(zone) && reportSync(outcome, ctx, zone),
 
   async reconcile(zone, ctx) {
     if (isMirrored(zone)) return undefined;

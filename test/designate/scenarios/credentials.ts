@@ -8,7 +8,10 @@ export function credentialScenarios(world: () => World) {
   test("each namespace sees its own project, and cannot name another's Secret or Designate", async ({ expect }) => {
     const { password, second } = world().cloud.clouds;
     const [one, two] = await Promise.all([world().site(), world().site()]);
-    const [alpha, beta] = [await (await outsider(password)).add(newDomain()), await (await outsider(second)).add(newDomain())];
+    const [alpha, beta] = [
+      await (await outsider(password)).add(newDomain()),
+      await (await outsider(second)).add(newDomain()),
+    ];
     await one.setSecret({ 'clouds.yaml': await cloudsFile(password) }, 'alpha');
     await one.addDesignate({ credentials: 'alpha' }, 'alpha');
     await two.setCloud(second);

@@ -11,7 +11,8 @@ import type { World } from './world.ts';
 async function samples(): Promise<any[]> {
   const upstream = process.env.EVENKEEL_UPSTREAM;
   if (!upstream) return [cloudSamples({}, 'sample')[1], zoneSample()];
-  const read = async (kind: string) => parseYaml(await readFile(`${upstream}/designate/samples/dns_v1_${kind}.yaml`, 'utf8'));
+  const read = async (kind: string) =>
+    parseYaml(await readFile(`${upstream}/designate/samples/dns_v1_${kind}.yaml`, 'utf8'));
   return [...(await read('designate')), ...(await read('zone'))];
 }
 
@@ -20,12 +21,24 @@ export function declaredScenarios(world: () => World) {
     const site = await world().site();
     const [designate, zone] = await samples();
     const { name } = zone.metadata;
-    await site.setSecret({ 'clouds.yaml': await toYaml([{ clouds: { [designate.spec.cloudname]: site.entry } }]) }, designate.spec.credentials);
+    await site.setSecret(
+      { 'clouds.yaml': await toYaml([{ clouds: { [designate.spec.cloudname]: site.entry } }]) },
+      designate.spec.credentials,
+    );
     await site.apply(Designate, designate);
     await site.apply(Zone, zone);
     const { status } = await site.until(name, 'Synced');
-    expect(status).toMatchObject({ origin: 'Created', state: 'ACTIVE', designate: designate.metadata.name, observedGeneration: 1 });
-    expect(await site.project.api.get(status.zoneId)).toMatchObject({ name: zone.spec.domain, ttl: zone.spec.ttl, status: 'ACTIVE' });
+    expect(status).toMatchObject({
+      origin: 'Created',
+      state: 'ACTIVE',
+      designate: designate.metadata.name,
+      observedGeneration: 1,
+    });
+    expect(await site.project.api.get(status.zoneId)).toMatchObject({
+      name: zone.spec.domain,
+      ttl: zone.spec.ttl,
+      status: 'ACTIVE',
+    });
     const { nameServer } = world().cloud;
     if (nameServer) {
       expect(await resolveSoa(nameServer, zone.spec.domain)).toMatchObject({
@@ -58,7 +71,9 @@ export function declaredScenarios(world: () => World) {
 
     await api.update(zoneId, { ttl: 5, description: 'not in the spec' });
     await site.poll();
-    await expect.poll(() => api.get(zoneId)).toMatchObject({ ttl: 600, description: 'not in the spec', status: 'ACTIVE' });
+    await expect
+      .poll(() => api.get(zoneId))
+      .toMatchObject({ ttl: 600, description: 'not in the spec', status: 'ACTIVE' });
 
     await api.delete(zoneId);
     await expect.poll(() => site.afterPoll(() => site.events('web'))).toContain('ZoneRecreated');
@@ -77,7 +92,9 @@ export function declaredScenarios(world: () => World) {
     await site.poll();
 
     const zones = await site.zones();
-    expect(zones.map(({ metadata, status }) => [metadata.name, status.origin])).toEqual(names.map((name) => [name, 'Created']));
+    expect(zones.map(({ metadata, status }) => [metadata.name, status.origin])).toEqual(
+      names.map((name) => [name, 'Created']),
+    );
     const listed = (await site.project.api.list()).zones;
     expect(listed.map(({ id }) => id).toSorted()).toEqual(zones.map(({ status }): string => status.zoneId).toSorted());
   });
@@ -109,7 +126,9 @@ export function declaredScenarios(world: () => World) {
     expect(site.proxy.writes()).toHaveLength(1);
   });
 
-  test("another project's domain, its sub-zone and a full quota are refused, and nothing is deleted", async ({ expect }) => {
+  test("another project's domain, its sub-zone and a full quota are refused, and nothing is deleted", async ({
+    expect,
+  }) => {
     const [site, other] = await Promise.all([world().connectedSite(), world().cloud.newProject()]);
     const theirs = await other.add(newDomain());
     await site.declare('taken', { domain: theirs.name, deletionPolicy: 'Delete' });
@@ -147,7 +166,13 @@ export function declaredScenarios(world: () => World) {
     await site.declare('web', { domain: 'fixed.test' });
     await site.patch(Zone, 'web', { spec: { domain: 'Fixed.test.' } });
     await expect(site.patch(Zone, 'web', { spec: { domain: 'other.test.' } })).rejects.toThrow('is immutable');
-    for (const spec of [{ ttl: -1 }, { ttl: 2 ** 31 }, { description: 'x'.repeat(161) }, { type: 'OTHER' }, { domain: '' }]) {
+    for (const spec of [
+      { ttl: -1 },
+      { ttl: 2 ** 31 },
+      { description: 'x'.repeat(161) },
+      { type: 'OTHER' },
+      { domain: '' },
+    ]) {
       await expect(site.declare('bad', spec)).rejects.toThrow(`spec.${Object.keys(spec)[0]}`);
     }
     await expect(site.addDesignate({ credentials: 'other/secret' })).rejects.toThrow('spec.credentials');

@@ -35,7 +35,9 @@ export function mirrorScenarios(world: () => World) {
     expect((await site.designate()).status.zoneCount).toBe(1);
 
     await site.project.request('PATCH', `/zones/${id}`, { ttl: 60, description: null });
-    await expect.poll(async () => (await mirror()).spec).toEqual({ domain: name, ttl: 60, email: EMAIL, type: 'PRIMARY' });
+    await expect
+      .poll(async () => (await mirror()).spec)
+      .toEqual({ domain: name, ttl: 60, email: EMAIL, type: 'PRIMARY' });
     await site.project.api.delete(id);
     await expect.poll(mirror).toBeUndefined();
     expect(site.proxy.writes()).toEqual([]);
@@ -77,7 +79,10 @@ export function mirrorScenarios(world: () => World) {
     const { spec } = await site.declare(mirrorName('main', blocked));
     for (const name of [blocked, free]) await site.project.add(name);
     await site.poll();
-    expect(await site.designateReady()).toMatchObject({ reason: 'MirrorIncomplete', message: expect.stringContaining(blocked) });
+    expect(await site.designateReady()).toMatchObject({
+      reason: 'MirrorIncomplete',
+      message: expect.stringContaining(blocked),
+    });
     expect(await site.mirroredDomains()).toEqual([free]);
     expect((await site.zone(mirrorName('main', blocked))).spec).toEqual(spec);
     await expect.poll(() => site.events('main')).toContain('MirrorIncomplete');
@@ -94,7 +99,9 @@ export function mirrorScenarios(world: () => World) {
       // No poll may come between the zone and the mirror that the upstream operator would have made for it.
       const resume = await site.stallPolls();
       for (const domain of domains) await site.project.add(domain);
-      const ownerReferences = [{ apiVersion: Designate.apiVersion, kind: 'Designate', name: 'main', uid, controller: true }];
+      const ownerReferences = [
+        { apiVersion: Designate.apiVersion, kind: 'Designate', name: 'main', uid, controller: true },
+      ];
       await site.declare('upstream', { domain: domains[0] }, { ownerReferences, finalizers: [ZONE_FINALIZER] });
       await resume();
       await expect.poll(() => site.mirroredDomains()).toEqual(domains);

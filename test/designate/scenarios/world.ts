@@ -17,7 +17,12 @@ export async function startWorld() {
   const redisTraffic: string[] = [];
   const monitor = connect(cluster.valkey.port, '127.0.0.1').setEncoding('utf8');
   monitor.write(`AUTH ${new URL(cluster.valkey.url).password}\r\nMONITOR\r\n`);
-  await new Promise((resolve, reject) => monitor.once('data', resolve).on('error', reject).on('data', (text: string) => redisTraffic.push(text)));
+  await new Promise((resolve, reject) =>
+    monitor
+      .once('data', resolve)
+      .on('error', reject)
+      .on('data', (text: string) => redisTraffic.push(text)),
+  );
 
   const processes: ReturnType<typeof cluster.spawn>[] = [];
   function spawn(role: 'gateway' | 'worker', DESIGNATE_HOSTS = '127.0.0.1') {
