@@ -20,7 +20,9 @@ Environment:
   REDIS_URL                redis://[USER:PASSWORD@]HOST[:PORT][/DB], rediss://... for TLS,
                            or redis+sentinel://HOST:PORT,HOST:PORT/MASTER
   REDIS_CA_FILE            CA certificates for a Redis over TLS
-  REDIS_SENTINEL_PASSWORD  the password of the Sentinels themselves`;
+  REDIS_SENTINEL_PASSWORD  the password of the Sentinels themselves
+  EVENKEEL_TOKEN           for the dashboard and the API; without it, a sign-in link is printed
+  EVENKEEL_READ_TOKEN      a second token, which can look but not act`;
 
 function roleCommand(name: string, description: string, roles: Member['role'][]): Command {
   const command = new Command(name)

@@ -6,6 +6,7 @@ import type { Logger } from 'pino';
 import { type Controller, distinctControllers } from '../authoring/controller.ts';
 import { type Environment, settingsOf } from '../authoring/settings.ts';
 import { Gateway } from '../gateway/gateway.ts';
+import { Access } from '../http/auth.ts';
 import type { Address } from '../http/server.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { RedisSettings } from '../queue/address.ts';
@@ -46,6 +47,7 @@ const CLAIM_MS = 5000;
 
 /** A gateway, a worker or both, with the connections that they share. */
 export class Engine {
+  readonly access: Access;
   readonly kube: KubeClient;
   readonly redis: RedisConnection;
   readonly controllers: readonly Loaded[];
@@ -60,6 +62,7 @@ export class Engine {
     const { roles, codeVersion, namespaces, leaseMs, log, onRun } = options;
     const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
     this.#log = log;
+    this.access = new Access(options.env);
     this.kube = kube;
     this.redis = new RedisConnection(options.redis, log);
     this.controllers = [...settings].map(([controller, values]) => ({
