@@ -14,6 +14,7 @@ import { toYaml } from '../resource/yaml.ts';
 import { Engine, type EngineOptions } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../sandbox/control-plane.ts';
+import { type KubeletOptions, SimulatedKubelet } from '../sandbox/kubelet.ts';
 import { startValkey, type Valkey } from '../sandbox/valkey.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
@@ -91,6 +92,13 @@ export class TestCluster extends ClusterObjects {
     const child = new EngineProcess([command, '--port', '0', ...args], { ...connections, ...env });
     this.#stops.push(() => child.stop('SIGKILL'));
     return child;
+  }
+
+  /** Starts a simulated kubelet, without which pods stay pending and no Deployment becomes available. */
+  kubelet(options?: KubeletOptions): SimulatedKubelet {
+    const kubelet = new SimulatedKubelet(this.kube, options);
+    this.#stops.push(() => kubelet.stop());
+    return kubelet;
   }
 
   /** Waits until the object exists and passes `test`. A failure prints the object and its recent runs. */
