@@ -1,0 +1,54 @@
+import { Widget } from '../examples/widget.ts';
+import { inParallel, quiet, type Report, usageOf } from './harness.ts';
+import { namespace, seconds, startEvenkeel, WidgetBench } from './widgets.ts';
+
+/** Two full rounds for eight workers at their default concurrency. */
+const count = 2048;
+/** Long enough that the API server, which shares this machine, is not what is measured. */
+const delayMs = 5000;
+
+export default async function scaling(report: Report): Promise<void> {
+  await newWorker(report);
+  await gatewayCost(report);
+  let alone = 0;
+  for (const workers of [1, 2, 4, 8]) {
+    await using bench = await WidgetBench.start({ count, delayMs });
+    const pids = Array.from({ length: workers }, () => bench.own(startEvenkeel(bench.cluster, 'worker')).pid);
+    await quiet(...pids, bench.cluster.controlPlane.apiServerPid);
+    const elapsed = await seconds(() => (bench.own(startEvenkeel(bench.cluster, 'gateway')), bench.observed()));
+    alone ||= elapsed;
+    report.add(`2,048 handlers that wait 5 s, workers: ${workers}`, 's', elapsed);
+    if (workers > 1) report.add(`Speed-up with ${workers} workers`, '×', alone / elapsed);
+  }
+}
+
+async function newWorker(report: Report): Promise<void> {
+  await using bench = await WidgetBench.start({ count: 1 });
+  const { cluster } = bench;
+  const gateway = bench.own(startEvenkeel(cluster, 'gateway'));
+  for (let round = 0; round < 3 * report.rounds; round++) {
+    const caughtUp = await bench.edit(0);
+    await quiet(gateway.pid, cluster.controlPlane.apiServerPid);
+    const startedAt = Date.now();
+    const worker = startEvenkeel(cluster, 'worker');
+    await caughtUp();
+    await worker.stop('SIGTERM');
+    const [run] = await cluster.runs(Widget, { name: 'w0', namespace });
+    report.add('A new worker, from exec to its first run', 's', (run!.startedAt - startedAt) / 1000);
+  }
+}
+
+/** What one event costs a gateway and Redis, with no worker, which says where each would run out. */
+async function gatewayCost(report: Report): Promise<void> {
+  const events = 10_000;
+  await using bench = await WidgetBench.start({ count: 2000 });
+  const { cluster } = bench;
+  const pids = [bench.own(startEvenkeel(cluster, 'gateway')).pid, cluster.valkey.pid];
+  await quiet(...pids);
+  const before = pids.map((pid) => usageOf(pid).cpuSeconds);
+  await inParallel(events, 32, (index) => bench.edit(index % 2000));
+  await quiet(...pids);
+  const [gateway, valkey] = pids.map((pid, index) => ((usageOf(pid).cpuSeconds - before[index]!) / events) * 1e6);
+  report.add('Gateway CPU per event', 'µs', gateway!);
+  report.add('Valkey CPU per event', 'µs', valkey!);
+}
