@@ -9,17 +9,29 @@ function send(method, path, type, body) {
   return new Promise((resolve, reject) => {
     const headers = { authorization: `Bearer ${token}`, 'content-type': type };
     request(server + path, { method, agent, headers }, (reply) => {
-      reply.resume().on('end', () => (reply.statusCode < 300 ? resolve() : reject(new Error(`${path}: ${reply.statusCode}`))));
-    }).on('error', reject).end(JSON.stringify(body));
+      reply
+        .resume()
+        .on('end', () => (reply.statusCode < 300 ? resolve() : reject(new Error(`${path}: ${reply.statusCode}`))));
+    })
+      .on('error', reject)
+      .end(JSON.stringify(body));
   });
 }
 
 async function drain() {
-  for (let widget; (widget = widgets.pop()); ) {
+  for (let widget; (widget = widgets.pop());) {
     const { name, namespace, uid, value } = widget;
     const ownerReferences = [{ apiVersion: 'bench.example.com/v1', kind: 'Widget', name, uid, controller: true }];
-    await send('POST', `/api/v1/namespaces/${namespace}/configmaps`, 'application/json', { metadata: { name, ownerReferences }, data: { value } });
-    await send('PATCH', `/apis/bench.example.com/v1/namespaces/${namespace}/widgets/${name}/status`, 'application/merge-patch+json', { status: { observedGeneration: 1 } });
+    await send('POST', `/api/v1/namespaces/${namespace}/configmaps`, 'application/json', {
+      metadata: { name, ownerReferences },
+      data: { value },
+    });
+    await send(
+      'PATCH',
+      `/apis/bench.example.com/v1/namespaces/${namespace}/widgets/${name}/status`,
+      'application/merge-patch+json',
+      { status: { observedGeneration: 1 } },
+    );
   }
 }
 

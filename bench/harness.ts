@@ -47,21 +47,32 @@ export function usageOf(pid: number): { cpuSeconds: number; peakMiB: number } {
 }
 
 /** Finished requests for these resources (plural names; default all), from the API server's own metrics. Lists are reads. */
-export async function requestCounts(cluster: TestCluster, resources?: readonly string[]): Promise<{ reads: number; writes: number }> {
+export async function requestCounts(
+  cluster: TestCluster,
+  resources?: readonly string[],
+): Promise<{ reads: number; writes: number }> {
   const { stdout } = await cluster.controlPlane.kubectl(['get', '--raw', '/metrics']);
   const counts = { reads: 0, writes: 0 };
-  for (const [, resource, verb, count] of stdout.matchAll(/^apiserver_request_total\{.*,resource="([^"]+)".*verb="(\w+)".*\} (\S+)$/gm)) {
+  for (const [, resource, verb, count] of stdout.matchAll(
+    /^apiserver_request_total\{.*,resource="([^"]+)".*verb="(\w+)".*\} (\S+)$/gm,
+  )) {
     if (verb === 'WATCH' || (resources && !resources.includes(resource!))) continue;
     counts[verb === 'GET' || verb === 'LIST' ? 'reads' : 'writes'] += Number(count);
   }
   return counts;
 }
 
-export async function inParallel(count: number, width: number, task: (index: number) => Promise<unknown>): Promise<void> {
+export async function inParallel(
+  count: number,
+  width: number,
+  task: (index: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
-  await Promise.all(Array.from({ length: width }, async () => {
-    while (next < count) await task(next++);
-  }));
+  await Promise.all(
+    Array.from({ length: width }, async () => {
+      while (next < count) await task(next++);
+    }),
+  );
 }
 
 /** Waits until these processes together use under a tenth of a core, so that one phase does not bill the next. */
@@ -76,7 +87,10 @@ export class Measured {
   readonly #exited: Promise<unknown>;
 
   constructor(args: readonly string[], env: NodeJS.ProcessEnv) {
-    this.#child = spawn(process.execPath, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'ignore', 'inherit'] });
+    this.#child = spawn(process.execPath, args, {
+      env: { ...process.env, ...env },
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
     this.#exited = once(this.#child, 'exit');
   }
 

@@ -27,7 +27,11 @@ export async function measureCount(report: Report, count: number): Promise<void>
     report.add(`CPU per object, ${name}`, 'µs', (run.cpuSeconds / count) * 1e6);
     report.add(`Valkey CPU per object, ${name}`, 'µs', (run.valkeySeconds / count) * 1e6);
     report.add(`Run history in Redis, ${name}`, 'MiB', (await dropHistory(bench.cluster)) / 2 ** 20);
-    report.add(`Redis per object, history aside, ${name}`, 'B', ((await redisBytes(bench.cluster)) - emptyBytes) / count);
+    report.add(
+      `Redis per object, history aside, ${name}`,
+      'B',
+      ((await redisBytes(bench.cluster)) - emptyBytes) / count,
+    );
   });
 }
 

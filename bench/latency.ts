@@ -8,7 +8,8 @@ export default async function latency(report: Report): Promise<void> {
     await using bench = await WidgetBench.start({ count: EDITS });
     await coldRun(bench, contender);
     const times: number[] = [];
-    for (let index = 0; index < EDITS; index++) times.push(1000 * (await seconds(async () => (await bench.edit(index))())));
+    for (let index = 0; index < EDITS; index++)
+      times.push(1000 * (await seconds(async () => (await bench.edit(index))())));
     report.add('One edit to its status, median', 'ms', quantile(times, 0.5), contender);
     report.add('One edit to its status, p99', 'ms', quantile(times, 0.99), contender);
   });
@@ -25,6 +26,11 @@ export default async function latency(report: Report): Promise<void> {
     await bench.cluster.valkey.start();
     const caughtUp = await bench.edit(1500);
     await quiet(bench.cluster.controlPlane.apiServerPid);
-    report.add('An edit made during a restart, 2,000 slow objects', 's', await seconds(() => (start(), caughtUp())), contender);
+    report.add(
+      'An edit made during a restart, 2,000 slow objects',
+      's',
+      await seconds(() => (start(), caughtUp())),
+      contender,
+    );
   });
 }

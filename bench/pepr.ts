@@ -16,7 +16,14 @@ export const peprStoreCrd = {
     group: 'pepr.dev',
     scope: 'Namespaced',
     names: { kind: 'PeprStore', plural: 'peprstores' },
-    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } } }],
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
   },
 };
 

@@ -38,7 +38,9 @@ function ratios({ samples: { evenkeel, ...others } }: Row): string {
     .join(', ');
 }
 
-console.log(`${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}`);
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.versions.node}`,
+);
 const rows: Row[] = [];
 for (const name of positionals.length > 0 ? positionals : Object.keys(suites).filter((suite) => suites[suite])) {
   console.error(`Running ${name}`);
@@ -49,7 +51,13 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(suites).fi
   const contenders = [...new Set(report.rows.flatMap(({ samples }) => Object.keys(samples)))];
   const compared = contenders.length > 1;
   const header = [name, ...contenders, ...(compared ? ['evenkeel is'] : [])];
-  const lines = report.rows.map((row) => [row.work, ...contenders.map((contender) => cell(row, contender)), ...(compared ? [ratios(row)] : [])]);
-  console.log(['', ...[header, header.map(() => '---'), ...lines].map((cells) => `| ${cells.join(' | ')} |`)].join('\n'));
+  const lines = report.rows.map((row) => [
+    row.work,
+    ...contenders.map((contender) => cell(row, contender)),
+    ...(compared ? [ratios(row)] : []),
+  ]);
+  console.log(
+    ['', ...[header, header.map(() => '---'), ...lines].map((cells) => `| ${cells.join(' | ')} |`)].join('\n'),
+  );
 }
 if (values.chart) writeFileSync(values.chart, chartOf(rows));

@@ -9,7 +9,8 @@ export default async function untuned(report: Report): Promise<void> {
   await eachRound(report, ['evenkeel'], async () => {
     await using bench = await WidgetBench.start({ count });
     const { cluster } = bench;
-    const start = (): ReturnType<typeof startEvenkeel> => bench.own(startEvenkeel(cluster, 'run', 'bench/stack-controller.ts'));
+    const start = (): ReturnType<typeof startEvenkeel> =>
+      bench.own(startEvenkeel(cluster, 'run', 'bench/stack-controller.ts'));
     const measure = async (work: string, counted: string[], phase: () => Promise<unknown>): Promise<void> => {
       await quiet(cluster.controlPlane.apiServerPid);
       const before = await requestCounts(cluster, counted);
@@ -21,7 +22,11 @@ export default async function untuned(report: Report): Promise<void> {
     };
 
     let process!: ReturnType<typeof start>;
-    await measure('500 objects with ten children and a finalizer', resources, () => ((process = start()), bench.observed()));
+    await measure(
+      '500 objects with ten children and a finalizer',
+      resources,
+      () => ((process = start()), bench.observed()),
+    );
     await process.stop('SIGTERM');
     await measure('Restart and settled resync', resources, async () => {
       const restartedAt = Date.now();

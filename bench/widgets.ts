@@ -41,7 +41,10 @@ export class WidgetBench implements AsyncDisposable {
     const value = 'x'.repeat(bytes);
     let version = 0;
     await inParallel(count, 32, async (index) => {
-      const { metadata } = await bench.cluster.create(Widget, { metadata: { name: `w${index}`, namespace }, spec: { value, delayMs } });
+      const { metadata } = await bench.cluster.create(Widget, {
+        metadata: { name: `w${index}`, namespace },
+        spec: { value, delayMs },
+      });
       bench.#widgets.push({ name: metadata.name, namespace, uid: metadata.uid, value });
       version = Math.max(version, Number(metadata.resourceVersion));
     });
@@ -82,7 +85,11 @@ export class WidgetBench implements AsyncDisposable {
   /** Edits a Widget, and returns a function that waits until its status has caught up. */
   async edit(index: number): Promise<() => Promise<void>> {
     const name = `w${index}`;
-    const { metadata } = await this.cluster.patch(Widget, { name, namespace }, { spec: { value: String(Math.random()) } });
+    const { metadata } = await this.cluster.patch(
+      Widget,
+      { name, namespace },
+      { spec: { value: String(Math.random()) } },
+    );
     return () => this.#until(() => this.#observed.get(name) === metadata.generation);
   }
 
@@ -159,6 +166,10 @@ export async function coldRun(bench: WidgetBench, contender: Contender, start?: 
 }
 
 /** Contenders take turns within each round, so that a drift in the machine's speed touches all alike. */
-export async function eachRound(report: Report, contenders: readonly Contender[], measure: (contender: Contender) => Promise<void>): Promise<void> {
+export async function eachRound(
+  report: Report,
+  contenders: readonly Contender[],
+  measure: (contender: Contender) => Promise<void>,
+): Promise<void> {
   for (let round = 0; round < report.rounds; round++) for (const contender of contenders) await measure(contender);
 }
