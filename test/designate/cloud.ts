@@ -10,6 +10,7 @@ import { startSimulator } from '../../src/demo/designate/simulator.ts';
 
 /** Short enough for a test to outlive a token. The real services must be started with the same. */
 export const TOKEN_SECONDS = 10;
+export const isReal = Boolean(process.env.EVENKEEL_DESIGNATE);
 export const EMAIL = 'hostmaster@example.com';
 
 export type Entry = Record<string, any>;
@@ -42,14 +43,22 @@ export async function outsider(entry: Entry) {
   const api = await ZoneApi.open(session);
   const { endpoint, scope, lifeMs } = await session.login();
   if (lifeMs !== TOKEN_SECONDS * 1000) throw new Error(`Start the real services with TOKEN_SECONDS=${TOKEN_SECONDS}.`);
-  const request = async (method: string, path: string, body?: object, headers = {}) =>
-    call(method, endpoint + path, body, { 'x-auth-token': (await session.login()).token, ...headers });
+  async function authorized(method: string, url: string, body?: object, headers = {}) {
+    const { token } = await session.login();
+    const reply = await call(method, url, body, { 'x-auth-token': token, ...headers });
+    if (reply.status !== 401) return reply;
+    // So short a token can expire while a busy service keeps the request waiting.
+    session.forget(token);
+    return call(method, url, body, { 'x-auth-token': (await session.login()).token, ...headers });
+  }
+  const request = (method: string, path: string, body?: object, headers = {}) =>
+    authorized(method, endpoint + path, body, headers);
   async function add(name: string, fields = {}) {
     const reply = await request('POST', '/zones', { name, ...(!('masters' in fields) && { email: EMAIL }), ...fields });
     if (reply.status !== 202) throw new Error(`Could not create ${name}: ${reply.text}`);
     return reply.json;
   }
-  return { entry, api, endpoint, scope, id: scope.split('@')[0]!, session, request, add };
+  return { entry, api, endpoint, scope, id: scope.split('@')[0]!, authorized, request, add };
 }
 
 async function cloudsIn(
@@ -75,7 +84,7 @@ async function real(folder: string) {
   const admin = await outsider(clouds.admin);
   const authUrl = clouds.admin.auth.auth_url;
   const keystone = async (method: string, path: string, body?: object) =>
-    (await call(method, authUrl + path, body, { 'x-auth-token': (await admin.session.login()).token })).json;
+    (await admin.authorized(method, authUrl + path, body)).json;
   const [member] = (await keystone('GET', '/roles?name=member')).roles;
   return {
     clouds,

@@ -2,7 +2,7 @@
 import { CustomResourceDefinition, Event, findCondition } from 'evenkeel';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Zone } from '../../src/controllers/designate/index.ts';
-import { withAuth } from './cloud.ts';
+import { isReal, withAuth } from './cloud.ts';
 import { credentialScenarios } from './scenarios/credentials.ts';
 import { declaredScenarios } from './scenarios/declared.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
@@ -10,7 +10,7 @@ import { mirrorScenarios } from './scenarios/mirrors.ts';
 import { PATIENCE } from './scenarios/site.ts';
 import { startWorld, type World } from './scenarios/world.ts';
 
-vi.setConfig({ maxConcurrency: 12, testTimeout: 240_000 });
+vi.setConfig({ maxConcurrency: isReal ? 6 : 12, testTimeout: 240_000 });
 
 let world: World;
 beforeAll(async () => {

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { guardedRequest, hostList } from 'evenkeel';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isPublicAddress } from '../../src/outbound/addresses.ts';
 import { admit } from '../../src/outbound/policy.ts';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 
 const policy = (hosts = '') => ({ hosts: hostList.parse(hosts), setting: 'HOSTS' });
 const allow = policy('127.0.0.1');
@@ -96,6 +98,29 @@ describe('a request', () => {
     const followed = await guardedRequest(first.url, { allow, maxRedirects: 1, headers: { token: 'secret' } });
     expect(await followed.text()).toBe('token: undefined');
     await expect(guardedRequest(`${first.url}/loop`, { allow, maxRedirects: 3 })).rejects.toThrow('3 redirects');
+  });
+
+  test("uses the CA and client certificate that it is given, and never another caller's", async () => {
+    const ca = await issueCa({ commonName: 'ca', lifetime: '1h' });
+    const pair = await issueCertificate(ca, {
+      commonName: 'both',
+      hosts: ['127.0.0.1'],
+      usages: ['server', 'client'],
+      lifetime: '1h',
+    });
+    const server = createTlsServer({ ...pair, ca: ca.cert, requestCert: true }, (_request, response) =>
+      response.end('hello'),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const read = async (tls: object) => (await guardedRequest(url, { allow, tls })).text();
+
+    expect(await read({ ca: ca.cert, ...pair })).toBe('hello');
+    expect(await read({ insecure: true, ...pair })).toBe('hello');
+    for (const tls of [pair, { ca: ca.cert }, { ca: ca.cert, cert: 'not PEM', key: 'not PEM' }]) {
+      await expect(read(tls)).rejects.toMatchObject({ reason: 'Unreachable' });
+    }
   });
 
   test('streams a body, and stops at the size limit', async () => {

@@ -79,6 +79,6 @@ async function doubtOf(claim: Claim, ctx: ZoneContext): Promise<string | undefin
 }
 
 function keep(why: string, ctx: ZoneContext): Result {
-  ctx.event({ reason: 'ZoneRetained', message: `Nothing was deleted in Designate: ${why}.` });
+  ctx.event({ reason: 'ZoneRetained', message: `The zone is left as it is in Designate: ${why}.` });
   return done({ reason: 'ZoneRetained' });
 }

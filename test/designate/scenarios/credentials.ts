@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { ACCEPT_SCOPE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
-import { cloudsFile, newDomain, outsider, withAuth } from '../cloud.ts';
+import { cloudsFile, newDomain, outsider, TOKEN_SECONDS, withAuth } from '../cloud.ts';
 import type { World } from './world.ts';
 
 export function credentialScenarios(world: () => World) {
@@ -72,7 +72,9 @@ export function credentialScenarios(world: () => World) {
     const tokens = () => site.afterPoll(() => new Set(site.proxy.seen.map(({ token }) => token)).size);
     await expect.poll(tokens, { interval: 1000, timeout: 60_000 }).toBeGreaterThan(3);
     await site.untilDesignate('Synced');
-    expect(site.proxy.seen.filter(({ status }) => status === 401)).toEqual([]);
+    for (const uses of Map.groupBy(site.proxy.seen, ({ token }) => token).values()) {
+      expect(uses.at(-1)!.at - uses[0]!.at).toBeLessThan(TOKEN_SECONDS * 1000);
+    }
   });
 
   test('a wrong password or broken YAML is reported, and a fixed Secret recovers', async ({ expect }) => {

@@ -2,12 +2,14 @@ import { test } from 'vitest';
 import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { mirrorName } from '../../../src/controllers/designate/names.ts';
 import { ZONE_FINALIZER } from '../../../src/controllers/designate/resources.ts';
-import { EMAIL, newDomain } from '../cloud.ts';
+import { EMAIL, isReal, newDomain } from '../cloud.ts';
 import type { Interception } from '../proxy.ts';
 import type { World } from './world.ts';
 
 export function mirrorScenarios(world: () => World) {
-  test('three workers poll once per period, and a new zone is a Zone within 20 s', async ({ expect }) => {
+  // The other scenarios together can keep the real services busy for seconds on end.
+  const alone = { concurrent: !isReal };
+  test('three workers poll once per period, and a new zone is a Zone within 20 s', alone, async ({ expect }) => {
     const site = await world().connectedSite();
     const gaps = () => site.proxy.polls().flatMap(({ at }, index, all) => (index ? [at - all[index - 1]!.at] : []));
     await expect.poll(() => gaps().at(-1), { timeout: 60_000 }).toBeGreaterThan(14_000);
@@ -33,6 +35,10 @@ export function mirrorScenarios(world: () => World) {
       status: { zoneId: id, origin: 'Mirrored', state: 'ACTIVE', conditions: [{ type: 'Ready', status: 'True' }] },
     });
     expect((await site.designate()).status.zoneCount).toBe(1);
+    // The poll alone writes a mirror, its status included.
+    const target = { name: mirrorName('main', name), namespace: site.namespace };
+    await world().cluster.runNow(Zone, target);
+    expect((await world().cluster.runs(Zone, target)).flatMap(({ writes }) => writes)).toEqual([]);
 
     await site.project.request('PATCH', `/zones/${id}`, { ttl: 60, description: null });
     await expect
@@ -52,7 +58,7 @@ export function mirrorScenarios(world: () => World) {
     const secondary = await site.project.add(`secondary.${top}`, world().cloud.secondary);
 
     await site.poll();
-    expect(await site.mirroredDomains()).toEqual([...names, secondary.name].toSorted());
+    expect(await site.mirroredDomains()).toEqual([...names, `secondary.${top}`].toSorted());
     expect((await site.zone(mirrorName('main', secondary.name))).spec.type).toBe('SECONDARY');
     await site.project.api.delete(secondary.id);
   });

@@ -1,6 +1,6 @@
 import { type HostPolicy, ReconcileError } from 'evenkeel';
 import { z } from 'zod';
-import { type Cloud, invalid, versionedUrl } from './clouds-file.ts';
+import { type Cloud, versionedUrl } from './clouds-file.ts';
 import { exchange, unreachable } from './exchange.ts';
 
 export interface Login {
@@ -74,7 +74,8 @@ async function logIn(cloud: Cloud, allow: HostPolicy): Promise<Login> {
   const details = replySchema.safeParse(json).data?.token;
   if (typeof token !== 'string' || !token || !details) throw unreachable("Keystone's answer holds no token.");
   // Designate answers such a token with an empty list, as if every zone were gone.
-  if (!details.project) throw invalid('The login is not scoped to a project.');
+  if (!details.project)
+    throw new ReconcileError({ reason: 'InvalidCredentials', message: 'The login is not scoped to a project.' });
 
   const endpoint = cloud.endpointOverride ?? findEndpoint(details.catalog, cloud);
   // Both times are Keystone's, so a difference between its clock and ours does not matter.
@@ -85,7 +86,8 @@ async function logIn(cloud: Cloud, allow: HostPolicy): Promise<Login> {
 /** By status alone: Keystone's message can repeat the password. */
 function refusal(status: number): ReconcileError {
   const answered = `Keystone answered ${status} to the login.`;
-  if (status === 400) return invalid(`${answered} Check the cloud's entry.`);
+  if (status === 400)
+    return new ReconcileError({ reason: 'InvalidCredentials', message: `${answered} Check the cloud's entry.` });
   if (status === 403) return new ReconcileError({ reason: 'Forbidden', message: answered });
   if (status !== 401 && status !== 404) return unreachable(answered);
   const message = `${answered} Check the credentials, the project and auth_url.`;
