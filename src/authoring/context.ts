@@ -15,8 +15,8 @@ export interface GetOptions {
 export interface ListOptions extends GetOptions {
   /** Default: the namespace of the object being reconciled. `'*'` is every namespace. */
   namespace?: string;
-  /** Each label must have its value; `true` asks only that it exists. */
-  labels?: Record<string, string | true>;
+  /** Each label must have its value; `true` asks only that it exists, and `false` that it does not. */
+  labels?: Record<string, string | boolean>;
   /** A field selector. It narrows the reply but not the subscription. */
   fields?: Record<string, string>;
   /** Leave out objects that fail the kind's schema, and hand them to this function. By default they fail the list. */
@@ -38,6 +38,10 @@ export interface ApplyOptions {
    * - `share`: sets these fields on an object that anyone may own. It is never pruned or deleted with the owner.
    */
   mode?: 'own' | 'adopt' | 'share';
+  /** For an object that `mode` may not take. `share` sets the fields and leaves it whose it is. Default: `fail`. */
+  ifForeign?: 'fail' | 'share';
+  /** Create the object if it is absent, and never change one that is there, whoever owns it. */
+  createOnly?: boolean;
   /** Keep the object when its owner is deleted. Always so for CRDs, Namespaces, volumes and their claims. */
   retain?: boolean;
 }
@@ -58,6 +62,8 @@ export type DeleteResult = 'deleted' | 'absent' | 'foreign';
 export interface PruneOptions extends Pick<ListOptions, 'namespace' | 'labels'>, Pick<DeleteOptions, 'propagation'> {
   /** What should exist, worked out from the spec and not from what this run managed to apply. */
   keep: Iterable<Target>;
+  /** Is shown each object that would be deleted, and keeps it by returning `true`. */
+  spare?: (object: KubeObject) => boolean;
 }
 
 export interface EventOptions {

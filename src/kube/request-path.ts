@@ -7,7 +7,7 @@ export type Query = Record<string, string | number | boolean | undefined>;
 export interface Selection {
   /** Default: every namespace. */
   namespace?: string | undefined;
-  labels?: Record<string, string | true> | undefined;
+  labels?: Record<string, string | boolean> | undefined;
   fields?: Record<string, string> | undefined;
   /** The reply holds metadata alone, so the bodies of Secrets never arrive. */
   metadataOnly?: boolean | undefined;
@@ -42,8 +42,8 @@ function segment(value: string | undefined, what: string): string {
 
 export function selectorsOf({ labels = {}, fields = {} }: Selection): Query {
   const labelTerms = Object.entries(labels).map(([key, value]) => {
-    const term = value === true ? key : `${key}=${value}`;
-    if (/^[\w./-]+$/.test(key) && (value === true || /^[\w.-]*$/.test(value))) return term;
+    const term = typeof value === 'boolean' ? `${value ? '' : '!'}${key}` : `${key}=${value}`;
+    if (/^[\w./-]+$/.test(key) && (typeof value === 'boolean' || /^[\w.-]*$/.test(value))) return term;
     throw invalid(`${JSON.stringify(term)} is not a valid label`);
   });
   const fieldTerms = Object.entries(fields).map(([key, value]) => `${key}=${value.replaceAll(/[\\,=]/g, '\\$&')}`);

@@ -11,10 +11,11 @@ export function objectSubscription(ref: string, reader: string): string {
 export function listSubscription(
   kindId: string,
   namespace: string | undefined,
-  selector: Record<string, string | true>,
+  selector: Record<string, string | boolean>,
   reader: string,
 ): string {
-  const tokens = Object.entries(selector).map(([key, value]) => token(key, value));
+  // The absence of a label has no token, so it does not narrow the subscription.
+  const tokens = Object.entries(selector).flatMap(([key, value]) => (value === false ? [] : token(key, value)));
   return `${kindId}@${namespace ?? '*'}@${tokens[0] ?? ''}%${reader}%${tokens.join(',')}`;
 }
 

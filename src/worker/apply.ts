@@ -47,7 +47,7 @@ export class Applier {
   async apply(
     kind: Kind,
     manifest: Manifest,
-    { mode = 'own', retain = false }: ApplyOptions = {},
+    { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false }: ApplyOptions = {},
   ): Promise<ApplyResult> {
     const { memory, masker } = this.#scope;
     const reads = this.#reads;
@@ -75,7 +75,14 @@ export class Applier {
         !found || mode === 'share' || found.claim === 'ours' || (mode === 'adopt' && found.claim === 'unclaimed');
       // Reading again with a subscription means that the owner is woken when the way is clear.
       if (!mayWrite(existing)) existing = await this.#read(kind, name, true);
-      if (!mayWrite(existing)) throw notOwned(ref, existing!);
+      if (existing && createOnly) {
+        memory.saw(ref, existing.resourceVersion);
+        return 'unchanged';
+      }
+      if (!mayWrite(existing)) {
+        if (ifForeign === 'fail') throw notOwned(ref, existing!);
+        return this.#write(kind, this.#desired(kind, manifest, name), existing, undefined);
+      }
 
       if (last?.hash === hash && last.version === existing?.resourceVersion) {
         memory.saw(ref, last.version);

@@ -30,7 +30,7 @@ export class Remover {
     });
   }
 
-  async prune(kind: Kind, { keep, labels, propagation, ...options }: PruneOptions): Promise<ObjectName[]> {
+  async prune(kind: Kind, { keep, spare, labels, propagation, ...options }: PruneOptions): Promise<ObjectName[]> {
     const reads = this.#reads;
     const namespace = await reads.namespaceFor(kind, options.namespace);
     const targets = [...keep];
@@ -45,6 +45,8 @@ export class Remover {
     const deleted: ObjectName[] = [];
     for (const name of await this.#candidates(kind, namespace, labels)) {
       if (keptKeys.has(keyOf(name)) || keptNames.has(name.name)) continue;
+      const object = spare && (await reads.fetch(kind, name, false));
+      if (object && spare(object)) continue;
       if ((await this.delete(kind, name, { propagation })) === 'deleted') deleted.push(name);
     }
     return deleted;
