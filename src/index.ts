@@ -52,11 +52,13 @@ export {
   ValidatingWebhookConfiguration,
   type Wire,
 } from './resource/builtin.ts';
-export { type Condition, conditionSchema, findCondition, timestamp } from './resource/conditions.ts';
+export { type Condition, conditionSchema, findCondition, stampCondition, timestamp } from './resource/conditions.ts';
+export { digest } from './resource/digest.ts';
 export type { Duration } from './resource/duration.ts';
 export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
 export { formatGoDuration, parseGoDuration } from './resource/go-duration.ts';
 export { defineKind, ignoreStatus, type Kind, type ObjectOf } from './resource/kind.ts';
 export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
+export { controllerReference } from './resource/ownership.ts';
 export { ageColumn, defineResource, readyColumn, type Resource } from './resource/resource.ts';
 export { parseYaml, toYaml, YamlError } from './resource/yaml.ts';

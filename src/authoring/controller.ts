@@ -20,6 +20,12 @@ export type Unvalidated<K extends Kind> = KubeObject<{
   [Field in Exclude<keyof ObjectOf<K>, keyof KubeObject>]?: unknown;
 }>;
 
+/**
+ * Use the long form for a name that running operators have too, such as kubebuilder's `manager`. Only what is `within`
+ * that top-level field is taken, and only at the first apply, so their finalizers and later writes stay theirs.
+ */
+export type ReplacedManager = string | { manager: string; within: string };
+
 type Handled = Result | void | Promise<Result | void>;
 
 /** What a controller works on. Types, watches and RBAC all come from here. */
@@ -74,7 +80,7 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
   ): void | false;
   conditions?: ConditionClock;
   /** Field managers of an operator that this controller replaces. Their fields on what it applies become its own. */
-  replaces?: readonly string[];
+  replaces?: readonly ReplacedManager[];
   /** Run each object again this long after its last run ends. */
   every?: Duration;
   /** Aborts a run through `ctx.signal`. Default: 5 minutes. */
@@ -133,7 +139,7 @@ const definitionSchema = z.strictObject({
     .strictObject({ transitionOn: z.array(z.string()), heartbeat: z.boolean() })
     .partial()
     .optional(),
-  replaces: z.array(z.string()).optional(),
+  replaces: z.array(z.union([z.string(), z.strictObject({ manager: z.string(), within: z.string() })])).optional(),
   every: duration.optional(),
   timeout: duration.default('5m'),
   // Handlers mostly wait. The API server is shielded by the client's connection limit, not by this.

@@ -1,4 +1,5 @@
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
+import type { ReconcileError } from '../resource/errors.ts';
 
 interface Ending {
   readonly reason: string;
@@ -9,8 +10,10 @@ interface Ending {
 /** What a handler returns. Returning nothing means `done()`. To fail, throw. */
 export type Result = Ending & { readonly type: 'done' | 'waiting' };
 
-/** How a run ended, as `report` sees it. */
-export type Outcome = Result | (Ending & { readonly type: 'failed'; readonly permanent: boolean });
+/** How a run ended, as `report` sees it. Secret values are masked in `message`, and not in `error`. */
+export type Outcome =
+  | Result
+  | (Ending & { readonly type: 'failed'; readonly permanent: boolean; readonly error: ReconcileError });
 
 export interface ResultOptions {
   /** A CamelCase word for the `Ready` condition. */

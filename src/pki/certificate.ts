@@ -1,5 +1,6 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createPrivateKey, hash, X509Certificate } from 'node:crypto';
 import { isIPv6, SocketAddress } from 'node:net';
+import { LRUCache } from 'lru-cache';
 import { ReconcileError } from '../resource/errors.ts';
 
 /** A certificate and its private key, in PEM. `cert` may go on with the chain. */
@@ -10,15 +11,15 @@ export interface KeyPair {
 
 export interface CertificateInfo {
   /** This certificate alone, in canonical form: equal certificates have equal text. */
-  pem: string;
+  readonly pem: string;
   /** Empty when the subject has none. */
-  commonName: string;
-  issuerCommonName: string;
+  readonly commonName: string;
+  readonly issuerCommonName: string;
   /** DNS names and IP addresses, in lower case. */
-  hosts: string[];
-  isCa: boolean;
-  notBefore: Date;
-  notAfter: Date;
+  readonly hosts: readonly string[];
+  readonly isCa: boolean;
+  readonly notBefore: Date;
+  readonly notAfter: Date;
 }
 
 /**
@@ -28,7 +29,7 @@ export interface CertificateInfo {
 export function readCertificates(pem: string): CertificateInfo[] {
   return splitBlocks(pem).map((block, index) => {
     const certificate = decode(block);
-    if (certificate) return describe(certificate);
+    if (certificate) return certificate;
     const type = /^[A-Z\d ]{1,40}(?=-----)/.exec(block)?.[0] ?? 'CERTIFICATE';
     const fault = type === 'CERTIFICATE' ? 'is a damaged certificate' : `has type ${type}, not CERTIFICATE`;
     throw new ReconcileError({ reason: 'InvalidCertificate', message: `PEM block ${index + 1} ${fault}` });
@@ -39,8 +40,7 @@ export function readCertificates(pem: string): CertificateInfo[] {
 export function salvageCertificates(pem: string): CertificateInfo[] {
   return splitBlocks(pem)
     .map(decode)
-    .filter((certificate) => certificate !== undefined)
-    .map(describe);
+    .filter((certificate) => certificate !== undefined);
 }
 
 /** The pair's certificate, or nothing if either half is damaged or they do not belong together. */
@@ -70,10 +70,19 @@ function splitBlocks(pem: string): string[] {
   return pem.split('-----BEGIN ').slice(1);
 }
 
-function decode(block: string): X509Certificate | undefined {
+/** A bundle with the public roots takes longer to parse than the rest of a run, and is the same in every run. */
+const decoded = new LRUCache<string, CertificateInfo>({ max: 1000 });
+
+function decode(block: string): CertificateInfo | undefined {
   const base64 = /^CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/.exec(block)?.[1];
+  if (base64 === undefined) return undefined;
+  const der = Buffer.from(base64, 'base64');
+  // A hash, since a slice of the text as the key would keep the whole bundle in memory.
+  const key = hash('sha256', der, 'base64');
   try {
-    return base64 === undefined ? undefined : new X509Certificate(Buffer.from(base64, 'base64'));
+    const certificate = decoded.get(key) ?? describe(new X509Certificate(der));
+    decoded.set(key, certificate);
+    return certificate;
   } catch {
     return undefined;
   }

@@ -193,7 +193,7 @@ export class Run {
       return { ...ending, message: this.#masker.text(ending.message) };
     if (ending.type !== 'failed') return undefined;
     const { reason, message, permanent } = ending.error;
-    return { type: 'failed', reason, message: this.#masker.text(message), permanent };
+    return { type: 'failed', reason, message: this.#masker.text(message), permanent, error: ending.error };
   }
 
   #endingFor(error: unknown): Ending {

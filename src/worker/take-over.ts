@@ -1,3 +1,4 @@
+import type { ReplacedManager } from '../authoring/controller.ts';
 import type { FieldSet, ManagedFieldsEntry } from '../resource/object.ts';
 
 /**
@@ -6,21 +7,31 @@ import type { FieldSet, ManagedFieldsEntry } from '../resource/object.ts';
  */
 export function takeOverFields(
   entries: readonly ManagedFieldsEntry[],
-  replaced: readonly string[],
+  replaced: readonly ReplacedManager[],
   manager: string,
   apiVersion: string,
 ): ManagedFieldsEntry[] | undefined {
-  const theirs = entries.filter((entry) => !entry.subresource && replaced.includes(entry.manager));
-  if (theirs.length === 0) return undefined;
   const ours = entries.filter(
     (entry) => !entry.subresource && entry.manager === manager && entry.operation === 'Apply',
   );
-  const merged = [...ours, ...theirs];
-  const fieldsV1 = merged.reduce<FieldSet>((all, entry) => union(all, entry.fieldsV1 ?? {}), {});
-  return [
-    ...entries.filter((entry) => !merged.includes(entry)),
-    { manager, operation: 'Apply', apiVersion, fieldsType: 'FieldsV1', fieldsV1 },
-  ];
+  const taken: FieldSet[] = [];
+  const left = entries.flatMap((entry) => {
+    if (ours.includes(entry)) return [];
+    const rule = replaced.find((other) => (typeof other === 'string' ? other : other.manager) === entry.manager);
+    if (!rule || entry.subresource) return entry;
+    if (typeof rule === 'string') {
+      taken.push(entry.fieldsV1 ?? {});
+      return [];
+    }
+    const field = `f:${rule.within}`;
+    const { [field]: within, ...others } = entry.fieldsV1 ?? {};
+    if (!within || ours.length > 0) return entry;
+    taken.push({ [field]: within });
+    return { ...entry, fieldsV1: others };
+  });
+  if (taken.length === 0) return undefined;
+  const fieldsV1 = [...ours.map((entry) => entry.fieldsV1 ?? {}), ...taken].reduce(union, {});
+  return [...left, { manager, operation: 'Apply', apiVersion, fieldsType: 'FieldsV1', fieldsV1 }];
 }
 
 function union(left: FieldSet, right: FieldSet): FieldSet {
