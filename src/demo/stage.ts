@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Controller } from '../authoring/controller.ts';
 import { crdsOf } from '../manifests/crds.ts';
+import type { KubeObject } from '../resource/object.ts';
 import { createScratchFolder } from '../sandbox/scratch-folder.ts';
 import type { SimulatedKubelet } from '../sandbox/kubelet.ts';
 import { type ClusterOptions, startCluster, type TestCluster } from '../testing/cluster.ts';
@@ -7,6 +9,8 @@ import type { Demo, DemoContext, PrepareDemo } from './demo.ts';
 
 export interface StageOptions extends ClusterOptions, Pick<DemoContext, 'cloud'> {
   demos: readonly PrepareDemo[];
+  /** The CRDs of controllers that run elsewhere. A demo's CRD of the same name wins. */
+  projectCrds?: readonly object[];
 }
 
 /** A sandbox with everything that the demos simulate. The controllers themselves are not running yet. */
@@ -15,10 +19,13 @@ export interface Stage {
   kubelet: SimulatedKubelet;
   demos: Demo[];
   settings: Record<string, string>;
+  /** Takes new `projectCrds`, and installs those that differ. */
+  updateCrds(projectCrds: readonly object[]): Promise<void>;
   stop(): Promise<void>;
 }
 
-export async function startStage({ demos: preparers, cloud, crds = [], ...options }: StageOptions): Promise<Stage> {
+export async function startStage(given: StageOptions): Promise<Stage> {
+  const { demos: preparers, cloud, crds = [], projectCrds = [], ...options } = given;
   await using cleanup = new AsyncDisposableStack();
   // A stack of its own stays usable by the demos after `cleanup` has been moved.
   const resources = cleanup.use(new AsyncDisposableStack());
@@ -29,8 +36,12 @@ export async function startStage({ demos: preparers, cloud, crds = [], ...option
   }
   const settings = Object.fromEntries(demos.flatMap((demo) => Object.entries(demo.settings ?? {})));
   const standIns: Controller[] = demos.flatMap((demo) => demo.standIns ?? []);
-  const allCrds = [...crdsOf(standIns), ...demos.flatMap((demo) => demo.crds ?? []), ...crds];
-  const cluster = cleanup.adopt(await startCluster({ ...options, crds: allCrds }), (started) => started.stop());
+  const allCrds = (project: readonly object[]): object[] => {
+    const all = [...crdsOf(standIns), ...project, ...demos.flatMap((demo) => demo.crds ?? []), ...crds];
+    return [...new Map(all.map((crd) => [(crd as KubeObject).metadata.name, crd])).values()];
+  };
+  let installed = allCrds(projectCrds);
+  const cluster = cleanup.adopt(await startCluster({ ...options, crds: installed }), (started) => started.stop());
   const kubelet = cluster.kubelet();
   if (standIns.length > 0) {
     await cluster.run({
@@ -39,6 +50,16 @@ export async function startStage({ demos: preparers, cloud, crds = [], ...option
       redis: { url: cluster.valkey.url, prefix: 'stand-ins' },
     });
   }
+
+  async function updateCrds(project: readonly object[]): Promise<void> {
+    const wanted = allCrds(project);
+    const changed = wanted.filter((crd) => !installed.some((old) => isDeepStrictEqual(old, crd)));
+    // If one is refused, the others may or may not have gone in.
+    installed = wanted.filter((crd) => !changed.includes(crd));
+    if (changed.length > 0) await cluster.controlPlane.installCrds(changed);
+    installed = wanted;
+  }
+
   const running = cleanup.move();
-  return { cluster, kubelet, demos, settings, stop: () => running.disposeAsync() };
+  return { cluster, kubelet, demos, settings, updateCrds, stop: () => running.disposeAsync() };
 }

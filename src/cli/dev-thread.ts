@@ -1,0 +1,77 @@
+// The entry of the thread in which `evenkeel dev` runs one version of the controllers.
+import { parentPort } from 'node:worker_threads';
+import { settingsOf } from '../authoring/settings.ts';
+import type { Launch, LogEntry, Order, Replies, Report } from '../dev/messages.ts';
+import { crdsOf } from '../manifests/crds.ts';
+import { SetupError } from '../resource/errors.ts';
+import { Engine } from '../runtime/engine.ts';
+import { createLogger } from '../runtime/logger.ts';
+import { type LoadedCode, loadControllers } from './load.ts';
+
+const HOST = '127.0.0.1';
+/** Long enough for a laptop that is busy with a build. */
+const LEASE_MS = 10_000;
+
+let code: LoadedCode;
+let engine: Engine | undefined;
+
+function tell(report: Report): void {
+  parentPort!.postMessage(report);
+}
+
+async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<Replies['start']> {
+  Object.assign(process.env, env);
+  // The worker logs how a run ended just before `onRun`, and only that entry has the message of a failure.
+  let failure: LogEntry | undefined;
+  const write = (line: string): void => {
+    const entry = JSON.parse(line) as LogEntry;
+    if (!('result' in entry && 'causes' in entry)) tell({ type: 'log', entry });
+    else if (entry.level !== 'info') failure = entry;
+  };
+  engine = await Engine.create({
+    controllers: code.controllers,
+    codeVersion: `${code.codeVersion}-${revision}`,
+    roles: ['gateway', 'worker'],
+    env: process.env,
+    kubeconfig: env.KUBECONFIG,
+    redis,
+    leaseMs: LEASE_MS,
+    log: await createLogger({ destination: { write } }),
+    onRun({ controller, key, record }) {
+      tell({ type: 'run', kind: controller.resource.kind, key, record, failure });
+      failure = undefined;
+    },
+  });
+  const serving = engine.serve({ host: HOST, port: ports.http }).catch((error: unknown) => {
+    if (!anyPort) throw error;
+    return engine!.serve({ host: HOST, port: 0 });
+  });
+  const [url] = await Promise.all([serving, engine.start()]);
+  return { url, ports: { http: Number(new URL(url).port) } };
+}
+
+async function obey(order: Order): Promise<Replies[Order['type']]> {
+  switch (order.type) {
+    case 'load':
+      code = await loadControllers(order.names, (path) => tell({ type: 'import', path }));
+      return { crds: crdsOf(code.controllers) };
+    case 'check':
+      for (const controller of code.controllers) settingsOf(controller, { ...process.env, ...order.env });
+      return undefined;
+    case 'start':
+      return start(order);
+    case 'stop':
+      await engine?.stop();
+      return undefined;
+  }
+}
+
+parentPort!.on('message', (order: Order) => {
+  obey(order).then(
+    (value) => tell({ type: 'reply', value }),
+    (error: unknown) => {
+      if (!(error instanceof SetupError)) throw error;
+      tell({ type: 'refusal', message: error.message });
+    },
+  );
+});
