@@ -23,7 +23,12 @@ const dropUnusedApis = {
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { evenkeel: 'src/cli/evenkeel.ts', index: 'src/index.ts', testing: 'src/testing/index.ts' },
+  entryPoints: {
+    evenkeel: 'src/cli/evenkeel.ts',
+    'dev-thread': 'src/cli/dev-thread.ts',
+    index: 'src/index.ts',
+    testing: 'src/testing/index.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -1,25 +1,31 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
 import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type Controller, distinctControllers, isController } from '../authoring/controller.ts';
 import { digest } from '../resource/digest.ts';
 import { messageOf, SetupError } from '../resource/errors.ts';
+import { builtPath } from '../runtime/package-files.ts';
 import { builtins } from './builtins.ts';
 
 export interface LoadedCode {
   controllers: Controller[];
   /** A hash of every file that loading them imported, wherever those files are. */
   codeVersion: string;
-  /** Those files, as URLs. */
-  files: string[];
 }
 
-/** Loads built-in controllers by name, and the default exports of modules by path. */
-export async function loadControllers(names: readonly string[]): Promise<LoadedCode> {
+/**
+ * Loads built-in controllers by name, and the default exports of modules by path. `onImport` hears of each of
+ * the author's own files, also of one that is missing or broken.
+ */
+export async function loadControllers(
+  names: readonly string[],
+  onImport?: (path: string) => void,
+): Promise<LoadedCode> {
   const files = new Set<string>();
   const hooks = registerHooks({
     resolve(specifier, context, nextResolve) {
+      if (onImport) reportImport(specifier, context.parentURL, onImport);
       // A module must get this very engine, whichever copy lies next to it, or none.
       const ours = { ...context, parentURL: import.meta.url };
       let resolved;
@@ -40,11 +46,16 @@ export async function loadControllers(names: readonly string[]): Promise<LoadedC
     return {
       controllers: distinctControllers(controllers),
       codeVersion: digest(hashes.toSorted().join()),
-      files: [...files],
     };
   } finally {
     hooks.deregister();
   }
+}
+
+function reportImport(specifier: string, parentUrl: string | undefined, onImport: (path: string) => void): void {
+  const url = /^(\.{0,2}\/|file:)/.test(specifier) ? URL.parse(specifier, parentUrl) : null;
+  const path = url?.protocol === 'file:' && fileURLToPath(url);
+  if (path && !path.includes('/node_modules/') && !path.startsWith(builtPath(''))) onImport(path);
 }
 
 async function load(name: string): Promise<Controller[]> {

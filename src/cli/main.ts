@@ -2,13 +2,14 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
+import { devCommand } from './dev.ts';
 import { manifestsCommand } from './manifests.ts';
 import { roleCommands } from './roles.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
   .version(manifest.version);
-for (const command of [...roleCommands(), manifestsCommand()]) {
+for (const command of [...roleCommands(), manifestsCommand(), devCommand()]) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }
 

@@ -33,7 +33,9 @@ export class SampleFiles {
 
   async read(): Promise<void> {
     const objects = await readObjects(this.paths);
-    const nameless = objects.find(({ object }) => !isRecord(object.metadata) || typeof object.metadata.name !== 'string');
+    const nameless = objects.find(
+      ({ object }) => !isRecord(object.metadata) || typeof object.metadata.name !== 'string',
+    );
     if (nameless) throw new SetupError(`${nameless.file} has a ${String(nameless.object.kind)} with no metadata.name.`);
     const rank = ({ object }: ObjectInFile): number => (object.kind === Namespace.kind ? 0 : 1);
     this.#objects = objects.toSorted((a, b) => rank(a) - rank(b));

@@ -118,7 +118,9 @@ export class DevSession {
       await thread.stop();
       if (this.#stopping.signal.aborted) return;
       showProblem(messageOf(error));
-      showNotice(`The cluster is still up${this.#running ? ', with the last code that loaded' : ''}. Save to try again`);
+      showNotice(
+        `The cluster is still up${this.#running ? ', with the last code that loaded' : ''}. Save to try again`,
+      );
     }
   }
 

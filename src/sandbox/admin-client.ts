@@ -19,6 +19,10 @@ interface Discovery {
   items: { metadata: { name: string }; versions?: { version: string; resources?: { resource: string }[] }[] }[];
 }
 
+export function servedVersions({ metadata, spec }: Crd): string[] {
+  return spec?.versions.filter(({ served }) => served).map(({ name }) => `${metadata?.name}/${name}`) ?? [];
+}
+
 /** The few requests that bring a sandbox up. They cost far less CPU than as many runs of kubectl. */
 export class AdminClient {
   readonly server: string;

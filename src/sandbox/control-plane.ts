@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { KeyPair } from '../pki/certificate.ts';
-import { AdminClient } from './admin-client.ts';
+import { AdminClient, servedVersions } from './admin-client.ts';
 import { files, kubeconfigText, writeCredentials } from './credentials.ts';
 import { apiServerFlags, controllerManagerFlags, etcdFlags } from './flags.ts';
 import { type KubectlResult, runKubectl } from './kubectl.ts';
@@ -84,9 +84,12 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     await writeFile(join(directory, files.kubeconfig), config, { mode: 0o600 });
 
     let controllerManager: Program | undefined;
+    const collected = new Set<string>();
     async function installCrds(crds: object[]): Promise<void> {
       await Promise.all(crds.map((crd) => admin.installCrd(crd)));
-      if (!hasControllerManager) return;
+      const known = collected.size;
+      for (const version of crds.flatMap(servedVersions)) collected.add(version);
+      if (!hasControllerManager || (controllerManager && collected.size === known)) return;
       // The garbage collector looks for new kinds at start, and then only every 30 s.
       const previous = controllerManager;
       controllerManager = run('kube-controller-manager', controllerManagerFlags);

@@ -1,14 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { builtPath } from '../runtime/package-files.ts';
 import { until } from './wait.ts';
 
 export type Command = 'run' | 'gateway' | 'worker';
 
 /** The built command of this package. */
 export function commandPath(): string {
-  return join(dirname(createRequire(import.meta.url).resolve('evenkeel/package.json')), 'dist', 'evenkeel.js');
+  return builtPath('evenkeel.js');
 }
 
 /** `evenkeel` as a real process. */
@@ -19,9 +18,10 @@ export class EngineProcess {
   readonly exited: Promise<number | NodeJS.Signals>;
   readonly #child: ChildProcess;
 
-  constructor(args: readonly string[], env: NodeJS.ProcessEnv) {
+  constructor(args: readonly string[], env: NodeJS.ProcessEnv, cwd?: string) {
     this.#child = spawn(process.execPath, [commandPath(), ...args], {
       env: { ...process.env, ...env },
+      cwd,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     for (const stream of [this.#child.stdout!, this.#child.stderr!]) {

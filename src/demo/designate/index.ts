@@ -1,4 +1,8 @@
 import { DEFAULT_ANNOTATION, Designate, Zone } from '../../controllers/designate/resources.ts';
+import { findCondition } from '../../resource/conditions.ts';
+import type { ClusterObjects } from '../../testing/objects.ts';
+import type { Demo, DemoContext, Hint } from '../demo.ts';
+import { readRealCloud } from './real-cloud.ts';
 import { type Simulator, startSimulator } from './simulator.ts';
 
 const EMAIL = 'hostmaster@example.com';
@@ -6,6 +10,37 @@ const EMAIL = 'hostmaster@example.com';
 /** The settings under which the controllers may reach the simulator. */
 export const simulatorSettings = { DESIGNATE_HOSTS: '127.0.0.1' };
 export const SIMULATED_CLOUD = 'password';
+
+const LIST_ZONES: Hint = { purpose: 'The DNS zones of the cloud, as Zones', kubectl: 'get zones' };
+
+/** On a real cloud nothing is declared, so the demo only reads it, and has nothing there to clean up. */
+export default async function designateDemo({ cloud, cleanup }: DemoContext): Promise<Demo> {
+  if (cloud) {
+    const { files, hosts } = await readRealCloud(cloud.file, cloud.name);
+    return {
+      settings: { DESIGNATE_HOSTS: hosts },
+      samples: cloudSamples(files, cloud.name),
+      isReady: (cluster) => allReady(cluster, Designate),
+      hints: [LIST_ZONES, { purpose: 'How the sync is doing', kubectl: 'describe designate openstack' }],
+    };
+  }
+  const simulator = cleanup.adopt(await startDemoCloud(), (started) => started.stop());
+  return {
+    simulated: ['Designate and its Keystone'],
+    settings: simulatorSettings,
+    samples: [...cloudSamples({ 'clouds.yaml': simulator.cloudsYaml }, SIMULATED_CLOUD), zoneSample()],
+    isReady: async (cluster) => (await allReady(cluster, Designate)) && allReady(cluster, Zone),
+    hints: [
+      LIST_ZONES,
+      { purpose: 'Change a zone in the cloud', kubectl: `patch zone shop --type merge -p '{"spec":{"ttl":60}}'` },
+    ],
+  };
+}
+
+async function allReady(cluster: ClusterObjects, kind: typeof Designate | typeof Zone): Promise<boolean> {
+  const objects = await cluster.list(kind);
+  return objects.length > 0 && objects.every((object) => findCondition(object, 'Ready')?.status === 'True');
+}
 
 /** A simulator whose cloud `SIMULATED_CLOUD` has a few zones to mirror. */
 export async function startDemoCloud(): Promise<Simulator> {

@@ -31,16 +31,7 @@ const AUTH_TYPES = ['password', 'v3password', 'v3applicationcredential'];
  */
 export async function readCloud(files: Files, name: string): Promise<Cloud> {
   const entry = await findEntry(files, name);
-  const auth = withUnderscores(entry.auth);
-  const get: Lookup = (...keys) => {
-    for (const key of keys) {
-      const value = auth[key] || entry[key];
-      if (typeof value === 'object' && value) throw invalid(`${key} must be text. Put its value in quotes.`);
-      if (typeof value === 'string' && value) return value;
-    }
-    return undefined;
-  };
-
+  const get = lookupIn(entry);
   const authUrl = get('auth_url') ?? missing('auth_url');
   if (/\/v2(\.0)?\/*$/.test(authUrl)) throw invalid('auth_url names Identity API v2.0. Use the /v3 URL.');
   const override = get('dns_endpoint_override');
@@ -52,6 +43,12 @@ export async function readCloud(files: Files, name: string): Promise<Cloud> {
     endpointOverride: override && (versionedUrl(override, 'v2') ?? notUrl('dns_endpoint_override')),
     tls: tlsOf(get, files),
   };
+}
+
+/** The files that a cloud's entry names, as they are written there. */
+export async function pathsIn(files: Files, name: string): Promise<string[]> {
+  const get = lookupIn(await findEntry(files, name));
+  return ['cacert', 'cert', 'key'].flatMap((option) => get(option) ?? []);
 }
 
 /** The root of one version of an API, with no credentials, query or final slash. */
@@ -76,6 +73,18 @@ async function findEntry(files: Files, name: string): Promise<Record<string, unk
   if (!isRecord(file) || !isRecord(file.clouds)) throw invalid(`${CLOUDS_KEY} has no map named clouds at its top.`);
   if (!Object.hasOwn(file.clouds, name)) throw invalid(`${CLOUDS_KEY} has no cloud named "${name}".`);
   return withUnderscores(file.clouds[name]);
+}
+
+function lookupIn(entry: Record<string, unknown>): Lookup {
+  const auth = withUnderscores(entry.auth);
+  return (...keys) => {
+    for (const key of keys) {
+      const value = auth[key] || entry[key];
+      if (typeof value === 'object' && value) throw invalid(`${key} must be text. Put its value in quotes.`);
+      if (typeof value === 'string' && value) return value;
+    }
+    return undefined;
+  };
 }
 
 function loginOf(get: Lookup): Pick<Cloud, 'auth' | 'secret'> {
