@@ -1,0 +1,72 @@
+import type { Logger } from 'pino';
+import type { Duration } from '../resource/duration.ts';
+import type { BodyOf, Kind, ObjectOf } from '../resource/kind.ts';
+import type { Metadata } from '../resource/object.ts';
+import type { Reader } from './context.ts';
+
+type Sparse<Value> = Value extends readonly (infer Item)[]
+  ? Sparse<Item>[]
+  : Value extends object
+    ? string extends keyof Value
+      ? { [Field in keyof Value]: Sparse<Value[Field]> }
+      : { [Field in keyof Value]?: Sparse<Value[Field]> }
+    : Value;
+
+/** An object on its way in. No schema has checked it yet, so any field may be missing, its name too. */
+export type Draft<K extends Kind> = {
+  apiVersion: string;
+  kind: string;
+  metadata: Partial<Metadata> & { generateName?: string };
+} & Sparse<BodyOf<K>>;
+
+export interface UserInfo {
+  username: string;
+  uid?: string;
+  groups?: string[];
+  extra?: Record<string, string[]>;
+}
+
+/** What a hook can do. Reads are live, default to the object's namespace, and subscribe to nothing. */
+export interface AdmissionContext<
+  Primary extends Kind = Kind,
+  Read extends Kind = Kind,
+  Settings = unknown,
+> extends Reader<Primary | Read> {
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  /** The stored object, except on create. One that does not fit the schema comes as it is. */
+  readonly old: ObjectOf<Primary> | undefined;
+  readonly user: UserInfo;
+  /** Nothing will be stored. The verdict should be the same, and nothing outside may be changed either way. */
+  readonly dryRun: boolean;
+  readonly settings: Settings;
+  readonly log: Logger;
+  /** Aborted at the deadline. */
+  readonly signal: AbortSignal;
+
+  /** Denies the request as Invalid (422). The hook goes on, so that the user learns of every bad field at once. */
+  deny(this: void, field: string, message: string): void;
+  /** Denies the request as Forbidden (403), which wins over `deny`. The hook goes on. */
+  forbid(this: void, message: string): void;
+  /** Shown by kubectl, whatever the verdict. */
+  warn(this: void, message: string): void;
+}
+
+export interface AdmissionOptions {
+  /** What the API server does when no gateway answers. Default: `Fail`. */
+  failurePolicy?: 'Fail' | 'Ignore';
+  /** How long the API server waits, from 1 to 30 seconds. A hook gets nine tenths of it. Default: 10 seconds. */
+  timeout?: Duration;
+  /** Only objects that have or had these labels are reviewed. `true` asks only that the label exists. */
+  labels?: Record<string, string | true>;
+}
+
+/** Admission hooks. Gateways call them, when webhooks are on. A hook that throws denies the request. */
+export interface Hooks<Primary extends Kind, Ctx> {
+  /** Edits the object in place, on create and update, before any schema sees it. What it returns is ignored. */
+  mutate?(this: void, object: Draft<Primary>, ctx: Ctx): unknown;
+  /** Judges a create or update that has passed the schema. It speaks through `ctx.deny` and `ctx.forbid`. */
+  validate?(this: void, object: ObjectOf<Primary>, ctx: Ctx): void | Promise<void>;
+  /** Judges a delete. Without it, deletes are not reviewed. */
+  validateDelete?(this: void, object: ObjectOf<Primary>, ctx: Ctx): void | Promise<void>;
+  admission?: AdmissionOptions;
+}

@@ -1,0 +1,69 @@
+import type { Controller } from '../../authoring/controller.ts';
+import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../resource/builtin.ts';
+import type { BodyOf, Kind } from '../../resource/kind.ts';
+import type { Manifest } from '../../resource/object.ts';
+import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
+import type { Install } from './install.ts';
+import { type Webhook, webhooksOf } from './webhooks.ts';
+
+export type Entry = NonNullable<BodyOf<typeof MutatingWebhookConfiguration>['webhooks']>[number];
+export type Configuration = { apiVersion: string; kind: string } & Manifest<{ webhooks: Entry[] }>;
+
+export const configurationKinds = {
+  mutate: MutatingWebhookConfiguration,
+  validate: ValidatingWebhookConfiguration,
+};
+
+export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'evenkeel' };
+const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+
+/** The mutating and the validating configuration, without `caBundle`. Either may have no webhooks. */
+export function webhookConfigurations(controllers: readonly Controller[], install: Install): Configuration[] {
+  const webhooks = webhooksOf(controllers);
+  return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => ({
+    apiVersion,
+    kind,
+    metadata: { name: install.name, labels: MANAGED_BY },
+    webhooks: webhooks.filter((webhook) => webhook.stage === stage).flatMap((webhook) => entriesOf(webhook, install)),
+  }));
+}
+
+function entriesOf({ controller, stage, operations, paths }: Webhook, { endpoint, home, namespaces }: Install): Entry[] {
+  const { resource, name, admission } = controller;
+  const path = paths[0]!;
+  const entry: Entry = {
+    name: `${stage}.${name}.evenkeel.dev`,
+    clientConfig:
+      'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
+    rules: [
+      { apiGroups: [resource.group], apiVersions: [...resource.versions], resources: [resource.plural], operations },
+    ],
+    // A request for any other version is converted, where it would otherwise slip by.
+    matchPolicy: 'Equivalent',
+    matchConditions: [{ name: 'more-than-finalizers', expression: CHANGES_MORE_THAN_FINALIZERS }],
+    namespaceSelector: {
+      matchExpressions: [
+        { key: NAMESPACE_NAME, operator: 'NotIn', values: [...new Set(['kube-system', home ?? 'kube-system'])] },
+        ...(namespaces ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...namespaces] }] : []),
+      ],
+    },
+    objectSelector: {
+      matchExpressions: Object.entries(admission.labels).map(([key, value]) =>
+        value === true ? { key, operator: 'Exists' } : { key, operator: 'In', values: [value] },
+      ),
+    },
+    failurePolicy: admission.failurePolicy,
+    timeoutSeconds: Math.ceil(admission.timeoutMs / 1000),
+    sideEffects: 'NoneOnDryRun',
+    admissionReviewVersions: ['v1'],
+  };
+  const servesHome = home && home !== 'kube-system' && (namespaces?.includes(home) ?? true);
+  if (!servesHome || resource.scope === 'Cluster' || isBuiltIn(resource)) return [entry];
+  // No gateway needs a custom resource in order to start, so those beside it keep their rules while one is up.
+  const namespaceSelector = { matchLabels: { [NAMESPACE_NAME]: home } };
+  return [entry, { ...entry, name: `home.${entry.name}`, namespaceSelector, failurePolicy: 'Ignore' }];
+}
+
+function isBuiltIn({ group }: Kind): boolean {
+  return !group.includes('.') || group.endsWith('.k8s.io');
+}

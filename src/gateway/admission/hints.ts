@@ -1,0 +1,55 @@
+import type { Ledger } from '../../queue/ledger.ts';
+import { refOf } from '../../resource/kind.ts';
+import type { Kind } from '../../resource/kind.ts';
+import { keyOf } from '../../resource/object.ts';
+import { sameContent } from './changes.ts';
+import type { AdmissionRequest } from './request.ts';
+
+/** For each controller in each gateway. Past it hints are dropped, which loses nothing but the name of who asked. */
+const MAX_PER_SECOND = 250;
+const MAX_UNANSWERED = 1000;
+const MAX_USER_LENGTH = 256;
+/** A review is anybody's text, and only what could be a name may become a key. */
+const NAME = /^[\w.:@-]{1,253}$/;
+
+/** Tells one controller's queue of admitted requests, without ever being waited for. */
+export class Hints {
+  readonly #kind: Kind;
+  readonly #ledger: Ledger;
+  #second = 0;
+  #sent = 0;
+  #unanswered = 0;
+
+  constructor(kind: Kind, ledger: Ledger) {
+    this.#kind = kind;
+    this.#ledger = ledger;
+  }
+
+  add({ operation, namespace, object, old, userInfo }: AdmissionRequest): void {
+    const { name } = object.metadata;
+    const parts: unknown[] = this.#kind.scope === 'Namespaced' ? [namespace, name] : [name];
+    if (!parts.every((part) => typeof part === 'string' && NAME.test(part)) || !this.#hasRoom()) return;
+    // The watch would have nothing to say of it, so the hint would be the cause of a run.
+    if (operation === 'UPDATE' && sameContent(object, old!)) return;
+
+    const replaced = old?.metadata.resourceVersion;
+    this.#sent++;
+    this.#unanswered++;
+    void this.#ledger
+      .hint({
+        key: keyOf({ namespace, name }),
+        ref: refOf(this.#kind, { namespace, name }),
+        replaces: typeof replaced === 'string' ? replaced.slice(0, 32).toWellFormed() : undefined,
+        by: userInfo.username.slice(0, MAX_USER_LENGTH).toWellFormed(),
+      })
+      // The connection has reported it.
+      .catch(() => undefined)
+      .finally(() => this.#unanswered--);
+  }
+
+  #hasRoom(): boolean {
+    const second = Math.floor(performance.now() / 1000);
+    if (second !== this.#second) [this.#second, this.#sent] = [second, 0];
+    return this.#sent < MAX_PER_SECOND && this.#unanswered < MAX_UNANSWERED && !this.#ledger.redis.problem;
+  }
+}

@@ -1,0 +1,101 @@
+import type { KubeClient } from '../../kube/client.ts';
+import { digest } from '../../resource/digest.ts';
+import { hasStatus, SetupError } from '../../resource/errors.ts';
+import type { Kind } from '../../resource/kind.ts';
+import type { KubeObject, Manifest } from '../../resource/object.ts';
+import { type Configuration, configurationKinds, type Entry, MANAGED_BY } from './configurations.ts';
+
+type Stored = KubeObject<{ webhooks?: Entry[] }>;
+
+const DEFINITION = 'evenkeel.dev/definition';
+/** Longer than a rollout takes. A gateway that outlives it has seen the rollout undone, and registers its own rules again. */
+const YIELD_MS = 10 * 60_000;
+
+export function isOurs({ metadata }: KubeObject): boolean {
+  return Object.entries(MANAGED_BY).every(([label, value]) => metadata.labels?.[label] === value);
+}
+
+/** Fails with a conflict unless the object is still `stored`. Version 1 is never current, so it can only create. */
+export async function applyOver(
+  kube: KubeClient,
+  kind: Kind,
+  stored: KubeObject | undefined,
+  manifest: Manifest,
+): Promise<KubeObject> {
+  const { uid, resourceVersion = '1' } = stored?.metadata ?? {};
+  const conditional = { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
+  return (await kube.apply(kind, conditional)).object;
+}
+
+/** Keeps one webhook configuration in the cluster. Of gateways whose definitions differ, the last to start has its way. */
+export class Registration {
+  readonly #kube: KubeClient;
+  readonly #kind: Kind;
+  readonly #wanted: Configuration;
+  readonly #definition: string;
+  #stored: Stored | undefined;
+  #written: { version: string; bundle: string | undefined } | undefined;
+  #yieldingSince: number | undefined;
+
+  constructor(kube: KubeClient, wanted: Configuration) {
+    this.#kube = kube;
+    this.#kind = Object.values(configurationKinds).find(({ kind }) => kind === wanted.kind)!;
+    this.#wanted = wanted;
+    this.#definition = digest(JSON.stringify(wanted.webhooks));
+  }
+
+  /** Returns the CAs that are registered. Call it before reading the bundle, so that `write` cannot put back an older one. */
+  async read(): Promise<string> {
+    const { kind, metadata } = this.#wanted;
+    this.#stored = await this.#kube.get(this.#kind, metadata);
+    if (this.#stored && !isOurs(this.#stored)) {
+      throw new SetupError(`The ${kind} ${metadata.name} is not evenkeel's. Choose another name with --webhook-name.`);
+    }
+    return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
+  }
+
+  async write(bundle: string | undefined): Promise<void> {
+    const stored = this.#stored;
+    if (!stored && this.#wanted.webhooks.length === 0) return;
+    const caBundle = bundle && Buffer.from(bundle).toString('base64');
+    const trusting = (entries: Entry[] = []): Entry[] =>
+      entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));
+
+    if (stored && this.#yieldsTo(stored)) {
+      if (!caBundle || (stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
+      await this.#apply(trusting(stored.webhooks), stored.metadata.annotations![DEFINITION]!);
+    } else if (!stored || stored.metadata.resourceVersion !== this.#written?.version || bundle !== this.#written.bundle) {
+      const { metadata } = await this.#apply(trusting(this.#wanted.webhooks), this.#definition);
+      this.#written = { version: metadata.resourceVersion, bundle };
+    }
+  }
+
+  /**
+   * Deletes other configurations of evenkeel's that call this URL, which a start with other controllers has left.
+   * Their CA is not the one being served, so they could only fail requests.
+   */
+  async removeRivalsAt(url: string): Promise<void> {
+    try {
+      const configurations: Stored[] = await this.#kube.list(this.#kind, { labels: MANAGED_BY });
+      for (const { metadata, webhooks } of configurations) {
+        if (metadata.name === this.#wanted.metadata.name || !webhooks?.[0]?.clientConfig.url?.startsWith(`${url}/`)) continue;
+        await this.#kube.delete(this.#kind, metadata, { preconditions: { resourceVersion: metadata.resourceVersion } });
+      }
+    } catch (error) {
+      // An account that is limited to its own name cannot have left any.
+      if (!hasStatus(error, 403)) throw error;
+    }
+  }
+
+  #yieldsTo({ metadata }: Stored): boolean {
+    const definition = metadata.annotations?.[DEFINITION] ?? this.#definition;
+    const replaced = this.#written !== undefined && definition !== this.#definition;
+    this.#yieldingSince = replaced ? (this.#yieldingSince ?? Date.now()) : undefined;
+    return replaced && Date.now() - this.#yieldingSince! < YIELD_MS;
+  }
+
+  #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
+    const metadata = { ...this.#wanted.metadata, annotations: { [DEFINITION]: definition } };
+    return applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks });
+  }
+}
