@@ -1,3 +1,4 @@
+export type { AdmissionContext, AdmissionOptions, Draft, UserInfo } from './authoring/admission.ts';
 export type {
   ApplyOptions,
   ApplyResult,
@@ -9,6 +10,7 @@ export type {
 } from './authoring/context.ts';
 export { type Controller, defineController, type PolicyRule, type Unvalidated } from './authoring/controller.ts';
 export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
+export type { EventContext, PushedEvent } from './authoring/pushed-events.ts';
 export { reportReady } from './authoring/ready.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
 export type { TlsOptions } from './outbound/pools.ts';

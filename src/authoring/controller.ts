@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import type { ConditionClock } from '../resource/conditions.ts';
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
-import { describeIssues, SetupError } from '../resource/errors.ts';
+import { describeIssues, ReconcileError, SetupError } from '../resource/errors.ts';
 import type { Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
+import type { AdmissionContext, AdmissionOptions, Hooks } from './admission.ts';
 import type { Context, StatusContext } from './context.ts';
 import type { Outcome, Result } from './outcome.ts';
+import type { EventContext, EventMappers } from './pushed-events.ts';
 
 export interface PolicyRule {
   apiGroups?: readonly string[];
@@ -92,7 +94,9 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
 }
 
 /** A checked controller definition, with its defaults filled in. */
-export interface Controller extends Relations, Behaviour<Kind, Context, unknown> {
+export interface Controller extends Relations, Behaviour<Kind, Context, unknown>, Hooks<Kind, AdmissionContext> {
+  readonly admission: Required<Omit<AdmissionOptions, 'timeout'>> & { timeoutMs: number };
+  readonly events?: EventMappers<EventContext>;
   readonly name: string;
   readonly owns: readonly Kind[];
   readonly edits: readonly Kind[];
@@ -134,6 +138,17 @@ const definitionSchema = z.strictObject({
     .regex(/^[\w.-]+(\/[\w.-]+)?$/, 'write it as example.com/cleanup')
     .optional(),
   finalizeIf: handler,
+  mutate: handler,
+  validate: handler,
+  validateDelete: handler,
+  admission: z
+    .strictObject({
+      failurePolicy: z.enum(['Fail', 'Ignore']).default('Fail'),
+      timeout: duration.default('10s'),
+      labels: z.record(z.string(), z.union([z.string(), z.literal(true)])).default({}),
+    })
+    .prefault({}),
+  events: z.record(z.string(), handler.unwrap()).optional(),
   report: handler,
   conditions: z
     .strictObject({ transitionOn: z.array(z.string()), heartbeat: z.boolean() })
@@ -162,7 +177,16 @@ export function defineController<
         Primary,
         Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>>,
         z.output<Schema>
-      >
+      > &
+        Hooks<
+          Primary,
+          AdmissionContext<Primary, AnyKind extends true ? Kind : Owned | Edited | Read | Peeked, z.output<Schema>>
+        > & {
+          /** Maps CloudEvents that are sent to `POST /events` to the objects that they concern. */
+          events?: EventMappers<
+            EventContext<AnyKind extends true ? Kind : Primary | Owned | Edited | Read | Peeked, z.output<Schema>>
+          >;
+        }
     >,
 ): Controller {
   const label = `Controller ${definition?.name ?? definition?.resource?.kind ?? 'definition'}`;
@@ -170,12 +194,21 @@ export function defineController<
   if (!parsed.success) throw new SetupError(`${label}: ${describeIssues(parsed.error)}.`);
 
   const checked = parsed.data;
-  if (!checked.reconcile) throw new SetupError(`${label} does nothing. Give it a reconcile function.`);
+  if (!isQueued(checked) && !checked.mutate && !checked.validate && !checked.validateDelete) {
+    throw new SetupError(`${label} does nothing. Give it a reconcile, finalize, mutate or validate function.`);
+  }
+  if (checked.events && !isQueued(checked)) throw new SetupError(`${label} maps events, but has no reconcile to run.`);
+  const { timeout: hookTimeout, ...admission } = checked.admission;
+  const hookTimeoutMs = toMilliseconds(hookTimeout, `${label}: admission.timeout`);
+  if (hookTimeoutMs < 1000 || hookTimeoutMs > 30_000) {
+    throw new SetupError(`${label}: admission.timeout must be from 1s to 30s, which is what the API server allows.`);
+  }
   if (checked.rateLimit) toMilliseconds(checked.rateLimit.per, `${label}: rateLimit.per`);
   const name = checked.name ?? checked.resource.kind.toLowerCase();
   const controller = {
     ...checked,
     name,
+    admission: { ...admission, timeoutMs: hookTimeoutMs },
     finalizer: checked.finalizer ?? `evenkeel.dev/${name}`,
     everyMs: checked.every === undefined ? undefined : toMilliseconds(checked.every, `${label}: every`),
     timeoutMs: toMilliseconds(checked.timeout, `${label}: timeout`),
@@ -188,6 +221,11 @@ export function isController(value: unknown): value is Controller {
   return defined.has(value as object);
 }
 
+/** A controller with nothing but admission hooks has no queue, no watches and no runs. */
+export function isQueued({ reconcile, finalize }: { reconcile?: unknown; finalize?: unknown }): boolean {
+  return reconcile !== undefined || finalize !== undefined;
+}
+
 /** The kinds whose changes can wake this controller's objects, its own kind aside. */
 export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
   return [...owns, ...edits, ...reads];
@@ -195,6 +233,13 @@ export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
 
 export function declaredKinds(controller: Controller): Kind[] {
   return [controller.resource, ...watchedKinds(controller), ...controller.peeks];
+}
+
+/** Node runs TypeScript without checking it, and an undeclared kind would silently go unwatched. */
+export function requireDeclared({ anyKind }: Controller, kind: Kind, declared: readonly Kind[], list: string): Kind {
+  if (anyKind || declared.some(({ id }) => id === kind.id)) return kind;
+  const message = `The controller uses ${kind.kind} without declaring it. Add it to "${list}"`;
+  throw new ReconcileError({ reason: 'UndeclaredKind', message, permanent: true });
 }
 
 /** A name is a queue, so two controllers cannot share one. */

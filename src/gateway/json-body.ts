@@ -25,7 +25,9 @@ export function parseJson(body: Buffer): unknown {
 
 export function acceptAnyJson<Raw extends RawServerBase>(server: FastifyInstance<Raw>, type: string): void {
   server.removeAllContentTypeParsers();
-  server.addContentTypeParser(type, { parseAs: 'buffer', bodyLimit: MAX_BODY_BYTES }, async (_: unknown, body: Buffer) =>
-    parseJson(body),
+  server.addContentTypeParser(
+    type,
+    { parseAs: 'buffer', bodyLimit: MAX_BODY_BYTES },
+    async (_: unknown, body: Buffer) => parseJson(body),
   );
 }

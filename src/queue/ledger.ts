@@ -2,7 +2,7 @@ import { Queue } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
 import type { RedisConnection } from './connection.ts';
 import { jobsPrefix, stateBase } from './keys.ts';
-import type { Cause, Change, Member, Request, RunEnd, RunState, Sighting, Summary } from './records.ts';
+import type { Cause, Change, Hint, Member, Request, RunEnd, RunState, Sighting, Summary } from './records.ts';
 import { ledgerScript } from './script/index.ts';
 
 /** The job and lock under which a worker runs a key. */
@@ -60,6 +60,10 @@ export class Ledger {
   /** Resolves once the request is in Redis. */
   async request(request: Request): Promise<void> {
     await this.#call('request', request);
+  }
+
+  async hint(hint: Hint): Promise<void> {
+    await this.#call('hint', hint);
   }
 
   async resync(sighting: Sighting): Promise<void> {

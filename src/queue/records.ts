@@ -18,6 +18,10 @@ export type CauseType =
   | 'rollout'
   /** Another object's handler asked. */
   | 'enqueued'
+  /** A create, update or delete was admitted, and `by` is the user that the review named. */
+  | 'admission'
+  /** An event was sent to `POST /events`, and `by` is its type. */
+  | 'event'
   | 'manual';
 
 export interface Cause {
@@ -65,6 +69,15 @@ export interface Request {
   cause: Cause;
   /** Start after this long, unless something else starts the object first. */
   delayMs?: number;
+}
+
+/** An admitted request, whose change is not stored yet. */
+export interface Hint {
+  key: string;
+  ref: string;
+  /** The version that the request would replace. A create has none. */
+  replaces: string | undefined;
+  by: string;
 }
 
 export type RunResult = 'done' | 'waiting' | 'failed' | 'stalled' | 'conflict' | 'paused' | 'handedBack' | 'gone';

@@ -3,8 +3,9 @@ import { hostname } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
-import { type Controller, distinctControllers } from '../authoring/controller.ts';
+import { type Controller, distinctControllers, isQueued } from '../authoring/controller.ts';
 import { type Environment, settingsOf } from '../authoring/settings.ts';
+import type { Admission, WebhookOptions } from '../gateway/admission/admission.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { Access } from '../http/auth.ts';
 import type { Address } from '../http/server.ts';
@@ -29,6 +30,8 @@ export interface EngineOptions {
   kubeconfig: string | undefined;
   redis: RedisSettings;
   namespaces?: readonly string[] | undefined;
+  /** Serves and registers the admission webhooks, in a gateway. */
+  webhooks?: WebhookOptions | undefined;
   leaseMs: number;
   log: Logger;
   onRun?: ((run: FinishedRun) => void) | undefined;
@@ -50,9 +53,11 @@ export class Engine {
   readonly access: Access;
   readonly kube: KubeClient;
   readonly redis: RedisConnection;
+  /** Those that have a queue. */
   readonly controllers: readonly Loaded[];
   readonly gateway: Gateway | undefined;
   readonly worker: Worker | undefined;
+  admission: Admission | undefined;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #server: FastifyInstance | undefined;
@@ -65,12 +70,14 @@ export class Engine {
     this.access = new Access(options.env);
     this.kube = kube;
     this.redis = new RedisConnection(options.redis, log);
-    this.controllers = [...settings].map(([controller, values]) => ({
-      controller,
-      settings: values,
-      ledger: new Ledger(this.redis, controller),
-      member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, options.env)])) },
-    }));
+    this.controllers = [...settings]
+      .filter(([controller]) => isQueued(controller))
+      .map(([controller, values]) => ({
+        controller,
+        settings: values,
+        ledger: new Ledger(this.redis, controller),
+        member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, options.env)])) },
+      }));
     const shared = { controllers: this.controllers, kube, namespaces, log };
     if (roles.includes('gateway')) this.gateway = new Gateway(shared);
     if (roles.includes('worker')) this.worker = new Worker({ ...shared, leaseMs, onRun });
@@ -80,13 +87,30 @@ export class Engine {
   static async create(options: EngineOptions): Promise<Engine> {
     const controllers = distinctControllers(options.controllers);
     const settings = new Map(controllers.map((controller) => [controller, settingsOf(controller, options.env)]));
-    return new Engine(options, await KubeClient.connect(options.kubeconfig), settings);
+    const engine = new Engine(options, await KubeClient.connect(options.kubeconfig), settings);
+    if (options.webhooks && engine.gateway) {
+      const { Admission } = await import('../gateway/admission/admission.ts');
+      engine.admission = new Admission({
+        ...options.webhooks,
+        controllers: settings,
+        kube: engine.kube,
+        namespaces: options.namespaces,
+        log: options.log,
+        ledgers: new Map(engine.controllers.map(({ controller, ledger }) => [controller, ledger])),
+        queueIsOpen: () => engine.#started,
+      });
+    }
+    return engine;
   }
 
   /** Resolves when work has begun, however long the API server and Redis take to answer. Rejects with a `SetupError`. */
   async start(): Promise<void> {
-    const { signal } = this.#stopping;
     this.gateway?.startWatching();
+    await Promise.all([this.admission?.start(), this.#startQueues()]);
+  }
+
+  async #startQueues(): Promise<void> {
+    const { signal } = this.#stopping;
     const clusterId = clusterIdOf(this.kube, this.#log, signal);
     await Promise.all([clusterId, this.redis.verify(clusterId)]);
     if (signal.aborted) return;
@@ -110,6 +134,7 @@ export class Engine {
       process: this.#stopping.signal.aborted ? { state: 'stopping' } : {},
       redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
       watches: this.gateway?.problems() ?? {},
+      webhooks: this.admission?.problems() ?? {},
     };
   }
 
@@ -117,7 +142,7 @@ export class Engine {
   async stop(graceMs = 0): Promise<void> {
     this.#stopping.abort();
     this.gateway?.stop();
-    await Promise.all([this.worker?.stop(graceMs), this.#server?.close()]);
+    await Promise.all([this.worker?.stop(graceMs), this.admission?.stop(graceMs), this.#server?.close()]);
     this.redis.close();
     await this.kube.close();
   }

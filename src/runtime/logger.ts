@@ -1,5 +1,5 @@
 import { type DestinationStream, type Level, type Logger, pino } from 'pino';
-import { maskingHooks } from '../worker/masker.ts';
+import { maskingHooks } from '../resource/masker.ts';
 
 export interface LogOptions {
   level?: Level | 'silent';

@@ -1,4 +1,5 @@
-import type { Controller } from '../authoring/controller.ts';
+import { type Controller, isQueued } from '../authoring/controller.ts';
+import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { KubeClient } from '../kube/client.ts';
 import { crdsOf } from '../manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
@@ -19,11 +20,19 @@ import { startValkey, type Valkey } from '../sandbox/valkey.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
 import { until, type WaitOptions } from './wait.ts';
+import { removeWebhooks, webhooksInForce } from './webhooks.ts';
 
 export interface ClusterOptions extends ControlPlaneOptions {
   /** Their CRDs are installed, except where `crds` has one of the same name. */
   controllers: Controller | readonly Controller[];
 }
+
+export interface RunOptions extends Partial<Omit<EngineOptions, 'webhooks'>> {
+  /** Turns the webhooks on, and waits until the API server calls them. They stay registered until `removeWebhooks`. */
+  webhooks?: boolean | Partial<WebhookOptions>;
+}
+
+const LOOPBACK: WebhookOptions = { endpoint: { url: 'https://127.0.0.1:0' }, address: { host: '127.0.0.1', port: 0 } };
 
 type WithStatus = KubeObject<{ status?: StandardStatus }>;
 const PREFIX = 'evenkeel';
@@ -68,7 +77,7 @@ export class TestCluster extends ClusterObjects {
   }
 
   /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
-  async run(options: Partial<EngineOptions> = {}): Promise<Engine> {
+  async run({ webhooks, ...options }: RunOptions = {}): Promise<Engine> {
     const engine = await Engine.create({
       controllers: [...this.#ledgers.keys()],
       roles: ['gateway', 'worker'],
@@ -79,11 +88,23 @@ export class TestCluster extends ClusterObjects {
       // A test may stop at a breakpoint, or share a busy machine.
       leaseMs: 30_000,
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
+      webhooks: webhooks ? { ...LOOPBACK, ...(webhooks === true ? {} : webhooks) } : undefined,
       ...options,
     });
     this.#stops.push(() => engine.stop());
     await engine.start();
+    if (webhooks) await this.webhooksInForce();
     return engine;
+  }
+
+  /** Waits until the API server acts on the webhook configurations that it holds, such as those of a `spawn`. */
+  webhooksInForce(): Promise<void> {
+    return webhooksInForce(this.kube);
+  }
+
+  /** Unregisters every engine's webhooks. Stop the engines first, or they register again. */
+  removeWebhooks(): Promise<void> {
+    return removeWebhooks(this.kube);
   }
 
   /** Starts the real command against this cluster. `args` are the controllers' names or paths, and flags. */
@@ -222,7 +243,7 @@ export class TestCluster extends ClusterObjects {
   }
 
   #ledgerOf(kind: Kind): Ledger | undefined {
-    return [...this.#ledgers].find(([{ resource }]) => resource.id === kind.id)?.[1];
+    return [...this.#ledgers].find(([each]) => each.resource.id === kind.id && isQueued(each))?.[1];
   }
 
   async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {

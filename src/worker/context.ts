@@ -11,9 +11,9 @@ import type {
   PruneOptions,
   Target,
 } from '../authoring/context.ts';
-import { declaredKinds } from '../authoring/controller.ts';
+import { declaredKinds, requireDeclared } from '../authoring/controller.ts';
 import type { Condition } from '../resource/conditions.ts';
-import { ifAbsent, ReconcileError } from '../resource/errors.ts';
+import { ifAbsent } from '../resource/errors.ts';
 import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
 import { mergePatch, toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resource/object.ts';
@@ -93,7 +93,12 @@ export class RunContext implements Context {
     change: (object: ObjectOf<K>) => void,
   ): Promise<'changed' | 'unchanged' | 'absent'> => {
     const { kube, memory, masker, writes, controller } = this.#scope;
-    this.#declared(kind, [controller.resource, ...controller.owns, ...controller.edits], 'edits');
+    requireDeclared(
+      this.#scope.controller,
+      kind,
+      [controller.resource, ...controller.owns, ...controller.edits],
+      'edits',
+    );
     const name = await this.#reads.locate(kind, target);
     const ref = refOf(kind, name);
     return retryOnConflict(async () => {
@@ -146,17 +151,10 @@ export class RunContext implements Context {
   }
 
   #readable(kind: Kind): Kind {
-    return this.#declared(kind, declaredKinds(this.#scope.controller), 'reads');
+    return requireDeclared(this.#scope.controller, kind, declaredKinds(this.#scope.controller), 'reads');
   }
 
   #owned(kind: Kind): Kind {
-    return this.#declared(kind, this.#scope.controller.owns, 'owns');
-  }
-
-  /** Node runs TypeScript without checking it, and an undeclared kind would silently go unwatched. */
-  #declared(kind: Kind, declared: readonly Kind[], list: string): Kind {
-    if (this.#scope.controller.anyKind || declared.some(({ id }) => id === kind.id)) return kind;
-    const message = `The controller uses ${kind.kind} without declaring it. Add it to "${list}"`;
-    throw new ReconcileError({ reason: 'UndeclaredKind', message, permanent: true });
+    return requireDeclared(this.#scope.controller, kind, this.#scope.controller.owns, 'owns');
   }
 }

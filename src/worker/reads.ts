@@ -1,12 +1,12 @@
 import type { GetOptions, ListOptions, Target } from '../authoring/context.ts';
+import { listedNamespace, listWithin, locate } from '../kube/reading.ts';
 import type { Selection } from '../kube/request-path.ts';
 import { listSubscription, objectSubscription } from '../queue/topics.ts';
-import { ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
 import { type Claim, claimOn } from '../resource/ownership.ts';
-import { validated } from '../resource/validate.ts';
-import { isNamespaced, locate, type RunScope } from './run-scope.ts';
+import { validated, validatedList } from '../resource/validate.ts';
+import type { RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
 
 /** What a write needs to know of the object that is there. Copied, as a handler may change what it was given. */
@@ -32,8 +32,8 @@ export class Reads {
   }
 
   /** The namespace that a list or prune covers. `undefined` is all of them. */
-  async namespaceFor(kind: Kind, namespace = this.#subject.metadata.namespace): Promise<string | undefined> {
-    return namespace !== '*' && (await isNamespaced(this.#scope.kube, kind)) ? namespace : undefined;
+  namespaceFor(kind: Kind, namespace = this.#subject.metadata.namespace): Promise<string | undefined> {
+    return listedNamespace(this.#scope.kube, kind, namespace);
   }
 
   async get(kind: Kind, target: Target, { subscribe = true }: GetOptions = {}): Promise<KubeObject | undefined> {
@@ -73,25 +73,12 @@ export class Reads {
       kind.id,
       objects.map(({ metadata }) => [refOf(kind, metadata), metadata.resourceVersion]),
     );
-    return objects.flatMap((object) => {
-      try {
-        return validated(kind, object);
-      } catch (error) {
-        if (!onInvalid || !(error instanceof ReconcileError)) throw error;
-        onInvalid(object, error);
-        return [];
-      }
-    });
+    return validatedList(kind, objects, onInvalid);
   }
 
-  /** An install that is limited to some namespaces has no right to list across all, and no business there. */
   async fetchAll(kind: Kind, selection: Selection): Promise<KubeObject[]> {
     const { kube, namespaces } = this.#scope;
-    const narrowed = selection.namespace === undefined && namespaces && (await isNamespaced(kube, kind));
-    const lists = (narrowed ? namespaces : [selection.namespace]).map((namespace) =>
-      kube.list(kind, { ...selection, namespace }),
-    );
-    const objects = (await Promise.all(lists)).flat();
+    const objects = await listWithin(kube, namespaces, kind, selection);
     for (const object of objects) this.note(kind, refOf(kind, object.metadata), object);
     return objects;
   }

@@ -1,12 +1,10 @@
 import type { Logger } from 'pino';
-import type { Target } from '../authoring/context.ts';
 import type { Controller } from '../authoring/controller.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Write } from '../queue/records.ts';
 import { hasStatus } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
-import type { ObjectName } from '../resource/object.ts';
-import type { Masker } from './masker.ts';
+import type { Masker } from '../resource/masker.ts';
 import type { Memory } from './memory.ts';
 
 /** What the parts of one run share. */
@@ -22,22 +20,6 @@ export interface RunScope {
   readonly namespaces: readonly string[] | undefined;
   /** Whether gateways see changes to this kind in this namespace. */
   watches(kind: Kind, namespace: string | undefined): boolean;
-}
-
-/** Gives a target its namespace: the owner's by default, and none for a cluster-scoped kind. */
-export async function locate(
-  kube: KubeClient,
-  kind: Kind,
-  target: Target,
-  home: string | undefined,
-): Promise<ObjectName> {
-  const { name, namespace = home } = typeof target === 'string' ? { name: target } : target;
-  // The `?? ''` makes a missing name an error, where leaving it out would address the whole collection.
-  return { name: name ?? '', namespace: (await isNamespaced(kube, kind)) ? namespace : undefined };
-}
-
-export async function isNamespaced(kube: KubeClient, kind: Kind): Promise<boolean> {
-  return (await kube.resolve(kind))?.namespaced ?? kind.scope === 'Namespaced';
 }
 
 /** Enough to win against a steady stream of other writes. After that, the whole run is tried again. */

@@ -17,7 +17,7 @@ import { validated } from '../resource/validate.ts';
 import { managerOf } from './apply.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
-import { Masker } from './masker.ts';
+import { Masker } from '../resource/masker.ts';
 import { Memory } from './memory.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
@@ -176,7 +176,8 @@ export class Run {
 
   async #report(ending: Ending, stored: KubeObject, ctx: RunContext): Promise<Ending> {
     const { controller } = this.#environment;
-    const report = controller.report ?? (isResource(controller.resource) ? reportReady : undefined);
+    const report =
+      controller.report ?? (controller.reconcile && isResource(controller.resource) ? reportReady : undefined);
     const outcome = this.#outcomeOf(ending);
     if (outcome && report) {
       if (report(outcome, ctx, stored) !== false) ctx.draft.markObserved();

@@ -6,12 +6,16 @@ import { z } from 'zod';
 const Gadget = defineResource({
   apiVersion: 'admission.example.com/v1',
   kind: 'Gadget',
-  spec: z.object({ size: z.int(), min: z.int().default(0) }).refine(({ size, min }) => size >= min, { path: ['size'], error: 'is below min' }),
+  spec: z
+    .object({ size: z.int(), min: z.int().default(0) })
+    .refine(({ size, min }) => size >= min, { path: ['size'], error: 'is below min' }),
 });
 const gadgets = defineController({
   resource: Gadget,
   peeks: [Secret, ConfigMap],
-  mutate(gadget) { (gadget.spec ??= {}).size ??= 3; },
+  mutate(gadget) {
+    (gadget.spec ??= {}).size ??= 3;
+  },
   async validate({ spec }, ctx) {
     if (spec.size > 9) ctx.deny('spec.size', 'too big');
     if ((await ctx.list(Gadget)).length > 0 && ctx.operation === 'CREATE') ctx.forbid('only one');
@@ -36,6 +40,8 @@ test('defaults, denies and forbids through the API server', async ({ expect }) =
   expect(gadget.spec.size).toBe(3);
   await expect(create('b')).rejects.toMatchObject({ status: 403 });
   await cluster.settled(Gadget, gadget);
-  expect((await cluster.runs(Gadget, gadget)).at(-1)!.causes).toContainEqual(expect.objectContaining({ type: 'admission' }));
+  expect((await cluster.runs(Gadget, gadget)).at(-1)!.causes).toContainEqual(
+    expect.objectContaining({ type: 'admission' }),
+  );
   await expect(cluster.delete(Gadget, gadget)).rejects.toThrow('never');
 });

@@ -6,13 +6,14 @@ import type { Logger } from 'pino';
 import type { Controller } from '../../authoring/controller.ts';
 import { type Address, listen } from '../../http/server.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import type { Ledger } from '../../queue/ledger.ts';
 import { backoffMs } from '../../resource/backoff.ts';
 import { hasStatus, messageOf, SetupError } from '../../resource/errors.ts';
 import { certificateFiles, type IdentitySource, sharedSecret } from './certificates.ts';
 import { webhookConfigurations } from './configurations.ts';
+import { Hints } from './hints.ts';
 import { type Install, installOf, type InstallOptions } from './install.ts';
 import { Registration } from './registration.ts';
-import type { AdmissionRequest } from './request.ts';
 import { createWebhookServer, present } from './server.ts';
 import { webhooksOf } from './webhooks.ts';
 
@@ -30,7 +31,10 @@ export interface AdmissionOptions extends WebhookOptions {
   kube: KubeClient;
   namespaces: readonly string[] | undefined;
   log: Logger;
-  hint(controller: Controller, request: AdmissionRequest): void;
+  /** The queues of those that have one. */
+  ledgers: ReadonlyMap<Controller, Ledger>;
+  /** Whether Redis has been found to be this cluster's. */
+  queueIsOpen(): boolean;
 }
 
 /** A Service goes on sending reviews to a pod for a moment after the pod is told to stop. */
@@ -54,11 +58,13 @@ export class Admission {
     this.install = installOf([...controllers.keys()], { endpoint, name, home, namespaces });
     this.#server = createWebhookServer(
       webhooksOf([...controllers.keys()]).map((webhook) => {
-        const { controller, hints } = webhook;
+        const { controller } = webhook;
+        const ledger = options.ledgers.get(controller);
+        const hints = ledger && webhook.hints ? new Hints(controller.resource, ledger) : undefined;
         return {
           webhook,
           environment: { controller, settings: controllers.get(controller), kube, namespaces, log },
-          onAllowed: hints ? (request) => options.hint(controller, request) : undefined,
+          onAllowed: (request) => (options.queueIsOpen() ? hints?.add(request) : undefined),
         };
       }),
     );

@@ -62,7 +62,11 @@ export async function renewed(
   const current = ca.renewed ? undefined : { cert: stored['tls.crt'], key: stored['tls.key'] };
   // Replicas may be given different URLs, and each needs its own host in the one certificate.
   const known = readKeyPair({ cert: stored['tls.crt'] ?? '', key: stored['tls.key'] ?? '' })?.hosts ?? [];
-  const serving = await ensureCertificate(current, { ca, bundle }, { ...SERVING, hosts: [...new Set([...known, host])], now });
+  const serving = await ensureCertificate(
+    current,
+    { ca, bundle },
+    { ...SERVING, hosts: [...new Set([...known, host])], now },
+  );
 
   const certificate = readCertificates(serving.cert)[0]!;
   const ageMs = now.getTime() - certificate.notBefore.getTime() - toMilliseconds(defaultBackdate, 'backdate');

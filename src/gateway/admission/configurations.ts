@@ -28,7 +28,10 @@ export function webhookConfigurations(controllers: readonly Controller[], instal
   }));
 }
 
-function entriesOf({ controller, stage, operations, paths }: Webhook, { endpoint, home, namespaces }: Install): Entry[] {
+function entriesOf(
+  { controller, stage, operations, paths }: Webhook,
+  { endpoint, home, namespaces }: Install,
+): Entry[] {
   const { resource, name, admission } = controller;
   const path = paths[0]!;
   const entry: Entry = {

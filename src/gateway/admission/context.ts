@@ -67,7 +67,7 @@ export class ReviewContext extends HandlerCall implements AdmissionContext {
   #invalid(): Verdict['status'] {
     if (this.#faults.length === 0) return undefined;
     const { id, group, kind } = this.#kind;
-    const { name = '' } = this.#request.object.metadata;
+    const name = this.#request.object.metadata.name ?? '';
     const causes = this.#faults.slice(0, MAX_LISTED).map(({ field, message }) => ({
       reason: 'FieldValueInvalid',
       field: this.masked(field),

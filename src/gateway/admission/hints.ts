@@ -1,6 +1,5 @@
 import type { Ledger } from '../../queue/ledger.ts';
-import { refOf } from '../../resource/kind.ts';
-import type { Kind } from '../../resource/kind.ts';
+import { type Kind, refOf } from '../../resource/kind.ts';
 import { keyOf } from '../../resource/object.ts';
 import { sameContent } from './changes.ts';
 import type { AdmissionRequest } from './request.ts';

@@ -64,7 +64,11 @@ export class Registration {
     if (stored && this.#yieldsTo(stored)) {
       if (!caBundle || (stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
       await this.#apply(trusting(stored.webhooks), stored.metadata.annotations![DEFINITION]!);
-    } else if (!stored || stored.metadata.resourceVersion !== this.#written?.version || bundle !== this.#written.bundle) {
+    } else if (
+      !stored ||
+      stored.metadata.resourceVersion !== this.#written?.version ||
+      bundle !== this.#written.bundle
+    ) {
       const { metadata } = await this.#apply(trusting(this.#wanted.webhooks), this.#definition);
       this.#written = { version: metadata.resourceVersion, bundle };
     }
@@ -78,7 +82,8 @@ export class Registration {
     try {
       const configurations: Stored[] = await this.#kube.list(this.#kind, { labels: MANAGED_BY });
       for (const { metadata, webhooks } of configurations) {
-        if (metadata.name === this.#wanted.metadata.name || !webhooks?.[0]?.clientConfig.url?.startsWith(`${url}/`)) continue;
+        if (metadata.name === this.#wanted.metadata.name || !webhooks?.[0]?.clientConfig.url?.startsWith(`${url}/`))
+          continue;
         await this.#kube.delete(this.#kind, metadata, { preconditions: { resourceVersion: metadata.resourceVersion } });
       }
     } catch (error) {

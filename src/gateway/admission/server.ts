@@ -10,7 +10,7 @@ import type { Webhook } from './webhooks.ts';
 export interface Route {
   webhook: Webhook;
   environment: CallEnvironment;
-  onAllowed: ((request: AdmissionRequest) => void) | undefined;
+  onAllowed: (request: AdmissionRequest) => void;
 }
 
 /** Longer than the API server keeps an idle connection (90 s), so that it never writes to one that is being closed. */
@@ -34,7 +34,7 @@ export function createWebhookServer(routes: readonly Route[]): FastifyInstance<S
         const request = requestIn(body, webhook, environment.namespaces);
         if (typeof request === 'string') return reply.code(400).send({ message: request });
         const verdict = await review(environment, webhook.stage, request);
-        if (verdict.allowed && !request.dryRun) onAllowed?.(request);
+        if (verdict.allowed && !request.dryRun) onAllowed(request);
         return {
           apiVersion: 'admission.k8s.io/v1',
           kind: 'AdmissionReview',

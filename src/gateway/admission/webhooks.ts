@@ -1,4 +1,4 @@
-import { type Controller, isQueued } from '../../authoring/controller.ts';
+import type { Controller } from '../../authoring/controller.ts';
 import { isResource } from '../../resource/resource.ts';
 
 export type Stage = 'mutate' | 'validate';
@@ -33,7 +33,7 @@ export function webhooksOf(controllers: readonly Controller[]): Webhook[] {
       paths: versions.map(
         (version) => `/${stage}-${group.replaceAll('.', '-')}-${version}-${kind.toLowerCase()}${suffix}`,
       ),
-      hints: isQueued(controller) && (stage === 'validate' || !operationsOf(controller, 'validate').includes('CREATE')),
+      hints: stage === 'validate' || !operationsOf(controller, 'validate').includes('CREATE'),
     };
   });
 }

@@ -20,6 +20,7 @@ function ops.begin(run)
     noteCause(key, { type = 'interrupted', verify = true })
     if previous ~= holder then call('HINCRBY', memoryOf(key), 'interruptions', 1) end
   end
+  takeHint(key)
   local causes = call('HVALS', base .. 'causes:' .. key)
   call('DEL', base .. 'causes:' .. key)
   return { causes, call('HGET', base .. 'results', key), call('HGETALL', memoryOf(key)) }

@@ -1,5 +1,5 @@
 import type { Logger, LoggerOptions } from 'pino';
-import { isRecord } from '../resource/object.ts';
+import { isRecord } from './object.ts';
 
 /** Shorter values, such as `1` or `on`, would blank out ordinary text and hide nothing. */
 const MIN_LENGTH = 4;
