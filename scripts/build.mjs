@@ -36,8 +36,8 @@ await build({
   platform: 'node',
   target: 'node24',
   mainFields: ['module', 'main'],
-  // Authors' schemas and ours must come from one zod.
-  external: ['zod'],
+  // Authors' schemas and ours must come from one zod. The others are large, seldom loaded, and read files of their own.
+  external: ['zod', '@opentelemetry/sdk-node', '@bull-board/*'],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },

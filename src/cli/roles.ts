@@ -22,7 +22,9 @@ Environment:
   REDIS_CA_FILE            CA certificates for a Redis over TLS
   REDIS_SENTINEL_PASSWORD  the password of the Sentinels themselves
   EVENKEEL_TOKEN           for the dashboard and the API; without it, a sign-in link is printed
-  EVENKEEL_READ_TOKEN      a second token, which can look but not act`;
+  EVENKEEL_READ_TOKEN      a second token, which can look but not act
+  EVENKEEL_NAMESPACE       where paused controllers are recorded; default: the pod's own, else "default"
+  OTEL_*                   traces are on once OTEL_EXPORTER_OTLP_ENDPOINT is set`;
 
 function roleCommand(name: string, description: string, roles: Member['role'][]): Command {
   const command = new Command(name)

@@ -44,9 +44,10 @@ export async function serveRoles(
       if (!anyPortWillDo) throw error;
       return engine!.serve({ ...flags, port: 0 });
     });
-    const announced = serving.then((url) =>
-      log.info({ url, roles, controllers: controllers.map(({ name }) => name) }, 'Listening'),
-    );
+    const announced = serving.then((url) => {
+      log.info({ url, roles, controllers: controllers.map(({ name }) => name) }, 'Listening');
+      if (engine!.gateway) log.info(`The dashboard is at ${engine!.access.signInLink(url)}`);
+    });
     await Promise.race([stopped, Promise.all([engine.start(), announced])]);
     await stopped;
     log.info('Stopping');

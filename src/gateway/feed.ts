@@ -8,6 +8,7 @@ import { ownerKey } from '../resource/ownership.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import type { Follower, KindWatch, Transition } from './kind-watch.ts';
 import { Outbox } from './outbox.ts';
+import type { Pauses } from './pauses.ts';
 
 export interface FeedOptions {
   controller: Controller;
@@ -15,6 +16,9 @@ export interface FeedOptions {
   member: Omit<Member, 'role' | 'detail'>;
   /** The shared watches that together cover a kind. */
   watchesOf: (kind: Kind) => KindWatch[];
+  pauses: Pauses;
+  /** Starts a trace for a change, if traces are on. */
+  trace: ((controller: Controller, change: Change) => string | undefined) | undefined;
   log: Logger;
 }
 
@@ -32,11 +36,13 @@ export class Feed implements Follower {
   readonly outbox: Outbox;
   readonly #roles = new Map<KindWatch, Role>();
   readonly #namespaced: boolean;
+  readonly #trace: FeedOptions['trace'];
 
-  constructor({ controller, ledger, member, watchesOf, log }: FeedOptions) {
+  constructor({ controller, ledger, member, watchesOf, pauses, trace, log }: FeedOptions) {
     const { resource, owns, anyKind } = controller;
     this.controller = controller;
     this.ledger = ledger;
+    this.#trace = trace;
     this.#namespaced = resource.scope === 'Namespaced';
     for (const kind of [resource, ...watchedKinds(controller)]) {
       const mentions = watchedKinds(controller).filter(({ id }) => id === kind.id);
@@ -58,6 +64,7 @@ export class Feed implements Follower {
         role: 'gateway',
         detail: { watches: this.watches.map(({ name, state }) => ({ name, phase: state.phase })) },
       }),
+      pause: () => pauses.stateOf(controller.name),
       sightings: () => (this.#canResync() ? this.#sightings() : undefined),
       onDataLoss: () =>
         log.warn({ controller: controller.name }, 'Redis may have lost data, so every object is queued again'),
@@ -66,6 +73,23 @@ export class Feed implements Follower {
 
   get watches(): KindWatch[] {
     return [...this.#roles.keys()];
+  }
+
+  get reconciledWatches(): KindWatch[] {
+    return this.watches.filter((watch) => this.#roles.get(watch)!.reconciled);
+  }
+
+  fingerprintOf(key: string): Fingerprint | undefined {
+    return this.#watchCovering(key)?.objects.get(key);
+  }
+
+  census(): { objects: number; pausedObjects: number } {
+    const census = { objects: 0, pausedObjects: 0 };
+    for (const { objects } of this.reconciledWatches) {
+      census.objects += objects.size;
+      for (const { paused } of objects.values()) if (paused) census.pausedObjects++;
+    }
+    return census;
   }
 
   rebased(): void {
@@ -86,6 +110,7 @@ export class Feed implements Follower {
     }
     const labels = new Set([before?.labels, after?.labels].filter((tokens) => tokens !== undefined));
     change.audience = { kind: watch.kind.id, namespace: parseKey(key).namespace ?? '*', labels: [...labels] };
+    change.trace = this.#trace?.(this.controller, change);
     this.outbox.add(change);
   }
 
@@ -125,7 +150,7 @@ export class Feed implements Follower {
       children: children.get(key) ?? {},
     });
 
-    const objects = this.watches.flatMap((watch) => (this.#roles.get(watch)!.reconciled ? [...watch.objects] : []));
+    const objects = this.reconciledWatches.flatMap((watch) => [...watch.objects]);
     for (const behind of [true, false]) {
       for (const [key, object] of objects) if ((object.unobserved === 'behind') === behind) yield sighting(key, object);
     }

@@ -2,7 +2,7 @@ import type { Sighting } from '../queue/records.ts';
 import { labelTokens } from '../queue/topics.ts';
 import { digest } from '../resource/digest.ts';
 import type { KubeObject, Metadata } from '../resource/object.ts';
-import { type OwnerName, ownerOf } from '../resource/ownership.ts';
+import { type OwnerName, ownerOf, PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import type { StandardStatus } from '../resource/resource.ts';
 
 /** All that a gateway keeps of an object. */
@@ -13,6 +13,7 @@ export interface Fingerprint {
   readonly content: string | undefined;
   readonly labels: string;
   readonly owner: OwnerName | undefined;
+  readonly paused: boolean;
   readonly unobserved: Sighting['unobserved'];
 }
 
@@ -31,6 +32,7 @@ export function fingerprintOf(
       : undefined,
     labels: labelTokens(labels),
     owner: ownerOf(metadata),
+    paused: annotations?.[PAUSED_ANNOTATION] === 'true',
     unobserved: observed === generation ? undefined : observed === undefined ? 'never' : 'behind',
   };
 }

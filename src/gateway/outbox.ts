@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Ledger } from '../queue/ledger.ts';
-import type { Change, Member, Sighting } from '../queue/records.ts';
+import type { Change, Member, PauseState, Sighting } from '../queue/records.ts';
 
 export interface OutboxOptions {
   ledger: Ledger;
   member(): Member;
+  pause(): PauseState | undefined;
   /** Every object as the watches see it now, or `undefined` while they cannot say. */
   sightings(): AsyncIterator<Sighting> | undefined;
   onDataLoss(): void;
@@ -87,7 +88,10 @@ export class Outbox {
     const member = this.#options.member();
     const expected = this.#count++;
     const counted = ledger.count(member.id, this.#count);
+    // In every batch, and ahead of its requests: this may be the first to reach an empty Redis.
+    const pause = this.#options.pause();
     const sent = [
+      pause && ledger.pause(pause),
       ...this.#unsent.splice(0, BATCH).map((change) => ledger.change(change)),
       ...sightings.map((sighting) => ledger.resync(sighting)),
     ];

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { ApiError, messageOf } from '../resource/errors.ts';
 import { type Credentials, CredentialSource } from './credentials.ts';
+import { type ApiRequest, requestChannel } from './request-channel.ts';
 
 /** Ends a caller's requests. `check` throws once no new request may start, even if the signal has yet to fire. */
 export interface Guard {
@@ -70,6 +71,7 @@ export class Transport {
       const { server } = credentials;
       const pools = this.#poolsFor(credentials);
       guard?.check?.();
+      const sent: ApiRequest = { method, path, server, status: undefined, startedAt: performance.now() };
       let reply: Dispatcher.ResponseData;
       try {
         reply = await (silenceMs ? pools.watches : pools.requests).request({
@@ -82,10 +84,13 @@ export class Transport {
           headersTimeout: silenceMs ?? REQUEST_TIMEOUT_MS,
           bodyTimeout: silenceMs ?? REQUEST_TIMEOUT_MS,
         });
+        sent.status = reply.statusCode;
       } catch (error) {
         // A kept-alive connection may have been closed a moment ago. Only a read is safe to repeat unseen.
         if (method === 'GET' && attempt === 0 && isReset(error)) continue;
         throw unreachable(error, request, server);
+      } finally {
+        requestChannel.publish(sent);
       }
 
       const pauseMs = attempt < MAX_RETRIES ? retryDelayMs(reply) : undefined;

@@ -2,7 +2,18 @@ import { Queue } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
 import type { RedisConnection } from './connection.ts';
 import { jobsPrefix, stateBase } from './keys.ts';
-import type { Cause, Change, Hint, Member, Request, RunEnd, RunState, Sighting, Summary } from './records.ts';
+import type {
+  Cause,
+  Change,
+  Hint,
+  Member,
+  PauseState,
+  Request,
+  RunEnd,
+  RunState,
+  Sighting,
+  Summary,
+} from './records.ts';
 import { ledgerScript } from './script/index.ts';
 
 /** The job and lock under which a worker runs a key. */
@@ -68,6 +79,10 @@ export class Ledger {
 
   async resync(sighting: Sighting): Promise<void> {
     await this.#call('resync', sighting);
+  }
+
+  async pause(state: PauseState): Promise<void> {
+    await this.#call('pause', state);
   }
 
   /** Stores a gateway's count and returns the one before it, which shows whether Redis has kept its writes. */

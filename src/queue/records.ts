@@ -33,6 +33,8 @@ export interface Cause {
   deleted?: string;
   /** The field manager or user behind the change. */
   by?: string;
+  /** The W3C `traceparent` of the change, when traces are on. */
+  trace?: string;
   /** The run must read its children again, whatever is remembered about them. */
   verify?: boolean;
   /** Milliseconds since 1970, by Redis's clock. */
@@ -40,7 +42,7 @@ export interface Cause {
 }
 
 /** One watch event, as one controller sees it. */
-export interface Change extends Pick<Cause, 'deleted' | 'by'> {
+export interface Change extends Pick<Cause, 'deleted' | 'by' | 'trace'> {
   ref: string;
   version: string;
   /** The object's key, if it is of the reconciled kind. */
@@ -117,6 +119,7 @@ export interface RunRecord {
   writes: Write[];
   writeCount: number;
   error?: { step: RunStep; object?: string | undefined; field?: string | undefined } | undefined;
+  traceId?: string;
 }
 
 /** What a worker learns when it starts a run. */
@@ -140,6 +143,12 @@ export interface RunEnd {
   again?: Cause | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
+}
+
+/** Whether a controller is paused, as of this version of the record in the API server. */
+export interface PauseState {
+  paused: boolean;
+  version: string;
 }
 
 /** A gateway or worker that is alive. */

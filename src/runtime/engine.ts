@@ -7,6 +7,7 @@ import { type Controller, distinctControllers, isQueued } from '../authoring/con
 import { type Environment, settingsOf } from '../authoring/settings.ts';
 import type { Admission, WebhookOptions } from '../gateway/admission/admission.ts';
 import { Gateway } from '../gateway/gateway.ts';
+import { Pauses } from '../gateway/pauses.ts';
 import { Access } from '../http/auth.ts';
 import type { Address } from '../http/server.ts';
 import { KubeClient } from '../kube/client.ts';
@@ -16,8 +17,11 @@ import { Ledger } from '../queue/ledger.ts';
 import type { Member } from '../queue/records.ts';
 import { digest } from '../resource/digest.ts';
 import { SetupError } from '../resource/errors.ts';
+import { Telemetry, tracesFor } from '../telemetry/telemetry.ts';
+import type { Traces } from '../telemetry/traces.ts';
 import { type FinishedRun, Worker } from '../worker/worker.ts';
 import { clusterIdOf } from './cluster-id.ts';
+import { homeNamespace } from './home-namespace.ts';
 
 export interface EngineOptions {
   controllers: readonly Controller[];
@@ -58,12 +62,18 @@ export class Engine {
   readonly gateway: Gateway | undefined;
   readonly worker: Worker | undefined;
   admission: Admission | undefined;
+  readonly telemetry: Telemetry;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #server: FastifyInstance | undefined;
   #started = false;
 
-  private constructor(options: EngineOptions, kube: KubeClient, settings: Map<Controller, unknown>) {
+  private constructor(
+    options: EngineOptions,
+    kube: KubeClient,
+    settings: Map<Controller, unknown>,
+    traces: Traces | undefined,
+  ) {
     const { roles, codeVersion, namespaces, leaseMs, log, onRun } = options;
     const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
     this.#log = log;
@@ -79,15 +89,23 @@ export class Engine {
         member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, options.env)])) },
       }));
     const shared = { controllers: this.controllers, kube, namespaces, log };
-    if (roles.includes('gateway')) this.gateway = new Gateway(shared);
-    if (roles.includes('worker')) this.worker = new Worker({ ...shared, leaseMs, onRun });
+    const worked = roles.includes('worker') ? this.controllers.map(({ controller }) => controller) : [];
+    this.telemetry = new Telemetry(() => ({ redis: this.redis, gateway: this.gateway, worked }), traces);
+    const { aroundRun } = this.telemetry;
+    if (roles.includes('gateway')) {
+      const namespace = homeNamespace(options.env, options.kubeconfig);
+      const pauses = new Pauses({ kube, namespace, prefix: this.redis.prefix, log });
+      this.gateway = new Gateway({ ...shared, pauses, trace: traces?.change });
+    }
+    if (roles.includes('worker')) this.worker = new Worker({ ...shared, leaseMs, onRun, aroundRun });
   }
 
   /** Checks the settings and the kubeconfig. Nothing is watched or run until `start`. */
   static async create(options: EngineOptions): Promise<Engine> {
     const controllers = distinctControllers(options.controllers);
     const settings = new Map(controllers.map((controller) => [controller, settingsOf(controller, options.env)]));
-    const engine = new Engine(options, await KubeClient.connect(options.kubeconfig), settings);
+    const traces = await tracesFor(options.env, options.roles.length > 1 ? 'evenkeel' : `evenkeel-${options.roles[0]}`);
+    const engine = new Engine(options, await KubeClient.connect(options.kubeconfig), settings, traces);
     if (options.webhooks && engine.gateway) {
       const { Admission } = await import('../gateway/admission/admission.ts');
       engine.admission = new Admission({
@@ -123,7 +141,15 @@ export class Engine {
   /** Serves HTTP, and returns its URL. It may be called before, during or after `start`. */
   async serve(address: Address): Promise<string> {
     const { createServer, listen } = await import('../http/server.ts');
-    this.#server ??= createServer(() => this.problems(), this.#log);
+    const { mountDashboard } = await import('../gateway/api/mount.ts');
+    if (!this.#server) {
+      const { gateway, kube, redis, access, telemetry } = this;
+      this.#server = createServer(() => this.problems(), this.#log).get('/metrics', async (_request, reply) => {
+        const metrics = await telemetry.metrics();
+        return reply.type(metrics.contentType).send(await metrics.text());
+      });
+      if (gateway) mountDashboard(this.#server, { gateway, kube, redis, access, log: this.#log });
+    }
     return listen(this.#server, address, '--port');
   }
 
@@ -144,7 +170,7 @@ export class Engine {
     this.gateway?.stop();
     await Promise.all([this.worker?.stop(graceMs), this.admission?.stop(graceMs), this.#server?.close()]);
     this.redis.close();
-    await this.kube.close();
+    await Promise.all([this.kube.close(), this.telemetry.stop()]);
   }
 
   async #keepClaim(clusterId: string | undefined): Promise<void> {

@@ -21,6 +21,12 @@ export interface WorkerOptions {
   leaseMs: number;
   log: Logger;
   onRun?: ((run: FinishedRun) => void) | undefined;
+  /** Measures and traces each run. */
+  aroundRun: (
+    of: Pick<ConsumerOptions, 'controller' | 'ledger'>,
+    turn: Turn,
+    run: () => Promise<RunEnd>,
+  ) => Promise<RunEnd>;
 }
 
 /** Runs the controllers' handlers on keys from the queue. It keeps nothing between runs, so any number may run, or none. */
@@ -37,10 +43,12 @@ export class Worker {
   }
 
   start(): void {
-    const { controllers, kube, namespaces, leaseMs, log } = this.#options;
+    const { controllers, kube, namespaces, leaseMs, log, aroundRun } = this.#options;
     this.#consumers = controllers.map(({ controller, ledger, member, settings }) => {
       const environment = { controller, kube, namespaces, log, settings, enqueue: this.#enqueue };
-      return new Consumer({ controller, ledger, member, leaseMs, run: (turn) => this.#run(environment, member, turn) });
+      const run = (turn: Turn): Promise<RunEnd> =>
+        aroundRun({ controller, ledger }, turn, () => this.#run(environment, member, turn));
+      return new Consumer({ controller, ledger, member, leaseMs, run });
     });
   }
 

@@ -1,6 +1,7 @@
 import { hints } from './hints.ts';
 import { lanes } from './lanes.ts';
 import { members } from './members.ts';
+import { pause } from './pause.ts';
 import { requests } from './requests.ts';
 import { runs } from './runs.ts';
 
@@ -20,7 +21,7 @@ local function newer(version, than)
   if not (version:match('^%d+$') and than:match('^%d+$')) then return version ~= than end
   return #version > #than or (#version == #than and version > than)
 end
-${lanes}${requests}${hints}${runs}${members}
+${pause}${lanes}${requests}${hints}${runs}${members}
 local results = {}
 for i, op in ipairs(cjson.decode(ARGV[2])) do results[i] = ops[op[1]](op[2]) or false end
 offer()

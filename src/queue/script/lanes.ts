@@ -54,6 +54,7 @@ end
 local SHARES = { [0] = 'backlog', [3] = 'timers', [6] = 'timers' }
 
 local function offer()
+  if isPaused() then return end
   local offered = call('ZCARD', base .. 'offered')
   local left = {
     changes = call('ZCARD', base .. 'changes'),
@@ -84,6 +85,7 @@ end
 
 -- Offers again what may have lost its job. BullMQ merges the offer if the job is still there.
 local function reoffer()
+  if isPaused() then return end
   for _, key in ipairs(call('ZRANGEBYSCORE', base .. 'offered', '-inf', now - REOFFER_MS)) do
     call('ZADD', base .. 'offered', now, key)
     offers[#offers + 1] = key

@@ -1,6 +1,8 @@
+export const MEMBER_TTL_MS = 5000;
+
 /** Who is alive, as `ROLE ID` to `SEEN_AT VERSION DETAIL`, and the pass that follows a rollout. */
 export const members = /* lua */ `
-local MEMBER_TTL_MS = 5000
+local MEMBER_TTL_MS = ${MEMBER_TTL_MS}
 
 local function allWorkersRun(version)
   local agreed = true

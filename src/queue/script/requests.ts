@@ -60,7 +60,7 @@ function ops.change(change)
   local function wake(key, type)
     if woken[key] then return end
     woken[key] = true
-    request(key, { type = type, ref = change.ref, version = change.version, deleted = change.deleted, by = change.by })
+    request(key, { type = type, ref = change.ref, version = change.version, deleted = change.deleted, by = change.by, trace = change.trace })
   end
   if change.edited then wake(change.key, 'edit') elseif change.key then woken[change.key] = true end
   if change.formerOwner then

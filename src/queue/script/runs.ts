@@ -6,9 +6,9 @@ local function holds(lease)
   return call('GET', jobs .. lease.job .. ':lock') == lease.token
 end
 
--- Returns nothing if the job is spare: whatever asked for it has been served.
+-- Returns nothing if the job is spare: whatever asked for it has been served, or is offered again after a pause.
 function ops.begin(run)
-  if not holds(run) then return end
+  if not holds(run) or isPaused() then return end
   local key, holder = run.key, run.job .. ' ' .. run.token
   local previous = call('HGET', base .. 'running', key)
   if not previous and not isQueued(key) then return end

@@ -1,0 +1,84 @@
+import type { RedisConnection } from '../../queue/connection.ts';
+import { clockOf, type Survey, surveyOf } from '../../queue/survey.ts';
+import type { Feed } from '../feed.ts';
+import type { Gateway } from '../gateway.ts';
+import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
+import { counted, shortKind } from './wording.ts';
+
+export async function overviewOf(gateway: Gateway, redis: RedisConnection): Promise<Overview> {
+  const surveys = await Promise.all(gateway.feeds.map(({ ledger }) => surveyOf(ledger)));
+  const controllers = gateway.feeds.map((feed, index) => controllerView(feed, surveys[index]!));
+  const problems = [
+    ...gatewayProblems(gateway, redis),
+    ...controllers.flatMap((controller, index) => controllerProblems(controller, surveys[index]!)),
+  ];
+  return {
+    now: await clockOf(redis),
+    demand: controllers.reduce((sum, { demand }) => sum + demand, 0),
+    problems: problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')),
+    controllers,
+    members: membersOf(controllers, surveys),
+    watches: gateway.watches.map(({ name, state, objects }) => ({ name, phase: state.phase, objects: objects.size })),
+  };
+}
+
+function controllerView(feed: Feed, { now: _now, members, ...counts }: Survey): ControllerView {
+  const { name, resource } = feed.controller;
+  return {
+    name,
+    kind: resource.id,
+    plural: resource.plural,
+    namespaced: resource.scope === 'Namespaced',
+    ...counts,
+    ...feed.census(),
+    workers: members.filter(({ role }) => role === 'worker').length,
+  };
+}
+
+/** Each controller keeps its own list of the processes that serve it. */
+function membersOf(controllers: ControllerView[], surveys: Survey[]): MemberView[] {
+  const entries = surveys.flatMap(({ members }, index) =>
+    members.map((member) => ({ ...member, name: controllers[index]!.name })),
+  );
+  return [...Map.groupBy(entries, ({ role, id }) => `${role} ${id}`)]
+    .toSorted(([a], [b]) => a.localeCompare(b))
+    .map(([, served]) => ({
+      id: served[0]!.id,
+      role: served[0]!.role,
+      controllers: served.map(({ name, version, detail }) => ({ ...detail, name, version })),
+    }));
+}
+
+function gatewayProblems(gateway: Gateway, { problem }: RedisConnection): Problem[] {
+  const unwatched = gateway.problems();
+  const problems: Problem[] = gateway.watches
+    .filter(({ name }) => name in unwatched)
+    .map(({ name, state }) =>
+      'problem' in state
+        ? { severity: 'error', message: `${name} is not being watched. ${state.problem}` }
+        : { severity: 'warning', message: `${name} is not being watched yet: ${unwatched[name]}.` },
+    );
+  const { state } = gateway.pauses;
+  if ('problem' in state) {
+    problems.push({ severity: 'warning', message: `Cannot tell which controllers are paused. ${state.problem}` });
+  }
+  if (problem) problems.push({ severity: 'error', message: `Redis refuses work: ${problem}` });
+  return problems;
+}
+
+function controllerProblems(view: ControllerView, { members }: Survey): Problem[] {
+  const { name: controller, paused, demand, workers, failing, waiting, pausedObjects } = view;
+  const objects = (count: number): string =>
+    `${counted(count, `${shortKind(view.kind)} object`)} ${count === 1 ? 'is' : 'are'}`;
+  const versions = new Set(members.filter(({ role }) => role === 'worker').map(({ version }) => version));
+  const found: [holds: boolean, Problem['severity'], message: string, state?: Problem['state']][] = [
+    [demand > 0 && workers === 0, 'error', `${objects(demand)} due, and no worker is alive.`, 'waiting'],
+    [failing > 0, 'error', `${objects(failing)} failing.`, 'failing'],
+    [paused, 'warning', `Controller ${controller} is paused. ${objects(waiting)} waiting.`, 'waiting'],
+    [pausedObjects > 0, 'warning', `${objects(pausedObjects)} paused.`, 'paused'],
+    [versions.size > 1, 'warning', `The workers of ${controller} run ${versions.size} different versions.`],
+  ];
+  return found
+    .filter(([holds]) => holds)
+    .map(([, severity, message, state]) => ({ severity, message, controller, state }));
+}

@@ -1,0 +1,73 @@
+/** Words and paths that the API, the page and the terminal share. It runs in a browser too. */
+import type { ObjectRow, RunView, Tie } from './schemas.ts';
+
+/** Stands for the namespace of a cluster-scoped object in a path. No namespace can have this name. */
+export const NO_NAMESPACE = '-';
+
+export const resultNames: Record<RunView['result'], string> = {
+  done: 'Done',
+  waiting: 'Not ready',
+  failed: 'Failed',
+  stalled: 'Stalled',
+  conflict: 'Write conflict',
+  paused: 'Skipped',
+  handedBack: 'Handed back',
+  gone: 'Gone',
+};
+
+/** Below `/api`, and the page's own route as well. */
+export function objectPath({
+  controller,
+  namespace,
+  name,
+}: Pick<ObjectRow, 'controller' | 'namespace' | 'name'>): string {
+  return `/controllers/${controller}/objects/${namespace ?? NO_NAMESPACE}/${encodeURIComponent(name)}`;
+}
+
+/** `Zone`, from `Zone.dns.openstack.org`. */
+export function shortKind(kindId: string): string {
+  return kindId.split('.')[0]!;
+}
+
+/** `Deployment default/web`, from `Deployment.apps/default/web`. */
+export function refText(ref: string): string {
+  const [kind, ...key] = ref.split('/');
+  return `${shortKind(kind!)} ${key.join('/')}`.trim();
+}
+
+/** What follows the kind, for something that an object owns or reads. */
+export function tieText({ namespace, name, selective }: Tie): string {
+  if (name) return namespace ? `${namespace}/${name}` : name;
+  return `${selective ? 'some, by label' : 'all'}${namespace ? ` in ${namespace}` : ''}`;
+}
+
+export function writeText({ action, ref }: RunView['writes'][number]): string {
+  return action === 'status' ? 'wrote its status' : `${action} ${refText(ref)}`;
+}
+
+export function errorText({ step, object, field }: NonNullable<RunView['error']>): string {
+  return `in step ${step}${object ? `, on ${refText(object)}` : ''}${field ? `, at ${field}` : ''}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function durationText(milliseconds: number): string {
+  if (milliseconds < 999.5) return `${Math.round(milliseconds)} ms`;
+  if (milliseconds < 9950) return `${Number((milliseconds / 1000).toFixed(1))} s`;
+  return spanText(milliseconds);
+}
+
+/** `3 min ago` or `in 12 s`. */
+export function relativeText(time: number, now: number): string {
+  if (time > now) return `in ${spanText(Math.max(1000, time - now))}`;
+  return now - time < 1000 ? 'just now' : `${spanText(now - time)} ago`;
+}
+
+function spanText(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds < 90) return `${seconds} s`;
+  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
+  return seconds < 48 * 3600 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} d`;
+}

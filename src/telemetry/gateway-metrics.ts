@@ -1,0 +1,44 @@
+import { Gauge, Registry } from '@prometheus-io/client';
+import type { Gateway } from '../gateway/gateway.ts';
+import { promptly, surveyOf } from '../queue/survey.ts';
+
+/**
+ * The state of the watches and the shared queues, made afresh for each scrape. Without Redis the queue's series are
+ * left out, since a zero would tell a scaler that there is no work.
+ */
+export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, labelNames = ['controller']): Gauge<string> =>
+    new Gauge({ name, help, labelNames, registers: [registry] });
+
+  const watchUp = gauge('evenkeel_watch_up', '1 unless a kind that is needed is not being watched.', ['watch']);
+  const problems = gateway.problems();
+  for (const { name } of gateway.watches) watchUp.set({ watch: name }, name in problems ? 0 : 1);
+
+  const depth = gauge('workqueue_depth', 'Objects that wait for a run, in the shared queue.', ['controller', 'name']);
+  const demand = gauge('evenkeel_demand', 'Objects that are due or running. Scale workers by this.');
+  const objects = gauge('evenkeel_objects', 'Objects of the reconciled kind.');
+  const failing = gauge('evenkeel_failing_objects', 'Objects whose last run failed.');
+  const scheduled = gauge('evenkeel_scheduled_objects', 'Objects with a timer that is not due yet.');
+  const pausedObjects = gauge('evenkeel_paused_objects', 'Objects that are paused by their annotation.');
+  const paused = gauge('evenkeel_controller_paused', '1 while the controller is paused.');
+  const workers = gauge('evenkeel_workers', 'Workers that are alive.');
+  await Promise.all(
+    gateway.feeds.map(async (feed) => {
+      const { ledger } = feed;
+      const controller = feed.controller.name;
+      const census = feed.census();
+      objects.set({ controller }, census.objects);
+      pausedObjects.set({ controller }, census.pausedObjects);
+      const survey = await promptly(ledger.redis, () => surveyOf(ledger)).catch(() => undefined);
+      if (!survey) return;
+      depth.set({ controller, name: controller }, survey.waiting);
+      demand.set({ controller }, survey.demand);
+      failing.set({ controller }, survey.failing);
+      scheduled.set({ controller }, survey.scheduled);
+      paused.set({ controller }, Number(survey.paused));
+      workers.set({ controller }, survey.members.filter(({ role }) => role === 'worker').length);
+    }),
+  );
+  return registry;
+}

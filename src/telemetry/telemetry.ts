@@ -1,0 +1,72 @@
+import type { Controller } from '../authoring/controller.ts';
+import type { Environment } from '../authoring/settings.ts';
+import { onApiRequest } from '../kube/request-channel.ts';
+import { ActivityWriter } from '../queue/activity.ts';
+import type { Turn } from '../queue/consumer.ts';
+import type { Ledger } from '../queue/ledger.ts';
+import type { RunEnd } from '../queue/records.ts';
+import type { Metrics, MetricSources } from './metrics.ts';
+import type { Traces } from './traces.ts';
+
+/** The metrics library is loaded at the first scrape or after this many observations, so that no start waits for it. */
+const MAX_EARLY = 1000;
+
+/** Traces are on once the standard variables say where to send them. */
+export async function tracesFor(env: Environment, role: string): Promise<Traces | undefined> {
+  const named = env.OTEL_TRACES_EXPORTER || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
+  if (!named || named === 'none' || env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return undefined;
+  return new (await import('./traces.ts')).Traces(role);
+}
+
+/** Everything that one process records about its own work: metrics, the dashboard's charts, and traces if they are on. */
+export class Telemetry {
+  readonly #sources: () => Omit<MetricSources, 'underWay'>;
+  readonly #traces: Traces | undefined;
+  readonly #underWay = new Set<{ controller: string; startedAt: number }>();
+  readonly #activity = new Map<Ledger, ActivityWriter>();
+  readonly #early: ((metrics: Metrics) => void)[] = [];
+  readonly #stopListening: () => void;
+  #loading: Promise<Metrics> | undefined;
+  #metrics: Metrics | undefined;
+
+  constructor(sources: () => Omit<MetricSources, 'underWay'>, traces: Traces | undefined) {
+    this.#sources = sources;
+    this.#traces = traces;
+    this.#stopListening = onApiRequest((request) => this.record((metrics) => metrics.requested(request)));
+  }
+
+  readonly aroundRun = async (
+    { controller, ledger }: { controller: Controller; ledger: Ledger },
+    turn: Turn,
+    run: () => Promise<RunEnd>,
+  ): Promise<RunEnd> => {
+    const entry = { controller: controller.name, startedAt: performance.now() };
+    this.#underWay.add(entry);
+    const end = await (this.#traces?.run(controller, turn, run) ?? run());
+    this.#underWay.delete(entry);
+    const seconds = (performance.now() - entry.startedAt) / 1000;
+    const { record, timerMs } = end;
+    if (!this.#activity.has(ledger)) this.#activity.set(ledger, new ActivityWriter(ledger));
+    this.#activity.get(ledger)!.add(record);
+    this.record((metrics) => metrics.ran(controller.name, record, seconds, timerMs !== undefined));
+    return end;
+  };
+
+  record(observe: (metrics: Metrics) => void): void {
+    if (this.#metrics) observe(this.#metrics);
+    else if (this.#early.push(observe) === MAX_EARLY) void this.metrics();
+  }
+
+  metrics(): Promise<Metrics> {
+    return (this.#loading ??= import('./metrics.ts').then(({ Metrics }) => {
+      const metrics = (this.#metrics = new Metrics({ ...this.#sources(), underWay: this.#underWay }));
+      for (const observe of this.#early.splice(0)) observe(metrics);
+      return metrics;
+    }));
+  }
+
+  async stop(): Promise<void> {
+    this.#stopListening();
+    await this.#traces?.stop();
+  }
+}

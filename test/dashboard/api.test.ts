@@ -1,0 +1,216 @@
+import { ConfigMap, Secret } from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Access } from '../../src/http/auth.ts';
+import type { Engine } from '../../src/runtime/engine.ts';
+import { anyPort, clientOf, READ_TOKEN, tokens } from './client.ts';
+import controllers, { Grid, Lamp } from './lamp.ts';
+
+let cluster: TestCluster;
+let engine: Engine;
+let api: ReturnType<typeof clientOf>;
+
+async function startEngine() {
+  engine = await cluster.run({ env: tokens });
+  api = clientOf(await engine.serve(anyPort));
+}
+
+beforeAll(async () => {
+  cluster = await startCluster({ controllers });
+  await startEngine();
+});
+afterAll(() => cluster.stop());
+
+async function newLamp(spec = {}, name = 'desk', namespace?: string) {
+  namespace ??= await cluster.namespace();
+  const lamp = await cluster.create(Lamp, { metadata: { name, namespace }, spec });
+  return { lamp, namespace, path: `/controllers/lamp/objects/${namespace}/${name}` };
+}
+
+const colourOf = async (lamp) => (await cluster.get(ConfigMap, lamp))?.data?.colour;
+const lampCounts = async () => (await api.get('/controllers')).controllers.find(({ name }) => name === 'lamp');
+
+describe.concurrent('with one engine', () => {
+  test('every route of the OpenAPI document needs a token, and the read-only one cannot act', async ({ expect }) => {
+    const { paths } = await api.get('/openapi.json');
+    const routes = Object.entries<object>(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => [method.toUpperCase(), path.replaceAll(/\{\w+}/g, 'none')] as const),
+    );
+    expect(routes).toContainEqual(['POST', '/api/controllers/none/pause']);
+    expect(paths['/api/controllers'].get.responses[200].content['application/json'].schema.required).toContain(
+      'demand',
+    );
+    for (const [method, path] of [...routes, ['GET', '/api/openapi.json']]) {
+      const statuses = await Promise.all(
+        [null, 'wrong', READ_TOKEN].map(async (token) => (await api.send(method, path, token)).status),
+      );
+      expect(statuses, path).toEqual([401, 401, method === 'POST' ? 403 : path.includes('none') ? 404 : 200]);
+    }
+    for (const path of ['/healthz', '/metrics']) expect((await api.send('GET', path, null)).status).toBe(200);
+  });
+
+  test('a token is made when none is set, and only then is it in the link', ({ expect }) => {
+    const made = new Access({ EVENKEEL_TOKEN: '' });
+    expect(made.signInLink('http://host')).toMatch(/^http:\/\/host\/#token=[\w-]{32}$/);
+    expect(made.token).not.toBe(new Access({}).token);
+    expect(new Access(tokens).signInLink('http://host')).toBe('http://host/');
+    expect(() => new Access({ EVENKEEL_TOKEN: 'a', EVENKEEL_READ_TOKEN: 'a' })).toThrow(/could act/);
+    expect(() => new Access({ EVENKEEL_TOKEN: 'two words' })).toThrow(/cannot be sent/);
+  });
+
+  test('an object tells why it failed, what mended it, and what it owns and reads', async ({ expect }) => {
+    const { lamp, namespace, path } = await newLamp({ fuse: 'fuse' });
+    await expect
+      .poll(() => api.get(path))
+      .toMatchObject({
+        state: 'failing',
+        message: 'There is no Secret fuse',
+        diagnosis: expect.stringMatching(/failed \d+ times? in a row/),
+        reads: [{ kind: 'Secret', namespace, name: 'fuse', absent: true }],
+      });
+
+    await cluster.create(Secret, { metadata: { name: 'fuse', namespace }, stringData: { amps: 'thirteen' } });
+    const explanations = async () =>
+      (await api.get(path)).runs.flatMap(({ causes }) => causes.map(({ explanation }) => explanation));
+    await expect
+      .poll(() => api.get(path))
+      .toMatchObject({ state: 'idle', owns: [{ kind: 'ConfigMap', name: 'desk' }] });
+    await cluster.patch(Secret, { name: 'fuse', namespace }, { stringData: { amps: 'five' } });
+    await expect.poll(explanations).toContain(`Secret ${namespace}/fuse, which it had read, was changed by test`);
+    await cluster.delete(ConfigMap, lamp);
+    await expect.poll(explanations).toContain(`ConfigMap ${namespace}/desk, which it owns, was deleted`);
+    const { runs, conditions } = await api.get(path);
+    expect(runs.flatMap(({ writes }) => writes)).toContainEqual({
+      action: 'created',
+      ref: `ConfigMap/${namespace}/desk`,
+    });
+    expect(conditions).toMatchObject([{ type: 'Ready', status: 'True' }]);
+  });
+
+  test('objects are searched, filtered and paged, with those that fail first', async ({ expect }) => {
+    const namespace = await cluster.namespace();
+    for (const name of ['c', 'a', 'z', 'b']) {
+      await cluster.settled(Lamp, (await newLamp(name === 'z' ? { fault: 'Cracked' } : {}, name, namespace)).lamp);
+    }
+    const names = async (query: string) => (await api.get(`/objects?${query}`)).objects.map(({ name }) => name);
+    expect(await names(`search=${namespace.toUpperCase()}`)).toEqual(['z', 'a', 'b', 'c']);
+    expect(await names(`namespace=${namespace}&limit=2`)).toEqual(['z', 'a']);
+    expect(await api.get(`/objects?namespace=${namespace}&offset=2&limit=1`)).toMatchObject({
+      total: 4,
+      objects: [{ name: 'b' }],
+    });
+    expect(await names(`search=${namespace}/b`)).toEqual(['b']);
+    expect(await names(`search=${namespace}&state=failing`)).toEqual(['z']);
+    expect(await names(`search=${namespace}&result=done`)).toEqual(['a', 'b', 'c']);
+    expect(await names(`search=${namespace}&controller=grid`)).toEqual([]);
+    const refused = await api.send('GET', '/api/objects?state=broken');
+    expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining('state')]);
+  });
+
+  test('a cluster-scoped object with the longest name shows its timer, and runs when asked', async ({ expect }) => {
+    const name = 'g'.repeat(253);
+    const path = `/controllers/grid/objects/-/${name}`;
+    await cluster.settled(Grid, await cluster.create(Grid, { metadata: { name }, spec: {} }));
+    expect(await api.get(path)).toMatchObject({ state: 'scheduled', diagnosis: expect.stringContaining('in 60 min') });
+    expect((await api.get('/objects?state=scheduled&controller=grid')).objects).toMatchObject([{ name }]);
+    await api.post(`${path}/requeue`);
+    await expect.poll(async () => (await api.get(path)).runs[0].causes).toMatchObject([{ type: 'manual' }]);
+  });
+
+  test('retrying all that fail runs even one that has stalled', async ({ expect }) => {
+    const { lamp } = await newLamp({ fault: 'Cracked' });
+    await cluster.settled(Lamp, lamp);
+    expect((await api.post('/controllers/lamp/retry')).queued).toBeGreaterThan(0);
+    await expect
+      .poll(async () => (await cluster.runs(Lamp, lamp))[0])
+      .toMatchObject({ result: 'stalled', causes: [{ type: 'manual' }] });
+  });
+
+  test('a paused object is left alone, and catches up when it is resumed', async ({ expect }) => {
+    const { lamp, namespace, path } = await newLamp();
+    await cluster.settled(Lamp, lamp);
+    await api.post(`${path}/pause`);
+    await cluster.patch(Lamp, lamp, { spec: { colour: 'red' } });
+    expect(await cluster.runNow(Lamp, lamp)).toMatchObject({ result: 'paused' });
+    expect(await colourOf(lamp)).toBe('white');
+    await expect
+      .poll(() => api.get(`/objects?state=paused&namespace=${namespace}`))
+      .toMatchObject({ objects: [{ state: 'paused' }] });
+    await api.post(`${path}/resume`);
+    await expect.poll(() => colourOf(lamp)).toBe('red');
+  });
+
+  test('the charts and the metrics count runs, and no metric names an object', async ({ expect }) => {
+    const { lamp, namespace } = await newLamp({ fault: 'Cracked' });
+    await cluster.settled(Lamp, lamp);
+    expect(await api.metric('controller_runtime_terminal_reconcile_errors_total{controller="lamp"}')).toBeGreaterThan(
+      0,
+    );
+    expect(await api.metric('evenkeel_failing_objects{controller="lamp"}')).toBeGreaterThan(0);
+    const text = await api.metrics();
+    expect(text).toMatch(/^rest_client_requests_total\{code="200",host="[^"]+",method="GET"} [1-9]/m);
+    expect(text).not.toContain(namespace);
+    const failingSlot = async () =>
+      (await api.get('/controllers/lamp/activity')).points.find((point) => point.failuresPerSecond > 0);
+    await expect.poll(failingSlot).toMatchObject({ runMs: [expect.any(Number), expect.any(Number)] });
+  });
+});
+
+test("a controller's pause outlives a wipe and a restart, and loses nothing", async () => {
+  const { lamp, path } = await newLamp();
+  await cluster.settled(Lamp, lamp);
+  await api.post('/controllers/lamp/pause');
+  await expect.poll(() => engine.gateway!.pauses.stateOf('lamp')?.paused).toBe(true);
+  await cluster.patch(Lamp, lamp, { spec: { colour: 'green' } });
+
+  // The other controller's pass shows that a worker has had its chance.
+  const grid = await cluster.create(Grid, { metadata: { name: 'witness' }, spec: {} });
+  const staysPaused = async () => {
+    await expect
+      .poll(() => api.get(path))
+      .toMatchObject({ state: 'waiting', diagnosis: expect.stringContaining('controller is paused') });
+    await cluster.runNow(Grid, grid);
+    expect(await lampCounts()).toMatchObject({ paused: true, demand: 0, running: 0 });
+    expect(await colourOf(lamp)).toBe('white');
+  };
+  await staysPaused();
+  await cluster.redis.client.flushall();
+  await staysPaused();
+  await engine.stop();
+  await cluster.redis.client.flushall();
+  await startEngine();
+  await staysPaused();
+  expect(await cluster.runs(Lamp, lamp)).toEqual([]);
+
+  await api.post('/controllers/lamp/resume');
+  await expect.poll(() => colourOf(lamp)).toBe('green');
+});
+
+test('with no worker alive, demand counts changes and timers that are due', async () => {
+  await cluster.idle(Lamp);
+  await cluster.idle(Grid);
+  await engine.worker!.stop(0);
+  await cluster.ledger(Grid).request({ key: 'witness', cause: { type: 'timer' }, delayMs: 1 });
+  await newLamp();
+  await expect
+    .poll(() => api.get('/controllers'))
+    .toMatchObject({
+      controllers: [
+        { demand: 1, workers: 0 },
+        { demand: 1, workers: 0 },
+      ],
+      demand: 2,
+      problems: expect.arrayContaining([
+        expect.objectContaining({ message: '1 Grid object is due, and no worker is alive.' }),
+      ]),
+    });
+  expect(await api.metric('evenkeel_demand{controller="grid"}')).toBe(1);
+});
+
+test('without Redis the API says so at once, and the metrics leave the queue out', async () => {
+  await cluster.valkey.stop();
+  await expect.poll(() => api.metric('evenkeel_redis_up')).toBe(0);
+  const reply = await api.send('GET', '/api/controllers');
+  expect([reply.status, await reply.text()]).toEqual([503, expect.stringContaining('Redis cannot be used')]);
+  expect(await api.metric('evenkeel_demand{controller="lamp"}')).toBeUndefined();
+});
