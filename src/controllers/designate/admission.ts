@@ -1,0 +1,70 @@
+import type { AdmissionContext, Draft } from 'evenkeel';
+import { domainHash, domainProblem, emailProblem, sameDomain, withFinalDot } from './names.ts';
+import {
+  DEFAULT_ANNOTATION,
+  Designate,
+  DESIGNATE_ANNOTATION,
+  type DesignateObject,
+  DOMAIN_LABEL,
+  plainName,
+  Zone,
+  type ZoneObject,
+} from './resources.ts';
+import { designateFor, isDefault, isMirrored } from './selection.ts';
+
+type ZoneReview = AdmissionContext<typeof Zone, typeof Designate>;
+
+const skipInvalid = { onInvalid: (): void => {} };
+
+export function completeZone(zone: Draft<typeof Zone>): void {
+  const { metadata, spec } = zone;
+  if (!spec?.domain) return;
+  spec.domain = withFinalDot(spec.domain);
+  // Now and not at its first run, so that the very next Zone with this domain finds it.
+  if (!isMirrored(zone)) metadata.labels = { ...metadata.labels, [DOMAIN_LABEL]: domainHash(spec.domain) };
+}
+
+/** Judges only what changed, so that a Zone from before these rules can still be edited. Mirrors hold whatever Designate does. */
+export async function validateZone(zone: ZoneObject, ctx: ZoneReview): Promise<void> {
+  if (isMirrored(zone)) return;
+  const old = ctx.old && !isMirrored(ctx.old) ? ctx.old : undefined;
+  const { domain, email, type } = zone.spec;
+  const deny = (field: string, problem: string | undefined): void => void (problem && ctx.deny(field, problem));
+
+  if (!old) deny('spec.domain', domainProblem(domain));
+  if (email !== undefined && email !== old?.spec.email) deny('spec.email', emailProblem(email));
+  if (type !== 'PRIMARY' && type !== old?.spec.type) deny('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
+
+  const changed = (annotation: string): boolean => zone.metadata.annotations?.[annotation] !== old?.metadata.annotations?.[annotation];
+  const chosen = zone.metadata.annotations?.[DESIGNATE_ANNOTATION];
+  if (chosen && changed(DESIGNATE_ANNOTATION) && !plainName.safeParse(chosen).success) {
+    deny(`metadata.annotations[${DESIGNATE_ANNOTATION}]`, 'must be the name of a Designate in this namespace');
+  }
+  if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION)) deny('spec.domain', await repetitionOf(zone, ctx));
+}
+
+async function repetitionOf(zone: ZoneObject, ctx: ZoneReview): Promise<string | undefined> {
+  const labelled = await ctx.list(Zone, { labels: { [DOMAIN_LABEL]: domainHash(zone.spec.domain) }, ...skipInvalid });
+  const namesakes = labelled.filter(
+    (other) =>
+      other.metadata.name !== zone.metadata.name &&
+      !other.metadata.deletionTimestamp &&
+      !isMirrored(other) &&
+      sameDomain(other.spec.domain, zone.spec.domain),
+  );
+  if (namesakes.length === 0) return undefined;
+  const designates = await ctx.list(Designate, skipInvalid);
+  const designate = designateFor(zone, designates);
+  const holder = designate && namesakes.find((other) => designateFor(other, designates) === designate);
+  return holder && `is already declared by Zone ${holder.metadata.name}, for Designate ${designate.metadata.name}`;
+}
+
+export async function validateDesignate(designate: DesignateObject, ctx: AdmissionContext<typeof Designate, never>): Promise<void> {
+  if (!isDefault(designate) || (ctx.old && isDefault(ctx.old))) return;
+  const holder = (await ctx.list(Designate, skipInvalid)).find(
+    (other) => isDefault(other) && other.metadata.name !== designate.metadata.name && !other.metadata.deletionTimestamp,
+  );
+  if (holder) {
+    ctx.deny(`metadata.annotations[${DEFAULT_ANNOTATION}]`, `Designate ${holder.metadata.name} is already the default in this namespace`);
+  }
+}
