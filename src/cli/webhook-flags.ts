@@ -41,9 +41,10 @@ export function webhookOptions(): Option[] {
     new Option('--webhook-service <namespace/name>', 'the same, behind port 443 of this Service').argParser(
       parseService,
     ),
-    new Option('--webhook-port <port>', `where they listen; default: the port in the URL, else ${DEFAULT_PORT}`).argParser(
-      parsePort,
-    ),
+    new Option(
+      '--webhook-port <port>',
+      `where they listen; default: the port in the URL, else ${DEFAULT_PORT}`,
+    ).argParser(parsePort),
     new Option(
       '--webhook-namespace <name>',
       "the gateways' own namespace, which holds the certificate and is never locked out; default: the Service's",
@@ -65,5 +66,7 @@ export function webhooksFrom(flags: WebhookFlags & { host: string }): WebhookOpt
     return { ...shared, endpoint: { url }, address: { host, port } };
   }
   if (Object.values(shared).every((value) => value === undefined)) return undefined;
-  throw new SetupError('Webhooks are off, so the other --webhook flags do nothing. Add --webhook-url or --webhook-service.');
+  throw new SetupError(
+    'Webhooks are off, so the other --webhook flags do nothing. Add --webhook-url or --webhook-service.',
+  );
 }

@@ -64,7 +64,7 @@ export class HandlerCall implements Reader {
   serves = async (kind: Kind): Promise<boolean> =>
     (await this.#environment.kube.resolve(kind, { fresh: true })) !== undefined;
 
-  saw(kind: Kind, object: object | null | undefined): void {
+  saw(kind: Pick<Kind, 'id'>, object: object | null | undefined): void {
     if (!object || kind.id !== 'Secret') return;
     this.#sawSecret = true;
     (this.#masker ??= new Masker()).addSecret(object);

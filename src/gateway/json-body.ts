@@ -1,5 +1,3 @@
-import type { FastifyInstance, RawServerBase } from 'fastify';
-
 /** An object and its old self, each of up to the 3 MiB that the API server takes, and room for the rest. */
 export const MAX_BODY_BYTES = 7 * 1024 * 1024;
 
@@ -21,13 +19,4 @@ export function parseJson(body: Buffer): unknown {
     // The parser's own message quotes the body, which may be a Secret.
     throw new BadRequest('The body is not valid JSON');
   }
-}
-
-export function acceptAnyJson<Raw extends RawServerBase>(server: FastifyInstance<Raw>, type: string): void {
-  server.removeAllContentTypeParsers();
-  server.addContentTypeParser(
-    type,
-    { parseAs: 'buffer', bodyLimit: MAX_BODY_BYTES },
-    async (_: unknown, body: Buffer) => parseJson(body),
-  );
 }

@@ -60,6 +60,13 @@ export function parseKey(key: string): ObjectName {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
+/** For names from outside the cluster, which are anybody's text: only what could be a name may become a key. */
+export function plausibleName(namespaced: boolean, target: ObjectName | undefined): ObjectName | undefined {
+  const parts: unknown[] = namespaced ? [target?.namespace, target?.name] : [target?.name];
+  if (!parts.every((part) => typeof part === 'string' && /^(?!\.\.?$)[\w.:@-]{1,253}$/.test(part))) return undefined;
+  return { name: target!.name, namespace: namespaced ? target!.namespace : undefined };
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -33,14 +33,17 @@ export async function validateZone(zone: ZoneObject, ctx: ZoneReview): Promise<v
 
   if (!old) deny('spec.domain', domainProblem(domain));
   if (email !== undefined && email !== old?.spec.email) deny('spec.email', emailProblem(email));
-  if (type !== 'PRIMARY' && type !== old?.spec.type) deny('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
+  if (type !== 'PRIMARY' && type !== old?.spec.type)
+    deny('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
 
-  const changed = (annotation: string): boolean => zone.metadata.annotations?.[annotation] !== old?.metadata.annotations?.[annotation];
+  const changed = (annotation: string): boolean =>
+    zone.metadata.annotations?.[annotation] !== old?.metadata.annotations?.[annotation];
   const chosen = zone.metadata.annotations?.[DESIGNATE_ANNOTATION];
   if (chosen && changed(DESIGNATE_ANNOTATION) && !plainName.safeParse(chosen).success) {
     deny(`metadata.annotations[${DESIGNATE_ANNOTATION}]`, 'must be the name of a Designate in this namespace');
   }
-  if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION)) deny('spec.domain', await repetitionOf(zone, ctx));
+  if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION))
+    deny('spec.domain', await repetitionOf(zone, ctx));
 }
 
 async function repetitionOf(zone: ZoneObject, ctx: ZoneReview): Promise<string | undefined> {
@@ -59,12 +62,18 @@ async function repetitionOf(zone: ZoneObject, ctx: ZoneReview): Promise<string |
   return holder && `is already declared by Zone ${holder.metadata.name}, for Designate ${designate.metadata.name}`;
 }
 
-export async function validateDesignate(designate: DesignateObject, ctx: AdmissionContext<typeof Designate, never>): Promise<void> {
+export async function validateDesignate(
+  designate: DesignateObject,
+  ctx: AdmissionContext<typeof Designate, never>,
+): Promise<void> {
   if (!isDefault(designate) || (ctx.old && isDefault(ctx.old))) return;
   const holder = (await ctx.list(Designate, skipInvalid)).find(
     (other) => isDefault(other) && other.metadata.name !== designate.metadata.name && !other.metadata.deletionTimestamp,
   );
   if (holder) {
-    ctx.deny(`metadata.annotations[${DEFAULT_ANNOTATION}]`, `Designate ${holder.metadata.name} is already the default in this namespace`);
+    ctx.deny(
+      `metadata.annotations[${DEFAULT_ANNOTATION}]`,
+      `Designate ${holder.metadata.name} is already the default in this namespace`,
+    );
   }
 }

@@ -1,8 +1,10 @@
 import { type Context, defineController, done, ignoreStatus, messageOf, Secret, waiting } from 'evenkeel';
+import { validateDesignate } from './admission.ts';
 import type { ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
 import { isMirrorOf, type Mirror, overwrite, planPoll } from './poll-plan.ts';
 import { Designate, type DesignateObject, type Settings, settings, Zone, type ZoneObject } from './resources.ts';
+import { zoneEvents } from './zone-events.ts';
 import { reportSync } from './zone-state.ts';
 
 type PollContext = Context<typeof Designate, typeof Zone, never, typeof Secret, Settings>;
@@ -25,6 +27,8 @@ export const designateController = defineController({
   settings,
   every: '15s',
   report: reportSync,
+  validate: validateDesignate,
+  events: zoneEvents,
 
   async reconcile(designate, ctx) {
     if (designate.metadata.deletionTimestamp) return waiting({ reason: 'Deleting' });

@@ -1,4 +1,5 @@
 import { CustomResourceDefinition, defineController, ignoreStatus, Namespace, ReconcileError, Secret } from 'evenkeel';
+import { completeZone, validateZone } from './admission.ts';
 import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
 import { finalizeZone } from './deletion.ts';
@@ -23,6 +24,8 @@ export const zoneController = defineController({
   reads: [ignoreStatus(Designate), Secret],
   peeks: [Namespace, CustomResourceDefinition],
   settings,
+  mutate: completeZone,
+  validate: validateZone,
   finalizer: ZONE_FINALIZER,
   finalizeIf: (zone) => !isMirrored(zone),
   finalize: finalizeZone,

@@ -1,6 +1,6 @@
 import type { Ledger } from '../../queue/ledger.ts';
 import { type Kind, refOf } from '../../resource/kind.ts';
-import { keyOf } from '../../resource/object.ts';
+import { keyOf, plausibleName } from '../../resource/object.ts';
 import { sameContent } from './changes.ts';
 import type { AdmissionRequest } from './request.ts';
 
@@ -8,8 +8,6 @@ import type { AdmissionRequest } from './request.ts';
 const MAX_PER_SECOND = 250;
 const MAX_UNANSWERED = 1000;
 const MAX_USER_LENGTH = 256;
-/** A review is anybody's text, and only what could be a name may become a key. */
-const NAME = /^[\w.:@-]{1,253}$/;
 
 /** Tells one controller's queue of admitted requests, without ever being waited for. */
 export class Hints {
@@ -25,9 +23,8 @@ export class Hints {
   }
 
   add({ operation, namespace, object, old, userInfo }: AdmissionRequest): void {
-    const { name } = object.metadata;
-    const parts: unknown[] = this.#kind.scope === 'Namespaced' ? [namespace, name] : [name];
-    if (!parts.every((part) => typeof part === 'string' && NAME.test(part)) || !this.#hasRoom()) return;
+    const name = plausibleName(this.#kind.scope === 'Namespaced', { namespace, name: object.metadata.name });
+    if (!name || !this.#hasRoom()) return;
     // The watch would have nothing to say of it, so the hint would be the cause of a run.
     if (operation === 'UPDATE' && sameContent(object, old!)) return;
 
@@ -36,8 +33,8 @@ export class Hints {
     this.#unanswered++;
     void this.#ledger
       .hint({
-        key: keyOf({ namespace, name }),
-        ref: refOf(this.#kind, { namespace, name }),
+        key: keyOf(name),
+        ref: refOf(this.#kind, name),
         replaces: typeof replaced === 'string' ? replaced.slice(0, 32).toWellFormed() : undefined,
         by: userInfo.username.slice(0, MAX_USER_LENGTH).toWellFormed(),
       })

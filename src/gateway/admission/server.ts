@@ -2,7 +2,7 @@ import type { Server } from 'node:https';
 import Fastify, { type FastifyInstance } from 'fastify';
 import type { KeyPair } from '../../pki/certificate.ts';
 import type { CallEnvironment } from '../handler-call.ts';
-import { acceptAnyJson } from '../json-body.ts';
+import { MAX_BODY_BYTES, parseJson } from '../json-body.ts';
 import { type AdmissionRequest, requestIn } from './request.ts';
 import { review } from './review.ts';
 import type { Webhook } from './webhooks.ts';
@@ -22,12 +22,16 @@ const REQUEST_MS = 30_000;
 export function createWebhookServer(routes: readonly Route[]): FastifyInstance<Server> {
   const server = Fastify({
     https: {},
+    bodyLimit: MAX_BODY_BYTES,
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: REQUEST_MS,
     return503OnClosing: false,
     forceCloseConnections: 'idle',
   });
-  acceptAnyJson(server, 'application/json');
+  server.removeAllContentTypeParsers();
+  server.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) =>
+    parseJson(body),
+  );
   for (const { webhook, environment, onAllowed } of routes) {
     for (const path of webhook.paths) {
       server.post(path, async ({ body }, reply) => {

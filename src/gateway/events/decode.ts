@@ -66,7 +66,11 @@ function binary(headers: IncomingHttpHeaders, body: Buffer): PushedEvent {
 }
 
 function watched(value: unknown): PushedEvent {
-  const { type, object } = checked(watchEvent, value, 'a watch event, and it has no CloudEvents headers or content type');
+  const { type, object } = checked(
+    watchEvent,
+    value,
+    'a watch event, and it has no CloudEvents headers or content type',
+  );
   return { id: '', source: '', type: WATCH_TYPE + type.toLowerCase(), data: object };
 }
 

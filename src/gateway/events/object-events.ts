@@ -63,7 +63,7 @@ export function mentionIn({ type, data }: PushedEvent): Mention | undefined {
 export function wakesFor({ resource, owns, anyKind }: Controller, { id, metadata, version }: Mention): Wake[] {
   const cause = { ref: refOf({ id }, metadata), version };
   const owned = anyKind || owns.some((kind) => kind.id === id);
-  const owner = owned ? ownerKey(ownerOf(metadata), resource, resource.scope === 'Namespaced') : undefined;
+  const owner = owned ? ownerKey(ownerOf(metadata as Metadata), resource, resource.scope === 'Namespaced') : undefined;
   return [
     ...(id === resource.id ? [{ name: metadata, cause }] : []),
     ...(owner === undefined ? [] : [{ name: parseKey(owner), cause }]),

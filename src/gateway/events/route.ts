@@ -71,7 +71,10 @@ async function requestsFor(events: PushedEvent[], options: EventOptions): Promis
       }
       for (const { name: target, cause } of wakes) {
         const name = plausibleName(controller.resource.scope === 'Namespaced', target);
-        if (!name) throw new BadRequest(`An event of type ${event.type} gives no valid name for a ${controller.resource.kind}, or no namespace`);
+        if (!name)
+          throw new BadRequest(
+            `An event of type ${event.type} gives no valid name for a ${controller.resource.kind}, or no namespace`,
+          );
         if (name.namespace && namespaces && !namespaces.includes(name.namespace)) continue;
         requests.push([ledger, { key: keyOf(name), cause: { ...cause, type: 'event', by: event.type } }]);
       }
