@@ -2,8 +2,9 @@ import { Command, Option } from 'commander';
 import type { Level } from 'pino';
 import type { Member } from '../queue/records.ts';
 import { controllersArgument, durationOption, namespaceOption, parsePort } from './arguments.ts';
+import { type WebhookFlags, webhookOptions } from './webhook-flags.ts';
 
-export interface RoleFlags {
+export interface RoleFlags extends WebhookFlags {
   namespace?: string[];
   host: string;
   port: number;
@@ -38,6 +39,7 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
         .env('REDIS_PREFIX')
         .default('evenkeel'),
     );
+  if (roles.includes('gateway')) for (const option of webhookOptions()) command.addOption(option);
   if (roles.includes('worker')) {
     command
       .addOption(

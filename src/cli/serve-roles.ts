@@ -6,6 +6,7 @@ import type { Valkey } from '../sandbox/valkey.ts';
 import { loadControllers } from './load.ts';
 import type { RoleFlags } from './roles.ts';
 import { stopRequested } from './signals.ts';
+import { webhooksFrom } from './webhook-flags.ts';
 
 /** The work of `run`, `gateway` and `worker`: starts the engine, and stops it in order when asked to. */
 export async function serveRoles(
@@ -35,6 +36,7 @@ export async function serveRoles(
         sentinelPassword: env.REDIS_SENTINEL_PASSWORD || undefined,
       },
       namespaces: flags.namespace,
+      webhooks: webhooksFrom(flags),
       leaseMs: flags.lease ?? 0,
       log,
     });

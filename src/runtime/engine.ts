@@ -64,6 +64,7 @@ export class Engine {
   admission: Admission | undefined;
   readonly telemetry: Telemetry;
   readonly #log: Logger;
+  readonly #namespaces: EngineOptions['namespaces'];
   readonly #stopping = new AbortController();
   #server: FastifyInstance | undefined;
   #started = false;
@@ -77,6 +78,7 @@ export class Engine {
     const { roles, codeVersion, namespaces, leaseMs, log, onRun } = options;
     const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
     this.#log = log;
+    this.#namespaces = namespaces;
     this.access = new Access(options.env);
     this.kube = kube;
     this.redis = new RedisConnection(options.redis, log);
@@ -115,7 +117,7 @@ export class Engine {
         namespaces: options.namespaces,
         log: options.log,
         ledgers: new Map(engine.controllers.map(({ controller, ledger }) => [controller, ledger])),
-        queueIsOpen: () => engine.#started,
+        queueIsOpen: () => engine.#queueIsOpen,
       });
     }
     return engine;
@@ -142,13 +144,24 @@ export class Engine {
   async serve(address: Address): Promise<string> {
     const { createServer, listen } = await import('../http/server.ts');
     const { mountDashboard } = await import('../gateway/api/mount.ts');
+    const { eventRoute } = await import('../gateway/events/route.ts');
     if (!this.#server) {
       const { gateway, kube, redis, access, telemetry } = this;
       this.#server = createServer(() => this.problems(), this.#log).get('/metrics', async (_request, reply) => {
         const metrics = await telemetry.metrics();
         return reply.type(metrics.contentType).send(await metrics.text());
       });
-      if (gateway) mountDashboard(this.#server, { gateway, kube, redis, access, log: this.#log });
+      if (gateway) {
+        const shared = { kube, access, log: this.#log };
+        mountDashboard(this.#server, { ...shared, gateway, redis });
+        const queueIsOpen = (): boolean => this.#queueIsOpen;
+        void this.#server.register(eventRoute, {
+          ...shared,
+          controllers: this.controllers,
+          namespaces: this.#namespaces,
+          queueIsOpen,
+        });
+      }
     }
     return listen(this.#server, address, '--port');
   }
@@ -171,6 +184,11 @@ export class Engine {
     await Promise.all([this.worker?.stop(graceMs), this.admission?.stop(graceMs), this.#server?.close()]);
     this.redis.close();
     await Promise.all([this.kube.close(), this.telemetry.stop()]);
+  }
+
+  /** Until the start is complete, Redis may yet prove to be another cluster's. */
+  get #queueIsOpen(): boolean {
+    return this.#started && !this.redis.problem;
   }
 
   async #keepClaim(clusterId: string | undefined): Promise<void> {

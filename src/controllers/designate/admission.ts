@@ -29,7 +29,9 @@ export async function validateZone(zone: ZoneObject, ctx: ZoneReview): Promise<v
   if (isMirrored(zone)) return;
   const old = ctx.old && !isMirrored(ctx.old) ? ctx.old : undefined;
   const { domain, email, type } = zone.spec;
-  const deny = (field: string, problem: string | undefined): void => void (problem && ctx.deny(field, problem));
+  const deny = (field: string, problem: string | undefined): void => {
+    if (problem) ctx.deny(field, problem);
+  };
 
   if (!old) deny('spec.domain', domainProblem(domain));
   if (email !== undefined && email !== old?.spec.email) deny('spec.email', emailProblem(email));

@@ -33,7 +33,7 @@ export interface AdmissionOptions extends WebhookOptions {
   log: Logger;
   /** The queues of those that have one. */
   ledgers: ReadonlyMap<Controller, Ledger>;
-  /** Whether Redis has been found to be this cluster's. */
+  /** Whether Redis is there, and has been found to be this cluster's. */
   queueIsOpen(): boolean;
 }
 

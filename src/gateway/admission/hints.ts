@@ -46,6 +46,6 @@ export class Hints {
   #hasRoom(): boolean {
     const second = Math.floor(performance.now() / 1000);
     if (second !== this.#second) [this.#second, this.#sent] = [second, 0];
-    return this.#sent < MAX_PER_SECOND && this.#unanswered < MAX_UNANSWERED && !this.#ledger.redis.problem;
+    return this.#sent < MAX_PER_SECOND && this.#unanswered < MAX_UNANSWERED;
   }
 }
