@@ -26,7 +26,7 @@ export function devCommand(): Command {
     .option(
       '--samples <path>',
       'a YAML file or a folder of them, to apply; repeat it for more (default: ./samples)',
-      (path, earlier: string[] = []) => [...earlier, path],
+      (path, earlier: string[] | undefined) => [...(earlier ?? []), path],
     )
     .option('--clouds <file>', 'a clouds.yaml: designate syncs a real cloud in place of the simulator')
     .option('--cloud <name>', 'the entry of that file to use')

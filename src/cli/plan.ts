@@ -1,0 +1,40 @@
+import { Command, Option } from 'commander';
+import { controllersArgument, namespaceOption } from './arguments.ts';
+
+const HELP = `
+It reads KUBECONFIG and the controllers' settings as "run" does, and needs no Redis.
+
+Exit code:
+  0  nothing would change
+  1  no plan could be made
+  2  something would change
+  3  a run failed, so the plan may be incomplete
+
+Example:
+  evenkeel plan designate ./my-controller.ts --namespace team-a`;
+
+export function planCommand(): Command {
+  return new Command('plan')
+    .description('show what the controllers would change in the cluster, and change nothing')
+    .addArgument(controllersArgument())
+    .addOption(namespaceOption('plan only these namespaces'))
+    .addOption(new Option('-o, --output <format>').choices(['diff', 'json']).default('diff'))
+    .addHelpText('after', HELP)
+    .action(async (names: string[], flags: { namespace?: string[]; output: 'diff' | 'json' }) => {
+      const [{ loadControllers }, { withCluster }, { createLogger }, { exitCodeOf, makePlan }, { planText }] =
+        await Promise.all([
+          import('./load.ts'),
+          import('./with-cluster.ts'),
+          import('../runtime/logger.ts'),
+          import('../plan/plan.ts'),
+          import('../plan/print.ts'),
+        ]);
+      const { controllers } = await loadControllers(names);
+      const log = await createLogger({ level: 'silent' });
+      const plan = await withCluster((kube) =>
+        makePlan({ controllers, kube, env: process.env, namespaces: flags.namespace, log }),
+      );
+      process.stdout.write(flags.output === 'json' ? `${JSON.stringify(plan, undefined, 2)}\n` : await planText(plan));
+      process.exitCode = exitCodeOf(plan);
+    });
+}

@@ -1,0 +1,199 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { Controller } from '../authoring/controller.ts';
+import { type Environment, settingsOf } from '../authoring/settings.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Lease } from '../queue/lease.ts';
+import { memoryFields } from '../queue/records.ts';
+import { toMilliseconds } from '../resource/duration.ts';
+import { type Kind, refOf } from '../resource/kind.ts';
+import { keyOf, type KubeObject, type Metadata } from '../resource/object.ts';
+import { ownerKey, ownerOf } from '../resource/ownership.ts';
+import { type Ending, Run } from '../worker/run.ts';
+import { type Change, changeOf } from './changes.ts';
+import { type Draft, Drafts } from './drafts.ts';
+import { Rehearsal } from './rehearsal.ts';
+
+export interface PlanOptions {
+  controllers: readonly Controller[];
+  kube: KubeClient;
+  env: Environment;
+  namespaces?: readonly string[] | undefined;
+  log: Logger;
+}
+
+/** What the next run of one object would do. */
+export interface PlannedRun {
+  controller: string;
+  ref: string;
+  changes: Change[];
+  /** Changes outside Kubernetes, as the handler describes them. */
+  effects: string[];
+  /** Where the plan could not see further. */
+  limits: string[];
+  failure?: string | undefined;
+}
+
+export interface Plan {
+  runs: PlannedRun[];
+  /** Limits that concern no one object. */
+  limits: string[];
+}
+
+interface Task {
+  controller: Controller;
+  settings: unknown;
+  metadata: Metadata;
+  /** The refs of what it owns. */
+  children: readonly string[];
+}
+
+/** A plan is in no hurry, and the cluster has real work to do. */
+const RUNS_AT_ONCE = 8;
+const CONFLICT_ATTEMPTS = 3;
+
+/** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
+export async function makePlan(options: PlanOptions): Promise<Plan> {
+  const { controllers, kube, env } = options;
+  const allSettings = controllers.map((controller) => settingsOf(controller, env));
+  const plan: Plan = { runs: [], limits: [] };
+  for (const [index, controller] of controllers.entries()) {
+    const { resource } = controller;
+    const served = await kube.resolve(resource);
+    if (!served) {
+      plan.limits.push(`The cluster does not serve ${resource.kind} (${resource.apiVersion}), so none was run.`);
+      continue;
+    }
+    const children = await childrenByOwner(controller, served.namespaced, options);
+    const tasks = (await listAll(resource, options)).map(({ metadata }) => ({
+      controller,
+      settings: allSettings[index],
+      metadata,
+      children: children.get(keyOf(metadata)) ?? [],
+    }));
+    plan.runs = plan.runs.concat(await paced(controller, tasks, (task) => planRun(task, options)));
+  }
+  return plan;
+}
+
+async function listAll(kind: Kind, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
+  const places = namespaces && (await kube.resolve(kind))?.namespaced ? namespaces : [undefined];
+  return (await Promise.all(places.map((namespace) => kube.list(kind, { namespace, metadataOnly: true })))).flat();
+}
+
+/** What gateways would have recorded, and `ctx.prune` goes by. */
+async function childrenByOwner(
+  { resource, owns }: Controller,
+  namespaced: boolean,
+  options: PlanOptions,
+): Promise<Map<string | undefined, string[]>> {
+  const lists = owns.map(async (kind) => (await listAll(kind, options)).map(({ metadata }) => ({ kind, metadata })));
+  const groups = Map.groupBy((await Promise.all(lists)).flat(), ({ metadata }) =>
+    ownerKey(ownerOf(metadata), resource, namespaced),
+  );
+  return new Map([...groups].map(([key, group]) => [key, group.map(({ kind, metadata }) => refOf(kind, metadata))]));
+}
+
+/** Handlers still read outside systems, so the controller's own bounds hold. */
+async function paced<T>(controller: Controller, tasks: Task[], run: (task: Task) => Promise<T>): Promise<T[]> {
+  const { concurrency, rateLimit } = controller;
+  const gapMs = rateLimit ? toMilliseconds(rateLimit.per, 'rateLimit.per') / rateLimit.max : 0;
+  const results: T[] = [];
+  const remaining = tasks.entries();
+  let nextStart = 0;
+  async function work(): Promise<void> {
+    for (const [index, task] of remaining) {
+      const waitMs = Math.max(0, nextStart - performance.now());
+      nextStart = performance.now() + waitMs + gapMs;
+      if (waitMs > 0) await setTimeout(waitMs);
+      results[index] = await run(task);
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(concurrency, RUNS_AT_ONCE) }, work));
+  return results;
+}
+
+async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<PlannedRun> {
+  const { controller, settings, metadata, children } = task;
+  const { kube, namespaces, log, controllers } = options;
+  const drafts = new Drafts();
+  const lease = new Lease(Infinity);
+  const effects: string[] = [];
+  const woken = new Set<string>();
+  const run = new Run(
+    {
+      controller,
+      settings,
+      namespaces,
+      log,
+      kube: new Rehearsal(kube, drafts),
+      enqueue: (kind, key) => Promise.resolve(void woken.add(`${kind.id}/${key}`)),
+      // The rest of the run depends on the answer. Without its lease it can do nothing more, even if it catches the error.
+      beforeEffect(description) {
+        effects.push(description);
+        lease.lose();
+      },
+    },
+    {
+      key: keyOf(metadata),
+      lease,
+      causes: [{ type: 'manual', verify: true }],
+      last: undefined,
+      interruptions: 0,
+      memory: new Map(children.map((ref) => [memoryFields.child + ref, ''])),
+      subscribe: () => Promise.resolve(),
+    },
+  );
+  const ending = await run.execute();
+  if (ending.type === 'conflict' && attempt < CONFLICT_ATTEMPTS) return planRun(task, options, attempt + 1);
+
+  const mask = (text: string): string => run.mask(text);
+  const ref = refOf(controller.resource, metadata);
+  const changes = drafts.all.flatMap((draft) => changeOf(draft, mask) ?? []);
+  const limits = [
+    ...(effects.length > 0 ? ['The run stops at the outside change, as the rest depends on its answer.'] : []),
+    ...(changes.length > 0 || ending.type === 'paused' ? limitsOf(ending) : []),
+    ...(woken.size > 0 ? [`It would wake ${[...woken].join(', ')}. Those runs may do more.`] : []),
+    ...followers(drafts.all, ref, controllers),
+    ...(changes.some(({ action }) => action === 'delete') ? ['Whatever a deleted object owns would go with it.'] : []),
+  ];
+  const failure =
+    ending.type === 'failed'
+      ? `${ending.error.reason}: ${ending.error.message}`
+      : ending.type === 'conflict' && effects.length === 0
+        ? 'Conflict: its objects kept changing while it was planned'
+        : undefined;
+  return {
+    controller: controller.name,
+    ref,
+    changes,
+    effects: effects.map(mask),
+    limits: limits.map(mask),
+    failure: failure && mask(failure),
+  };
+}
+
+function limitsOf(ending: Ending): string[] {
+  if (ending.type === 'paused') return ['It is paused, so no handler ran.'];
+  if (ending.type !== 'waiting') return [];
+  return [`The run would then wait (${[ending.reason, ending.message].filter(Boolean).join(': ')}). Later runs may do more.`];
+}
+
+/** A write wakes whoever reconciles or reads that kind, and those runs would start from a cluster that does not exist. */
+function followers(drafts: readonly Draft[], subject: string, controllers: readonly Controller[]): string[] {
+  const written = new Set(drafts.filter(({ ref }) => ref !== subject).map(({ kind }) => kind.id));
+  const [subjectKind] = subject.split('/');
+  const names = controllers
+    .filter(({ resource, reads, edits }) => {
+      const readsOne = [...reads, ...edits].some(({ id }) => written.has(id));
+      return written.has(resource.id) || (resource.id !== subjectKind && readsOne);
+    })
+    .map(({ name }) => name);
+  return names.length > 0 ? [`These writes may wake controller ${names.join(', ')}. Those runs may do more.`] : [];
+}
+
+/** 1 is left for a plan that could not be made at all. */
+export function exitCodeOf({ runs }: Plan): number {
+  if (runs.some(({ failure }) => failure)) return 3;
+  return runs.some(({ changes, effects }) => changes.length + effects.length > 0) ? 2 : 0;
+}
