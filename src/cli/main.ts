@@ -4,12 +4,13 @@ import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
 import { devCommand } from './dev.ts';
 import { manifestsCommand } from './manifests.ts';
+import { planCommand } from './plan.ts';
 import { roleCommands } from './roles.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
   .version(manifest.version);
-for (const command of [...roleCommands(), manifestsCommand(), devCommand()]) {
+for (const command of [...roleCommands(), manifestsCommand(), devCommand(), planCommand()]) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }
 

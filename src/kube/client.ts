@@ -27,6 +27,8 @@ export interface ClientScope {
   guard?: Guard;
   /** The field manager of writes. */
   manager?: string;
+  /** The API server tries each write, and stores none. */
+  dryRun?: boolean;
 }
 
 type Named = { metadata: ObjectName };
@@ -46,21 +48,21 @@ export class KubeClient {
   readonly #discovery: Discovery;
   readonly #scope: ClientScope;
 
-  private constructor(transport: Transport, discovery: Discovery, scope: ClientScope) {
-    this.#transport = transport;
-    this.#discovery = discovery;
-    this.#scope = scope;
+  protected constructor(base: Transport | KubeClient, scope: ClientScope) {
+    const isView = base instanceof KubeClient;
+    this.#transport = isView ? base.#transport : base;
+    this.#discovery = isView ? base.#discovery : new Discovery(base);
+    this.#scope = isView ? { ...base.#scope, ...scope } : scope;
   }
 
   /** `kubeconfig` is a list of files, as in KUBECONFIG. Without it, the pod's service account is used. */
   static async connect(kubeconfig: string | undefined): Promise<KubeClient> {
-    const transport = await Transport.open(kubeconfig);
-    return new KubeClient(transport, new Discovery(transport), { manager: 'evenkeel' });
+    return new KubeClient(await Transport.open(kubeconfig), { manager: 'evenkeel' });
   }
 
   /** A view on the same connections. */
   with(scope: ClientScope): KubeClient {
-    return new KubeClient(this.#transport, this.#discovery, { ...this.#scope, ...scope });
+    return new KubeClient(this, scope);
   }
 
   resolve(kind: Kind, { fresh = false } = {}): Promise<Served | undefined> {
@@ -170,7 +172,9 @@ export class KubeClient {
 
   /** `gone` if the object went at once, `terminating` if it may linger. */
   async delete(kind: Kind, name: ObjectName, request: DeleteRequest = {}): Promise<'gone' | 'terminating' | 'absent'> {
-    const text = JSON.stringify({ ...request, propagationPolicy: request.propagationPolicy ?? 'Background' });
+    // A delete that has a body takes its options from there alone: dryRun in the query would be ignored.
+    const dryRun = this.#scope.dryRun ? ['All'] : undefined;
+    const text = JSON.stringify({ ...request, propagationPolicy: request.propagationPolicy ?? 'Background', dryRun });
     const call = {
       verb: 'delete',
       method: 'DELETE',
@@ -206,7 +210,7 @@ export class KubeClient {
       headers,
       body,
       subresource,
-      query: { ...query, fieldManager: this.#scope.manager },
+      query: { ...query, fieldManager: this.#scope.manager, dryRun: this.#scope.dryRun && 'All' },
     });
   }
 

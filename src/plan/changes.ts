@@ -47,7 +47,11 @@ function masked([before, after]: Pair, maskAt: (path: string[]) => Mask, path: s
   const rebuilt = (value: unknown, parts: Map<string, unknown>, side: 0 | 1): unknown => {
     if (typeof value === 'string') return maskAt(path)(value);
     const entries = [...parts.keys()].map((key) => [key, pairs.get(key)![side]] as const);
-    return Array.isArray(value) ? entries.map(([, item]) => item) : isRecord(value) ? Object.fromEntries(entries) : value;
+    return Array.isArray(value)
+      ? entries.map(([, item]) => item)
+      : isRecord(value)
+        ? Object.fromEntries(entries)
+        : value;
   };
   return [rebuilt(before, old, 0), rebuilt(after, fresh, 1)];
 }
@@ -55,7 +59,9 @@ function masked([before, after]: Pair, maskAt: (path: string[]) => Mask, path: s
 /** The items of a list go by their names if they have them, as environment variables do, so that they pair up. */
 function partsOf(value: unknown): Map<string, unknown> {
   if (!Array.isArray(value)) return new Map(isRecord(value) ? Object.entries(value) : []);
-  const named = new Map(value.map((item: unknown, index) => [JSON.stringify(isRecord(item) && item.name ? item.name : index), item]));
+  const named = new Map(
+    value.map((item: unknown, index) => [JSON.stringify(isRecord(item) && item.name ? item.name : index), item]),
+  );
   return named.size === value.length ? named : new Map(Object.entries(value));
 }
 

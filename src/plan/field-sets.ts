@@ -15,7 +15,12 @@ export function withoutFields(value: unknown, given: FieldSet, kept: readonly Fi
   };
   if (Array.isArray(value)) {
     const steps = Object.keys(given);
-    return value.flatMap((item, index) => prune(item, steps.find((step) => names(step, item, index))));
+    return value.flatMap((item, index) =>
+      prune(
+        item,
+        steps.find((step) => names(step, item, index)),
+      ),
+    );
   }
   if (!isRecord(value)) return value;
   return Object.fromEntries(

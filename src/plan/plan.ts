@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Controller } from '../authoring/controller.ts';
+import { type Controller, isQueued } from '../authoring/controller.ts';
 import { type Environment, settingsOf } from '../authoring/settings.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Lease } from '../queue/lease.ts';
@@ -54,7 +54,8 @@ const CONFLICT_ATTEMPTS = 3;
 
 /** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
 export async function makePlan(options: PlanOptions): Promise<Plan> {
-  const { controllers, kube, env } = options;
+  const { kube, env } = options;
+  const controllers = options.controllers.filter(isQueued);
   const allSettings = controllers.map((controller) => settingsOf(controller, env));
   const plan: Plan = { runs: [], limits: [] };
   for (const [index, controller] of controllers.entries()) {
@@ -176,7 +177,9 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
 function limitsOf(ending: Ending): string[] {
   if (ending.type === 'paused') return ['It is paused, so no handler ran.'];
   if (ending.type !== 'waiting') return [];
-  return [`The run would then wait (${[ending.reason, ending.message].filter(Boolean).join(': ')}). Later runs may do more.`];
+  return [
+    `The run would then wait (${[ending.reason, ending.message].filter(Boolean).join(': ')}). Later runs may do more.`,
+  ];
 }
 
 /** A write wakes whoever reconciles or reads that kind, and those runs would start from a cluster that does not exist. */
@@ -184,6 +187,7 @@ function followers(drafts: readonly Draft[], subject: string, controllers: reado
   const written = new Set(drafts.filter(({ ref }) => ref !== subject).map(({ kind }) => kind.id));
   const [subjectKind] = subject.split('/');
   const names = controllers
+    .filter(isQueued)
     .filter(({ resource, reads, edits }) => {
       const readsOne = [...reads, ...edits].some(({ id }) => written.has(id));
       return written.has(resource.id) || (resource.id !== subjectKind && readsOne);

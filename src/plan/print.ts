@@ -51,14 +51,17 @@ async function linesOf(content: unknown): Promise<string> {
 function diffLines(before: string, after: string): string[] {
   const hunks = structuredPatch('', '', before, after, '', '', { context: 3, maxEditLength: MAX_EDITS })?.hunks;
   if (hunks) return hunks.flatMap(({ lines, oldStart }) => (oldStart > 1 ? [' ...', ...lines] : lines));
-  const marked = (mark: string, text: string): string[] => text.match(/.*\n/g)?.map((one) => mark + one.trimEnd()) ?? [];
+  const marked = (mark: string, text: string): string[] =>
+    text.match(/.*\n/g)?.map((one) => mark + one.trimEnd()) ?? [];
   return [...marked('-', before), ...marked('+', after)];
 }
 
 function summary(runs: readonly PlannedRun[]): string {
   const changes = runs.flatMap((run) => run.changes);
   const counts = [
-    ...Object.keys(ACTIONS).map((name) => [changes.filter(({ action }) => action === name).length, `to ${name}`] as const),
+    ...Object.keys(ACTIONS).map(
+      (name) => [changes.filter(({ action }) => action === name).length, `to ${name}`] as const,
+    ),
     [runs.flatMap(({ effects }) => effects).length, 'outside Kubernetes'] as const,
   ].flatMap(([count, what]) => (count > 0 ? [`${count} ${what}`] : []));
   const failures = runs.filter(({ failure }) => failure).length;
@@ -70,5 +73,8 @@ function summary(runs: readonly PlannedRun[]): string {
 
 /** What users wrote in their objects must not steer the terminal, nor pass for a line of the plan. */
 function line(style: Style, text: string): string {
-  return styleText(style, text.replaceAll(/[^\P{Cc}\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`));
+  return styleText(
+    style,
+    text.replaceAll(/[^\P{Cc}\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`),
+  );
 }

@@ -108,7 +108,8 @@ export class Rehearsal extends KubeClient {
     const fits = (object: Stored | undefined): boolean =>
       !object ||
       (['uid', 'resourceVersion'] as const).every((key) => !expected[key] || expected[key] === object.metadata[key]);
-    if (!this.#drafts.get(ref) && !(seen.has(ref) && fits(seen.get(ref)))) seen.set(ref, await this.#server.get(kind, name));
+    if (!this.#drafts.get(ref) && !(seen.has(ref) && fits(seen.get(ref))))
+      seen.set(ref, await this.#server.get(kind, name));
     const draft = this.#drafts.get(ref) ?? { kind, ref, live: seen.get(ref), planned: seen.get(ref) };
     if (!fits(draft.planned)) throw refusal(409, 'Conflict', ref);
     return draft;
@@ -146,7 +147,11 @@ export class Rehearsal extends KubeClient {
     const before = draft.planned!.metadata.managedFields ?? [];
     const kept = [...before.filter((entry) => !isOurs(entry)), ...(answer.metadata.managedFields ?? []).filter(isOurs)];
     const given = before.find(isOurs)?.fieldsV1 ?? {};
-    const pruned = withoutFields(applied, given, kept.map(({ fieldsV1 = {} }) => fieldsV1)) as Stored;
+    const pruned = withoutFields(
+      applied,
+      given,
+      kept.map(({ fieldsV1 = {} }) => fieldsV1),
+    ) as Stored;
     // The API server fills in the defaults of what was dropped.
     return mergePatch(applied, pruned) ? this.#patchedTo(draft, pruned) : applied;
   }

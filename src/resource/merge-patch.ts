@@ -23,3 +23,15 @@ export function mergePatch(from: object, to: object): Record<string, unknown> | 
   for (const key of before.keys()) changes.push([key, null]);
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;
 }
+
+/** The result of an RFC 7386 patch. What it leaves alone is shared with `object`. */
+export function mergePatched<T extends object>(object: T, patch: object): T {
+  const fields = new Map<string, unknown>(Object.entries(object));
+  for (const [key, value] of Object.entries(patch)) {
+    const old = fields.get(key);
+    if (value === null) fields.delete(key);
+    else if (value !== undefined)
+      fields.set(key, isRecord(value) ? mergePatched(isRecord(old) ? old : {}, value) : value);
+  }
+  return Object.fromEntries(fields) as T;
+}

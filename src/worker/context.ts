@@ -34,6 +34,8 @@ export interface Surroundings {
   /** Throws once the run may start nothing new. */
   check(): void;
   enqueue(kind: Kind, key: string, from: string): Promise<void>;
+  /** Hears of an outside change before `check` decides whether it may start. */
+  beforeEffect?(description: string): void;
 }
 
 /** The `ctx` that a handler gets. Its methods are bound, so they can be taken apart from it. */
@@ -131,7 +133,8 @@ export class RunContext implements Context {
     await this.#surroundings.enqueue(kind, keyOf(name), this.#subject.ref);
   };
 
-  effect = async <T>(_description: string, change: () => Promise<T>): Promise<T> => {
+  effect = async <T>(description: string, change: () => Promise<T>): Promise<T> => {
+    this.#surroundings.beforeEffect?.(description);
     this.#surroundings.check();
     return change();
   };

@@ -23,7 +23,7 @@ import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
 
 /** What all runs of one controller in one process share. */
-export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue'> {
+export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue' | 'beforeEffect'> {
   readonly controller: Controller;
   readonly kube: KubeClient;
   readonly log: Logger;
@@ -83,6 +83,11 @@ export class Run {
 
   get uid(): string | undefined {
     return this.#subject?.metadata.uid ?? this.#turn.last?.uid;
+  }
+
+  /** Hides the Secret values that the run has seen. */
+  mask(text: string): string {
+    return this.#masker.text(text);
   }
 
   /** Never rejects. */
