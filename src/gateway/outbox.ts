@@ -38,6 +38,10 @@ export class Outbox {
     return !this.#resyncWanted && !this.#resync && this.#unsent.length === 0;
   }
 
+  get unsent(): number {
+    return this.#unsent.length;
+  }
+
   add(change: Change): void {
     if (this.#unsent.push(change) > MAX_UNSENT) {
       this.#unsent = [];

@@ -81,8 +81,7 @@ export function structuralSchema(schema: z.ZodType, kind: string): JsonSchema {
     } else if (values || (!node.type && !node['x-kubernetes-int-or-string'])) {
       node[PRESERVE] = true;
     }
-    if (node.nullable && node.enum) node.enum = [...new Set([...node.enum, null])];
-    return node;
+    return node.nullable && node.enum ? nullableEnum(node) : node;
   };
   return convert(root, '', []);
 }
@@ -94,6 +93,13 @@ function unionOf(options: readonly JsonSchema[]): JsonSchema | undefined {
   if (types.join() === 'integer,string') return { 'x-kubernetes-int-or-string': true };
   if (types.length > 1 || !options.every((option) => option.enum)) return undefined;
   return { type: types[0], enum: options.flatMap((option) => option.enum) };
+}
+
+/** The API server holds `null` against an enum even when it is listed there, but not against a pattern. */
+function nullableEnum({ enum: values = [], ...node }: JsonSchema): JsonSchema {
+  if (node.type !== 'string') return node;
+  const words = values.filter((value) => typeof value === 'string');
+  return { ...node, pattern: `^(${words.map((word) => word.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|')})$` };
 }
 
 function markRefusals({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: object }): void {

@@ -18,8 +18,8 @@ export class EngineProcess {
   readonly exited: Promise<number | NodeJS.Signals>;
   readonly #child: ChildProcess;
 
-  constructor(args: readonly string[], env: NodeJS.ProcessEnv, cwd?: string) {
-    this.#child = spawn(process.execPath, [commandPath(), ...args], {
+  constructor(args: readonly string[], env: NodeJS.ProcessEnv, cwd?: string, command: string = commandPath()) {
+    this.#child = spawn(process.execPath, [command, ...args], {
       env: { ...process.env, ...env },
       cwd,
       stdio: ['ignore', 'pipe', 'pipe'],

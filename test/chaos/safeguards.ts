@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Violation } from './checker.ts';
+import type { FaultKind } from './fleet.ts';
+
+interface Safeguard {
+  file: string;
+  remove: [text: string, replacement: string];
+  /** Only the faults that expose it: others would cause a resync, which repairs almost anything. */
+  faults: FaultKind[];
+  breaks: Violation['rule'];
+}
+
+/** Things that the engine must do. The checker is proved by building an engine without one, which it must catch. */
+export const safeguards: Record<string, Safeguard> = {
+  'run-after-mid-run-edit': {
+    file: 'src/queue/script/requests.ts',
+    remove: ['if isRunning(key) then return noteCause(key, cause, true) end', 'if isRunning(key) then return end'],
+    faults: [],
+    breaks: 'lost change',
+  },
+  'resync-after-wipe': {
+    file: 'src/gateway/outbox.ts',
+    remove: ['previous === expected', 'true'],
+    faults: ['wipe Redis'],
+    breaks: 'lost change',
+  },
+  'abort-on-lease-loss': {
+    file: 'src/queue/lease.ts',
+    remove: ['const SAFE_SHARE = 0.8', 'const SAFE_SHARE = 1000'],
+    faults: ['stall worker to Redis'],
+    breaks: 'overlap',
+  },
+};
+
+/** Builds a copy of the project in `folder` with the safeguard cut out, and returns its command. */
+export function buildWithout({ file, remove: [text, replacement] }: Safeguard, folder: string): string {
+  const root = join(import.meta.dirname, '../..');
+  for (const entry of readdirSync(root).filter((name) => !/^(\.|node_modules$|dist$|bench$|test$)/.test(name))) {
+    cpSync(join(root, entry), join(folder, entry), { recursive: true });
+  }
+  symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'));
+  const source = readFileSync(join(folder, file), 'utf8');
+  if (!source.includes(text)) throw new Error(`${file} does not hold "${text}"`);
+  writeFileSync(join(folder, file), source.replace(text, replacement));
+  execFileSync(process.execPath, [join(folder, 'scripts/build.mjs'), '--no-types'], { stdio: 'inherit' });
+  return join(folder, 'dist/evenkeel.js');
+}

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import { Agent, request } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { writeKubeconfig } from './kubeconfig.ts';
+
+export interface Seen {
+  verb: string;
+  resource: string;
+  url: URL;
+  at: number;
+}
+
+/** Stands in front of the sandbox's API server. `intercept` answers a request itself by returning true. */
+export async function startApiProxy(cluster) {
+  const { server: target, ca } = cluster.controlPlane;
+  const agent = new Agent({ keepAlive: true, ca });
+  const watches = new Set<{ cut(): void; mute(): void }>();
+  const server = createServer((incoming, reply) => {
+    const url = new URL(target + incoming.url!);
+    const [, resource = '', name] =
+      /^\/(?:api|apis\/[^/]+)\/v1\/(?:namespaces\/[^/]+\/)?([^/]+)(\/.*)?/.exec(url.pathname) ?? [];
+    const read = url.searchParams.has('watch') ? 'watch' : name || !resource ? 'get' : 'list';
+    const seen = {
+      verb: incoming.method === 'GET' ? read : incoming.method!.toLowerCase(),
+      resource,
+      url,
+      at: Date.now(),
+    };
+    proxy.requests.push(seen);
+    if (proxy.intercept?.(seen, reply)) return void incoming.resume();
+
+    let muted = false;
+    const upstream = request(
+      url,
+      { method: incoming.method, headers: { ...incoming.headers, host: url.host }, agent },
+      (answer) => {
+        reply.writeHead(answer.statusCode!, answer.headers).flushHeaders();
+        answer.on('data', (chunk) => muted || reply.write(chunk)).on('end', () => muted || reply.end());
+        answer.on('error', () => muted || reply.destroy());
+      },
+    ).on('error', () => reply.destroy());
+    incoming.pipe(upstream);
+    const watch = { cut: () => void reply.destroy(), mute: () => void (muted = true) };
+    if (seen.verb === 'watch') watches.add(watch);
+    reply.on('close', () => watches.delete(watch) && upstream.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const proxy = {
+    kubeconfig: writeKubeconfig(cluster, { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}` }),
+    requests: [] as Seen[],
+    intercept: undefined as ((seen: Seen, reply: ServerResponse) => unknown) | undefined,
+    watches,
+    count: (verb: string, resource: string) =>
+      proxy.requests.filter((seen) => seen.verb === verb && seen.resource === resource).length,
+    connections: () => new Promise<number>((resolve) => server.getConnections((_error, count) => resolve(count))),
+    [Symbol.dispose]() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
+  };
+  return proxy;
+}
