@@ -1,0 +1,60 @@
+import { type Context, defineController, Pod, Role, RoleBinding, ServiceAccount } from 'evenkeel';
+import { conditionClock } from '../conditions.ts';
+import { IMAGE_VARIABLES, settings } from '../settings.ts';
+import { reportFailure, runSteps } from '../steps.ts';
+import { ready, type Verdict } from '../verdicts.ts';
+import { checkBundle, checkConfig, checkKeystone, inputKinds, type Inputs, podInputsOf, readInputs } from './inputs.ts';
+import { accountOf, bindingOf, podOf, roleOf, RUN_AS_ANY_USER } from './manifests.ts';
+import { planFor, starting } from './pod-plan.ts';
+import { type Client, CLIENT_READY, OpenStackClient } from './resource.ts';
+
+const COMMUNITY_IMAGE = 'quay.io/podified-antelope-centos9/openstack-openstackclient:current-podified';
+
+export const clientController = defineController({
+  resource: OpenStackClient,
+  owns: [ServiceAccount, Role, RoleBinding, Pod],
+  reads: inputKinds,
+  // Nobody may grant a right that they lack.
+  permissions: [RUN_AS_ANY_USER],
+  settings,
+  conditions: conditionClock,
+  report: reportFailure,
+
+  mutate(client, ctx) {
+    (client.spec ??= {}).containerImage ||= ctx.settings[IMAGE_VARIABLES.openstackClientImage] ?? COMMUNITY_IMAGE;
+  },
+
+  async reconcile(client, ctx) {
+    const inputs = await readInputs(client, ctx);
+    const exists = (): Verdict => ready('It exists');
+    return runSteps(ctx, [
+      { condition: 'ServiceAccountReady', run: () => ctx.apply(ServiceAccount, accountOf(client)).then(exists) },
+      { condition: 'RoleReady', run: () => ctx.apply(Role, roleOf(client)).then(exists) },
+      { condition: 'RoleBindingReady', run: () => ctx.apply(RoleBinding, bindingOf(client)).then(exists) },
+      { condition: CLIENT_READY, run: () => checkKeystone(inputs) },
+      { condition: CLIENT_READY, run: () => checkConfig(client, inputs) },
+      { condition: 'TLSInputReady', appearsLate: true, run: () => checkBundle(client, inputs) },
+      { condition: CLIENT_READY, run: () => ensurePod(client, inputs, ctx) },
+    ]);
+  },
+});
+
+async function ensurePod(
+  client: Client,
+  inputs: Inputs,
+  ctx: Context<typeof OpenStackClient, typeof Pod, never, never>,
+): Promise<Verdict> {
+  const { name } = client.metadata;
+  const { pod, hash } = podOf(client, podInputsOf(inputs));
+  const found = await ctx.get(Pod, name);
+  const existing = found && ctx.owns(found) ? found : undefined;
+  // If the name is taken by somebody else's pod, the apply refuses and says so.
+  if (!existing) await ctx.apply(Pod, pod);
+  ctx.status.podName = name;
+  ctx.status.hash = { ...ctx.status.hash, podSpec: hash };
+  if (!existing) return starting(name);
+
+  const { remove, verdict } = planFor(existing, hash);
+  if (remove) await ctx.delete(Pod, existing, { gracePeriodSeconds: remove === 'by force' ? 0 : undefined });
+  return verdict;
+}

@@ -1,0 +1,35 @@
+import { findCondition, type ObjectOf, type Pod } from 'evenkeel';
+import { pending, ready, type Verdict } from '../verdicts.ts';
+import { SPEC_HASH } from './manifests.ts';
+
+/** A pod on a lost node never finishes terminating, and holds its name. */
+const STUCK_SECONDS = 180;
+/** A node that turns pods away does so at once, and would otherwise be sent new ones without a pause. */
+const SHORTEST_LIFE_SECONDS = 5;
+
+export interface PodPlan {
+  remove?: 'gracefully' | 'by force';
+  verdict: Verdict;
+}
+
+/** What to do about the pod that exists. Most of a pod cannot be changed, so it is replaced and never patched. */
+export function planFor(pod: ObjectOf<typeof Pod>, hash: string, now = Date.now()): PodPlan {
+  const { name, annotations, creationTimestamp, deletionTimestamp } = pod.metadata;
+  const secondsLeft = (since: string, period: number): number => Math.ceil(period - (now - Date.parse(since)) / 1000);
+  const replacing = `Replacing pod ${name}`;
+
+  if (deletionTimestamp) {
+    const left = secondsLeft(deletionTimestamp, STUCK_SECONDS);
+    return left > 0 ? { verdict: pending(replacing, left) } : { remove: 'by force', verdict: pending(replacing) };
+  }
+  if (annotations?.[SPEC_HASH] !== hash) return { remove: 'gracefully', verdict: pending(replacing) };
+  if (pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded') {
+    const left = secondsLeft(creationTimestamp, SHORTEST_LIFE_SECONDS);
+    return left > 0 ? { verdict: pending(replacing, left) } : { remove: 'gracefully', verdict: pending(replacing) };
+  }
+  return { verdict: findCondition(pod, 'Ready')?.status === 'True' ? ready(`Pod ${name} is ready`) : starting(name) };
+}
+
+export function starting(podName: string): Verdict {
+  return pending(`Waiting for pod ${podName} to be ready`);
+}

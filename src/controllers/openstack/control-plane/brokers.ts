@@ -1,0 +1,105 @@
+// The step that runs one RabbitMq for each template, and removes those that have none.
+import { ConfigMap, type KubeObject, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
+import { holds } from '../conditions.ts';
+import { Certificate, Issuer, RabbitMq, RabbitmqCluster } from '../neighbours.ts';
+import { attempt, combine, faulty, isReady, pending, ready, type Verdict } from '../verdicts.ts';
+import type { Version } from '../version/resource.ts';
+import {
+  type Broker,
+  brokerOf,
+  certificateNameOf,
+  certificateOf,
+  rabbitMqOf,
+  secretNameOf,
+} from './broker-manifests.ts';
+import { applyAndObserve, applyChild, byName } from './children.ts';
+import type { PlaneContext } from './relations.ts';
+import { imageOf, recordImage } from './release.ts';
+import { type Plane, templatesOf } from './resource.ts';
+import { templateProblems } from './template-rules.ts';
+
+interface Existing {
+  brokers: Map<string, ObjectOf<typeof RabbitMq>>;
+  certificates: Map<string, ObjectOf<typeof Certificate>>;
+}
+
+/** Each broker stands alone: one that fails holds up neither the others nor the pruning. */
+export async function ensureBrokers(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+  const existing = { brokers: byName(await ctx.list(RabbitMq)), certificates: byName(await ctx.list(Certificate)) };
+  const wanted = await Promise.all(
+    [...templatesOf(plane.spec)].map(([name, template]) =>
+      attempt(() => ensureBroker({ name, template, plane }, version, existing, ctx), `Broker ${name}`),
+    ),
+  );
+  const pruned = await prune(plane, existing, ctx);
+
+  if (wanted.length === 0) recordImage(ctx, 'rabbitmqImage', undefined);
+  else if (wanted.every(isReady)) recordImage(ctx, 'rabbitmqImage', imageOf(version, 'rabbitmqImage'));
+  return combine([...wanted, ...pruned], wanted.length > 0 ? 'The brokers are ready' : 'No brokers are asked for');
+}
+
+async function ensureBroker(
+  broker: Broker,
+  version: Version | undefined,
+  existing: Existing,
+  ctx: PlaneContext,
+): Promise<Verdict> {
+  const { name, plane } = broker;
+  const problems = templateProblems(broker);
+  if (problems[0]) {
+    const message = problems.map(({ field, message }) => `${field}: ${message}`).join('; ');
+    throw new ReconcileError({ reason: 'InvalidTemplate', message, field: problems[0].field, permanent: true });
+  }
+  const running = existing.brokers.get(name);
+  const manifest = rabbitMqOf(broker, version, running);
+
+  if (plane.spec.tls.podLevel.enabled) {
+    const certified = await ensureCertificate(broker, existing, ctx);
+    if (!isReady(certified)) return certified;
+  }
+  await handOverLegacy(broker, ctx);
+  const applied = await applyAndObserve(ctx, RabbitMq, manifest, running);
+  return holds(applied, 'Ready') ? ready(`Broker ${name} is ready`) : pending(`Waiting for broker ${name} to be ready`);
+}
+
+async function ensureCertificate(broker: Broker, { certificates }: Existing, ctx: PlaneContext): Promise<Verdict> {
+  const secretName = secretNameOf(broker.name);
+  const secret = await ctx.get(Secret, secretName);
+  const certificate = certificateOf(broker, ctx.settings.OPENSTACK_CLUSTER_DOMAIN, secret);
+  const issuer = certificate.spec.issuerRef.name;
+  if (!(await ctx.get(Issuer, issuer))) return faulty(`Broker ${broker.name}: Issuer ${issuer} does not exist`, 10);
+  await applyChild(ctx, Certificate, certificate, certificates.get(certificate.metadata.name));
+
+  if (!secret) return pending(`Waiting for Secret ${secretName} of broker ${broker.name}`, 5);
+  const lacking = ['tls.crt', 'tls.key'].filter((key) => !secret.data?.[key]);
+  return lacking.length > 0
+    ? faulty(`Broker ${broker.name}: Secret ${secretName} has no ${lacking.join(' or ')}`, 5)
+    : ready('The certificate is issued');
+}
+
+/** Earlier operators had the control plane own these. The RabbitMq can take them only once they are let go. */
+async function handOverLegacy({ name, plane }: Broker, ctx: PlaneContext): Promise<void> {
+  const letGo = ({ metadata }: KubeObject): void => {
+    metadata.ownerReferences &&= metadata.ownerReferences.filter(
+      ({ uid, controller }) => !(controller && uid === plane.metadata.uid),
+    );
+  };
+  await ctx.update(RabbitmqCluster, name, letGo);
+  await ctx.update(ConfigMap, `${name}-config-data`, letGo);
+}
+
+/** Goes by the templates' names alone, so that no failure can make a broker unwanted. Secrets stay. */
+function prune({ spec }: Plane, { brokers, certificates }: Existing, ctx: PlaneContext): Promise<Verdict[]> {
+  const wanted = templatesOf(spec);
+  const certified = new Set([...certificates.values()].flatMap((certificate) => brokerOf(certificate) ?? []));
+  const pruneBroker = async (name: string): Promise<Verdict> => {
+    // `ctx.delete` leaves alone what is not ours.
+    if (certified.has(name) && !(wanted.has(name) && spec.tls.podLevel.enabled)) {
+      await ctx.delete(Certificate, certificateNameOf(name));
+    }
+    if (brokers.has(name) && !wanted.has(name)) await ctx.delete(RabbitMq, name);
+    return ready('Nothing unwanted is left');
+  };
+  const names = [...certified.union(brokers)].toSorted();
+  return Promise.all(names.map((name) => attempt(() => pruneBroker(name), `Pruning broker ${name}`)));
+}

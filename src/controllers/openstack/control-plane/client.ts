@@ -1,0 +1,49 @@
+// The step that runs the OpenStackClient.
+import { findCondition, type Manifest } from 'evenkeel';
+import { type Client, CLIENT_READY, clientTemplate, OpenStackClient } from '../client/resource.ts';
+import { holds, isObserved, stateOf } from '../conditions.ts';
+import { pending, ready, type Verdict } from '../verdicts.ts';
+import type { Version } from '../version/resource.ts';
+import { BUNDLE_NAME } from './bundle.ts';
+import { applyAndObserve } from './children.ts';
+import type { PlaneContext } from './relations.ts';
+import { imageOf, recordImage } from './release.ts';
+import { nodeSelectorFor, type Plane } from './resource.ts';
+
+const NAME = 'openstackclient';
+
+export async function ensureClient(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+  const image = imageOf(version, 'openstackClientImage');
+  const existing = await ctx.get(OpenStackClient, NAME);
+  const client = await applyAndObserve(ctx, OpenStackClient, clientOf(plane, image), existing);
+  if (!holds(client, CLIENT_READY)) return mirror(client);
+  recordImage(ctx, 'openstackClientImage', image);
+  return ready('The client is ready');
+}
+
+export async function removeClient(ctx: PlaneContext): Promise<Verdict> {
+  await ctx.delete(OpenStackClient, NAME);
+  recordImage(ctx, 'openstackClientImage', undefined);
+  return ready('No client is asked for');
+}
+
+function clientOf({ spec }: Plane, containerImage: string): Manifest<Pick<Client, 'spec'>> {
+  const template = spec.openstackclient?.template ?? clientTemplate.parse({});
+  const usesTls = spec.tls.ingress.enabled || spec.tls.podLevel.enabled;
+  return {
+    metadata: { name: NAME },
+    spec: {
+      ...template,
+      nodeSelector: nodeSelectorFor(template, spec),
+      containerImage,
+      ...(usesTls && { caBundleSecretName: BUNDLE_NAME }),
+    },
+  };
+}
+
+/** Why the client is not ready, in its own words. What it says of an earlier spec does not count. */
+function mirror(client: Client | undefined): Verdict {
+  const summary = client && isObserved(client) ? findCondition(client, 'Ready') : undefined;
+  if (!summary || summary.status === 'True') return pending('Waiting for the client to take up its spec');
+  return { ...stateOf(summary), message: `${OpenStackClient.kind}: ${summary.message}` };
+}

@@ -1,0 +1,89 @@
+import { defineController } from 'evenkeel';
+import { conditionClock } from '../conditions.ts';
+import { Topology } from '../neighbours.ts';
+import { reportFailure, runSteps } from '../steps.ts';
+import { blocked, faulty, isReady, pending, ready, type Verdict } from '../verdicts.ts';
+import { OpenStackVersion, VERSION_FINALIZER } from '../version/resource.ts';
+import { isBrokersTurn } from '../version/stages.ts';
+import { mutate, validate } from './admission.ts';
+import { ensureBrokers } from './brokers.ts';
+import { ensureClient, removeClient } from './client.ts';
+import { type PlaneContext, relations } from './relations.ts';
+import { ensureVersion, recordDeployed } from './release.ts';
+import {
+  BROKERS_READY,
+  CA_READY,
+  CLIENT_READY,
+  INFRASTRUCTURE_READY,
+  type Plane,
+  STAGE_ANNOTATION,
+  TOPOLOGY_READY,
+  VERSION_READY,
+} from './resource.ts';
+import { unmanagedNotices } from './services.ts';
+import { topologyProblems } from './template-rules.ts';
+import { ensureTrust } from './trust.ts';
+
+export const controlPlaneController = defineController({
+  ...relations,
+  // The field manager of openstack-operator, and of the operators that go on running beside this one.
+  replaces: [{ manager: 'manager', within: 'spec' }],
+  conditions: conditionClock,
+  report: reportFailure,
+  mutate,
+  validate,
+
+  async reconcile(plane, ctx) {
+    const { metadata, spec } = plane;
+    const version = await ctx.get(OpenStackVersion, metadata.name);
+    const held = version !== undefined && isBrokersTurn(plane, version);
+    const hasClient = spec.keystone?.enabled === true;
+    const infrastructureOnly = metadata.annotations?.[STAGE_ANNOTATION] === 'infrastructure-only';
+
+    return runSteps(
+      ctx,
+      [
+        { condition: VERSION_READY, run: () => ensureVersion(plane, version, ctx) },
+        { condition: TOPOLOGY_READY, when: Boolean(spec.topologyRef), held, run: () => findTopology(plane, ctx) },
+        { condition: CA_READY, held, run: () => ensureTrust(plane, ctx) },
+        // With RabbitMQ disabled there is no condition, but there may be brokers to remove.
+        {
+          condition: spec.rabbitmq?.enabled ? BROKERS_READY : undefined,
+          run: () => ensureBrokers(plane, version, ctx),
+        },
+        { condition: INFRASTRUCTURE_READY, held, run: summarize },
+        {
+          when: infrastructureOnly,
+          run: () => blocked(`Stopped after the infrastructure, as ${STAGE_ANNOTATION} asks`),
+        },
+        { condition: CLIENT_READY, when: hasClient, held, run: () => ensureClient(plane, version, ctx) },
+        { when: !hasClient, held, run: () => removeClient(ctx) },
+        { held, run: () => recordDeployed(version, ctx) },
+      ],
+      unmanagedNotices(spec),
+    );
+  },
+
+  finalizer: 'openstack.org/openstackcontrolplane',
+  // Garbage collection removes the children. The version alone has a finalizer of ours in its way.
+  async finalize({ metadata }, ctx) {
+    await ctx.update(OpenStackVersion, metadata.name, (version) => {
+      version.metadata.finalizers &&= version.metadata.finalizers.filter((name) => name !== VERSION_FINALIZER);
+    });
+  },
+});
+
+async function findTopology(plane: Plane, ctx: PlaneContext): Promise<Verdict> {
+  const { topologyRef } = plane.spec;
+  const [problem] = topologyProblems(topologyRef, plane, 'spec.topologyRef');
+  if (problem) return faulty(`${problem.field}: ${problem.message}`);
+  if (!topologyRef?.name) return faulty('spec.topologyRef.name is not set');
+  return (await ctx.get(Topology, topologyRef.name))
+    ? ready(`Topology ${topologyRef.name} exists`)
+    : faulty(`Topology ${topologyRef.name} does not exist`, 10);
+}
+
+/** Of the steps before it, only the brokers let the pass go on while they wait. */
+function summarize(earlier: readonly Verdict[]): Verdict {
+  return earlier.every(isReady) ? ready('The infrastructure is ready') : pending('Waiting for RabbitMQ');
+}

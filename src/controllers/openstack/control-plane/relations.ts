@@ -1,0 +1,32 @@
+import { ConfigMap, type Context, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
+import { OpenStackClient } from '../client/resource.ts';
+import { Certificate, ImageConfig, Issuer, mirrorKinds, RabbitMq, RabbitmqCluster, Topology } from '../neighbours.ts';
+import { type Settings, settings } from '../settings.ts';
+import { OpenStackVersion } from '../version/resource.ts';
+import { OpenStackControlPlane } from './resource.ts';
+
+export const relations = {
+  resource: OpenStackControlPlane,
+  // Only a certificate's Secret counts, so what cert-manager reports need not wake anyone.
+  owns: [OpenStackVersion, ignoreStatus(Issuer), ignoreStatus(Certificate), Secret, RabbitMq, OpenStackClient],
+  edits: [ignoreStatus(RabbitmqCluster), ConfigMap],
+  reads: [Topology],
+  peeks: [CustomResourceDefinition, ImageConfig, ...mirrorKinds],
+  // Where owner references are enforced, as on OpenShift, only one who may delete an object may change its owners.
+  permissions: [
+    { apiGroups: [RabbitmqCluster.group], resources: [RabbitmqCluster.plural], verbs: ['delete'] },
+    { apiGroups: [ConfigMap.group], resources: [ConfigMap.plural], verbs: ['delete'] },
+  ],
+  settings,
+} as const;
+
+type Listed<Role extends 'owns' | 'edits' | 'reads' | 'peeks'> = (typeof relations)[Role][number];
+
+export type PlaneContext = Context<
+  typeof OpenStackControlPlane,
+  Listed<'owns'>,
+  Listed<'edits'>,
+  Listed<'reads' | 'peeks'>,
+  Settings
+>;
+export type OwnedKind = Listed<'owns'>;

@@ -1,0 +1,57 @@
+// The control plane's side of its OpenStackVersion.
+import { controllerReference, findCondition, ReconcileError } from 'evenkeel';
+import { holds } from '../conditions.ts';
+import { IMAGE_VARIABLES, type ImageName } from '../settings.ts';
+import { blocked, ready, type Verdict } from '../verdicts.ts';
+import { OpenStackVersion, type Version } from '../version/resource.ts';
+import { reportAdoption } from './children.ts';
+import type { PlaneContext } from './relations.ts';
+import type { Plane } from './resource.ts';
+
+/** The version's spec is the user's: it is written once, and after that only an empty target is filled in. */
+export async function ensureVersion(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+  const { name } = plane.metadata;
+  const targetVersion = ctx.settings.OPENSTACK_RELEASE_VERSION;
+  if (!version) await ctx.apply(OpenStackVersion, { metadata: { name }, spec: { targetVersion } });
+  else if (!ctx.owns(version) || !version.spec.targetVersion) await adoptVersion(plane, version, ctx);
+
+  if (holds(version, 'Initialized')) return ready(`OpenStackVersion ${name} is initialized`);
+  const initialized = findCondition(version, 'Initialized');
+  return blocked(
+    initialized?.status === 'False'
+      ? `OpenStackVersion: ${initialized.message}`
+      : `Waiting for OpenStackVersion ${name} to be initialized`,
+  );
+}
+
+async function adoptVersion(plane: Plane, version: Version, ctx: PlaneContext): Promise<void> {
+  await ctx.update(OpenStackVersion, plane.metadata.name, ({ metadata, spec }) => {
+    const others = (metadata.ownerReferences ?? []).filter(({ uid }) => uid !== plane.metadata.uid);
+    if (others.some(({ controller }) => controller)) {
+      throw new ReconcileError({ reason: 'NotOwned', message: `OpenStackVersion ${metadata.name} has another owner` });
+    }
+    metadata.ownerReferences = [...others, controllerReference(plane)];
+    spec.targetVersion ||= ctx.settings.OPENSTACK_RELEASE_VERSION;
+  });
+  if (!ctx.owns(version)) reportAdoption(ctx, version);
+}
+
+export function imageOf(version: Version | undefined, name: ImageName): string {
+  const image = version?.status?.containerImages?.[name];
+  if (image) return image;
+  throw new ReconcileError({
+    reason: 'ImageMissing',
+    message: `The release has no ${name}. Set ${IMAGE_VARIABLES[name]}, or spec.customContainerImages.${name} of the OpenStackVersion`,
+    permanent: true,
+  });
+}
+
+/** Records the image that was seen running, which is what a minor update waits for. `undefined` clears it. */
+export function recordImage({ status }: PlaneContext, name: ImageName, image: string | undefined): void {
+  if (status.containerImages?.[name] !== image) status.containerImages = { ...status.containerImages, [name]: image };
+}
+
+export function recordDeployed(version: Version | undefined, { status }: PlaneContext): Verdict {
+  status.deployedVersion = version?.spec.targetVersion;
+  return ready('The release is applied');
+}

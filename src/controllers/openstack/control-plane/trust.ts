@@ -1,0 +1,76 @@
+// The step that makes the certificate authorities, and then the bundle that trusts them.
+import { isDeepStrictEqual } from 'node:util';
+import { type ObjectOf, Secret, timestamp } from 'evenkeel';
+import { Certificate, Issuer } from '../neighbours.ts';
+import { blocked, combine, faulty, isReady, ready, type Verdict } from '../verdicts.ts';
+import {
+  authoritiesOf,
+  type Authority,
+  caCertificateOf,
+  caIssuerOf,
+  markIssuer,
+  selfSignedIssuer,
+} from './authorities.ts';
+import { BUNDLE_NAME, certificatesIn, writeBundle } from './bundle.ts';
+import { applyChild, byName } from './children.ts';
+import type { PlaneContext } from './relations.ts';
+import type { Plane } from './resource.ts';
+
+type Issuers = Map<string, ObjectOf<typeof Issuer>>;
+type Root = { name: string; expires: string; pem: string };
+
+export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<Verdict> {
+  const authorities = authoritiesOf(spec);
+  const issuers = byName(await ctx.list(Issuer));
+  await applyBuiltIns(authorities, issuers, ctx);
+  await markIssuers(authorities, issuers, ctx);
+
+  const found = await Promise.all(authorities.map((authority) => readRoot(authority, issuers, ctx)));
+  const issued = combine(found, 'The CAs are issued');
+  if (!isReady(issued)) return issued;
+
+  const roots = found.flatMap(({ root }) => root ?? []);
+  const pems = roots.map(({ pem }) => pem);
+  const written = await writeBundle(pems, spec.tls.caBundleSecretName, ctx);
+  if (!isReady(written)) return written;
+
+  ctx.status.tls = { caList: roots.map(({ name, expires }) => ({ name, expires })), caBundleSecretName: BUNDLE_NAME };
+  return ready('The CAs and their bundle are ready');
+}
+
+async function applyBuiltIns(authorities: readonly Authority[], issuers: Issuers, ctx: PlaneContext): Promise<void> {
+  const certificates = byName(await ctx.list(Certificate));
+  await applyChild(ctx, Issuer, selfSignedIssuer, issuers.get(selfSignedIssuer.metadata.name));
+  for (const authority of authorities.filter(({ custom }) => !custom)) {
+    await applyChild(ctx, Certificate, caCertificateOf(authority), certificates.get(authority.issuer));
+    await applyChild(ctx, Issuer, caIssuerOf(authority), issuers.get(authority.issuer));
+  }
+}
+
+async function markIssuers(authorities: readonly Authority[], issuers: Issuers, ctx: PlaneContext): Promise<void> {
+  // A mistyped custom issuer must not take the label from the one that works.
+  const usable = authorities.filter(({ issuer, custom }) => !custom || issuers.get(issuer)?.spec.ca);
+  for (const [name, issuer] of issuers) {
+    const marked = structuredClone(issuer.metadata);
+    markIssuer(marked, usable);
+    if (isDeepStrictEqual(marked, issuer.metadata)) continue;
+    await ctx.update(Issuer, name, ({ metadata }) => markIssuer(metadata, usable));
+  }
+}
+
+async function readRoot(
+  { issuer: name, custom }: Authority,
+  issuers: Issuers,
+  ctx: PlaneContext,
+): Promise<Verdict & { root?: Root }> {
+  if (custom && !issuers.has(name)) return faulty(`Custom Issuer ${name} does not exist`, 10);
+  const secretName = custom ? issuers.get(name)?.spec.ca?.secretName : name;
+  if (!secretName) return faulty(`Custom Issuer ${name} is not a CA issuer: it has no spec.ca.secretName`, 10);
+
+  const encoded = (await ctx.get(Secret, secretName))?.data?.['ca.crt'];
+  if (!encoded) return blocked(`Waiting for ca.crt in Secret ${secretName}`, 5);
+  const pem = Buffer.from(encoded, 'base64').toString();
+  const [certificate] = certificatesIn(pem, `ca.crt of Secret ${secretName}`);
+  if (!certificate) return faulty(`ca.crt of Secret ${secretName} holds no certificate`, 10);
+  return { ...ready(`${name} is issued`), root: { name, pem, expires: timestamp(certificate.notAfter) } };
+}

@@ -1,0 +1,48 @@
+// A version's status remembers every release that was ever on offer, so a newer operator can go on running an older one.
+import { IMAGE_VARIABLES, type Settings } from '../settings.ts';
+import type { Images, Version, VersionStatus } from './resource.ts';
+
+const SERVICE_DEFAULTS = {
+  rabbitmqVersion: '4.2',
+  glanceWsgi: 'true',
+  glanceLocationAPI: 'false',
+  manilaSharev1: 'true',
+};
+
+/** The stored catalogue, with the release that this operator offers. */
+export function catalogueOf({ status = {} }: Version, settings: Settings): VersionStatus {
+  const available = settings.OPENSTACK_RELEASE_VERSION;
+  const offered = Object.entries(IMAGE_VARIABLES).map(([image, variable]) => [image, settings[variable]]);
+  const known = entryFor(available, status.containerImageVersionDefaults);
+  return {
+    availableVersion: available,
+    containerImageVersionDefaults: {
+      ...status.containerImageVersionDefaults,
+      [available]: { ...known, ...imagesSetIn(Object.fromEntries(offered)) },
+    },
+    // A release that is known keeps its defaults, even none: another RabbitMQ version would wipe its brokers.
+    availableServiceDefaults: { ...(!known && { [available]: SERVICE_DEFAULTS }), ...status.availableServiceDefaults },
+  };
+}
+
+/** What the target release runs, or `undefined` if the catalogue lacks it. */
+export function targetOf({ spec }: Version, catalogue: VersionStatus): VersionStatus | undefined {
+  const { targetVersion, customContainerImages = {} } = spec;
+  const defaults = entryFor(targetVersion, catalogue.containerImageVersionDefaults);
+  return (
+    defaults && {
+      containerImages: { ...defaults, ...imagesSetIn(customContainerImages) },
+      trackedCustomImages: { ...catalogue.trackedCustomImages, [targetVersion]: customContainerImages },
+      serviceDefaults: entryFor(targetVersion, catalogue.availableServiceDefaults) ?? {},
+    }
+  );
+}
+
+export function imagesSetIn(images: Images): Images {
+  return Object.fromEntries(Object.entries(images).filter(([, image]) => image));
+}
+
+/** A release's name is the user's text, and may be `constructor`. */
+export function entryFor<Entry>(release: string, entries: Record<string, Entry> = {}): Entry | undefined {
+  return Object.hasOwn(entries, release) ? entries[release] : undefined;
+}

@@ -1,0 +1,47 @@
+// A minor update goes in two stages: the brokers, then everything else.
+import { holds } from '../conditions.ts';
+import { BROKERS_READY, type Plane, templatesOf } from '../control-plane/resource.ts';
+import type { ImageName } from '../settings.ts';
+import { blocked, faulty, ready, type Verdict } from '../verdicts.ts';
+import type { Images, Version } from './resource.ts';
+
+export const BROKER_STAGE = 'MinorUpdateRabbitMQ';
+export const FINAL_STAGE = 'MinorUpdateControlplane';
+
+/** Whether the object has deployed some release, and another is now the target. */
+export function isBehind({ status }: Plane | Version, target: string): boolean {
+  return Boolean(status?.deployedVersion) && status?.deployedVersion !== target;
+}
+
+/** Whether the control plane must leave all but its brokers alone. */
+export function isBrokersTurn(plane: Plane, version: Version): boolean {
+  const target = version.spec.targetVersion;
+  return isBehind(plane, target) && isBehind(version, target) && !holds(version, BROKER_STAGE);
+}
+
+export function brokerStage(plane: Plane | undefined, images: Images): Verdict {
+  if (!plane) return blocked('Waiting for a control plane of this name');
+  const updated = holds(plane, BROKERS_READY) && !staleImages(plane, images).includes('rabbitmqImage');
+  return updated || !plane.spec.rabbitmq?.enabled
+    ? ready('The brokers are up to date')
+    : blocked('The brokers are being updated');
+}
+
+export function finalStage(plane: Plane | undefined, images: Images, target: string): Verdict {
+  // A control plane that has not seen the target yet is `Ready` too, for the release before.
+  if (!plane || !holds(plane, 'Ready') || plane.status?.deployedVersion !== target) {
+    return blocked('The control plane is being updated');
+  }
+  const stale = staleImages(plane, images);
+  return stale.length > 0
+    ? faulty(`The control plane is ready, but does not run this version's ${stale.join(' and ')}`)
+    : ready('The control plane is up to date');
+}
+
+/** The images that the control plane needs, and has not yet seen running. */
+function staleImages(plane: Plane, images: Images): ImageName[] {
+  const needed: ImageName[] = [];
+  if (templatesOf(plane.spec).size > 0) needed.push('rabbitmqImage');
+  if (plane.spec.keystone?.enabled) needed.push('openstackClientImage');
+  return needed.filter((name) => plane.status?.containerImages?.[name] !== images[name]);
+}

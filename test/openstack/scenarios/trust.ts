@@ -1,0 +1,123 @@
+import { rootCertificates } from 'node:tls';
+import { issueCa, readCertificates, Secret } from 'evenkeel';
+import { test } from 'vitest';
+import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
+import { BROKERS_READY, CA_READY, OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
+import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
+import { controllerOf, FAILED, OK, state, text, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+
+const CAS = ['rootca-internal', 'rootca-libvirt', 'rootca-ovn', 'rootca-public'];
+const INTERNAL = 'osp-rootca-issuer-internal';
+const namesIn = (bundle: any, key: string) => readCertificates(text(bundle, key)).map(({ commonName }) => commonName);
+
+export function trustScenarios(world: World) {
+  test.concurrent('four CAs are issued, and then bundled in a Secret that nobody owns', async ({ expect }) => {
+    const site = await world.site();
+    const issue = site.hold(Certificate, 'rootca-ovn');
+    await site.createPlane({ tls: { ingress: { cert: { duration: '90m', renewBefore: '0.5h' } } } });
+    const waiting = await site.until(CA_READY, WAITING, 'rootca-ovn');
+    expect(state(waiting, BROKERS_READY)).toBe(UNKNOWN);
+    expect(await site.get(Secret, 'combined-ca-bundle')).toBeUndefined();
+
+    await issue();
+    const plane = await site.until(CA_READY, OK);
+    expect(await site.names(Issuer)).toEqual([...CAS, 'selfsigned-issuer']);
+    for (const name of CAS) {
+      const certificate = await site.get(Certificate, name);
+      expect(controllerOf(certificate)).toBe(plane.metadata.uid);
+      expect(certificate.spec).toMatchObject({
+        isCA: true,
+        commonName: name,
+        secretName: name,
+        duration: '87600h0m0s',
+        privateKey: { algorithm: 'RSA', size: 3072 },
+        issuerRef: { name: 'selfsigned-issuer' },
+        secretTemplate: { labels: { 'ca-cert': '', 'backup.openstack.org/restore-order': '10' } },
+      });
+    }
+    expect(await site.get(Issuer, 'rootca-public')).toMatchObject({
+      metadata: {
+        labels: { 'osp-rootca-issuer-public': '' },
+        annotations: { 'cert-duration': '1h30m0s', 'cert-renewbefore': '30m0s' },
+      },
+      spec: { ca: { secretName: 'rootca-public' } },
+    });
+
+    const bundle = await site.get(Secret, 'combined-ca-bundle');
+    expect(bundle.metadata.ownerReferences).toBeUndefined();
+    expect(bundle.metadata.labels).toEqual({ 'combined-ca-bundle': '' });
+    expect(namesIn(bundle, 'internal-ca-bundle.pem').toSorted()).toEqual(CAS);
+    expect(text(bundle, 'internal-ca-bundle.pem')).toMatch(/^# rootca-public\n-----BEGIN/);
+    expect(namesIn(bundle, 'tls-ca-bundle.pem').length).toBeGreaterThan(rootCertificates.length / 2);
+    expect(plane.status.tls.caBundleSecretName).toBe('combined-ca-bundle');
+    expect(plane.status.tls.caList.map(({ name }: any) => name).toSorted()).toEqual(CAS);
+    expect(plane.status.tls.caList[0].expires).toMatch(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/);
+  });
+
+  test.concurrent('the bundle takes the CAs of a user, and keeps a CA that was replaced', async ({ expect }) => {
+    const site = await world.site();
+    await site.createPlane({ tls: { caBundleSecretName: 'extra' } });
+    await site.until(CA_READY, FAILED, 'Secret extra does not exist');
+
+    const ca = await issueCa({ commonName: 'corporate', lifetime: '1d' });
+    await site.create(Secret, 'extra', { stringData: { 'a.pem': ca.key } });
+    await site.until(CA_READY, FAILED, 'a.pem of Secret extra: PEM block 1 has type PRIVATE KEY');
+    await site.patch(Secret, 'extra', { stringData: { 'a.pem': ca.cert.replaceAll('\n', '\r\n'), 'b.pem': ca.cert } });
+    await site.until(CA_READY, OK);
+
+    await site.cluster.delete(Secret, site.at('rootca-ovn'));
+    const bundle = await site.waitFor(Secret, 'combined-ca-bundle', (found) => namesIn(found, 'internal-ca-bundle.pem').length === 5);
+    expect(namesIn(bundle, 'tls-ca-bundle.pem').filter((name) => name === 'corporate')).toHaveLength(1);
+    expect(namesIn(bundle, 'internal-ca-bundle.pem')).not.toContain('corporate');
+  });
+
+  test.concurrent('the CAs are not ready while the bundle cannot be written', async ({ expect }) => {
+    const site = await world.site();
+    await site.create(Secret, 'combined-ca-bundle', { immutable: true, stringData: { note: 'sealed' } });
+    await site.createPlane();
+    const plane = await site.until(CA_READY, FAILED, 'combined-ca-bundle');
+    expect(plane.status.tls).toBeUndefined();
+    await site.cluster.delete(Secret, site.at('combined-ca-bundle'));
+    await site.until(CA_READY, OK);
+  });
+
+  test.concurrent('the TLS switches decide on certificates and the bundle, never on the CAs', async ({ expect }) => {
+    const site = await world.readySite(WITH_KEYSTONE);
+    await site.edit({ tls: { podLevel: { enabled: false } } });
+    await site.until('Ready', OK);
+    expect(await site.names(Certificate)).toEqual(CAS);
+    expect(await site.get(Secret, 'cert-rabbitmq-svc')).toBeDefined();
+    expect((await site.get(RabbitMq, 'rabbitmq')).spec.tls).toBeUndefined();
+    expect((await site.get(OpenStackClient, 'openstackclient')).spec.caBundleSecretName).toBe('combined-ca-bundle');
+
+    await site.edit({ tls: { ingress: { enabled: false } } });
+    await site.until('Ready', OK);
+    expect((await site.get(OpenStackClient, 'openstackclient')).spec.caBundleSecretName).toBeUndefined();
+    expect(await site.names(Certificate)).toEqual(CAS);
+  });
+
+  test.concurrent('a custom issuer takes the label and signs, once it exists and is a CA', async ({ expect }) => {
+    const site = await world.readySite();
+    const custom = { ca: { customIssuer: 'corporate' } };
+    await site.edit({ tls: { podLevel: { internal: custom, ovn: { ...custom, cert: { duration: '1h' } } } } });
+    await site.until(CA_READY, FAILED, 'Issuer corporate does not exist');
+    await site.create(Issuer, 'corporate', { spec: { selfSigned: {} } });
+    await site.until(CA_READY, FAILED, 'is not a CA issuer');
+
+    await site.patch(Issuer, 'corporate', { spec: { selfSigned: null, ca: { secretName: 'corporate-ca' } } });
+    await site.until(CA_READY, WAITING, 'corporate-ca');
+    const { cert, key } = await issueCa({ commonName: 'corporate', lifetime: '30d' });
+    await site.create(Secret, 'corporate-ca', { stringData: { 'ca.crt': cert, 'tls.crt': cert, 'tls.key': key } });
+    await site.until('Ready', OK);
+
+    const labelled = await site.cluster.list(Issuer, { namespace: site.namespace, labels: { [INTERNAL]: true } });
+    expect(labelled.map(({ metadata }) => metadata.name)).toEqual(['corporate']);
+    expect(labelled[0]?.metadata).toMatchObject({
+      labels: { 'backup.openstack.org/restore-order': '20' },
+      annotations: { 'cert-duration': '43800h0m0s' },
+    });
+    expect(controllerOf(labelled[0])).toBeUndefined();
+    expect((await site.get(Certificate, 'rabbitmq-svc')).spec.issuerRef.name).toBe('corporate');
+    await site.cluster.assertQuiet(OpenStackControlPlane, site.plane);
+  });
+}

@@ -1,0 +1,192 @@
+// One sandbox with the stand-ins, and a namespace in it for each scenario.
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Controller, defineController, findCondition, type Kind, type ObjectOf, parseYaml, waiting } from 'evenkeel';
+import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
+import { isObserved } from '../../src/controllers/openstack/conditions.ts';
+import { OpenStackControlPlane } from '../../src/controllers/openstack/control-plane/resource.ts';
+import controllers from '../../src/controllers/openstack/index.ts';
+import { standIns } from '../../src/demo/openstack/index.ts';
+import { KeystoneAPI, standInFor } from '../../src/demo/openstack/kinds.ts';
+import { controlPlaneSample, keystoneSample, releaseSettings } from '../../src/demo/openstack/samples.ts';
+import { crdOf } from '../../src/resource/crd.ts';
+
+export const OK = 'True/Ready';
+export const UNKNOWN = 'Unknown/Init';
+export const WAITING = 'False/Requested/Info';
+export const FAILED = 'False/Error/Warning';
+export const PAUSE = { metadata: { annotations: { 'evenkeel.dev/paused': 'true' } } };
+export const RESUME = { metadata: { annotations: { 'evenkeel.dev/paused': null } } };
+export const WITH_KEYSTONE = { keystone: {}, galera: {}, memcached: {} };
+export const PATIENCE = { timeoutMs: 90_000 };
+
+/** A condition as `status/reason/severity`. */
+export function state(object: any, type: string) {
+  const condition = findCondition<any>(object, type);
+  return condition && [condition.status, condition.reason, condition.severity].filter(Boolean).join('/');
+}
+
+export const message = (object: any, type: string): string => findCondition<any>(object, type)?.message;
+export const controllerOf = (object: any) => object.metadata.ownerReferences?.find((owner: any) => owner.controller)?.uid;
+export const text = (secret: any, key: string) => Buffer.from(secret.data[key], 'base64').toString();
+
+async function documentsIn(folder: string): Promise<any[]> {
+  const files = (await readdir(folder)).map(async (name) => parseYaml(await readFile(join(folder, name), 'utf8')));
+  return (await Promise.all(files)).flat();
+}
+
+export class World {
+  cluster!: TestCluster;
+  kubelet!: SimulatedKubelet;
+  samples!: any[];
+  readonly held = new Set<string>();
+  readonly upstream: string | undefined;
+  #operator: Awaited<ReturnType<TestCluster['run']>> | undefined;
+  #realCrds: any[] = [];
+
+  /** `upstream` is a folder with the real CRDs and samples. */
+  constructor(upstream?: string) {
+    this.upstream = upstream && join(upstream, 'openstack');
+  }
+
+  async start() {
+    this.#realCrds = this.upstream ? await documentsIn(join(this.upstream, 'crds')) : [];
+    const samples = await documentsIn(join(this.upstream ?? import.meta.dirname, 'samples'));
+    this.samples = samples.filter(({ kind }) => kind === OpenStackControlPlane.kind);
+    // The legacy CRD comes later, so that most scenarios run without it.
+    const crds = this.#realCrds.filter(({ spec }) => spec.group !== 'rabbitmq.com');
+    const holdable = standIns.map((standIn) => this.#holdable(standIn));
+    this.cluster = await startCluster({ controllers: [...controllers, ...holdable], crds });
+    this.kubelet = this.cluster.kubelet();
+    await this.cluster.run({ controllers: holdable });
+    await this.operate(releaseSettings('A'));
+  }
+
+  /** Starts the operator, in place of the one that runs. */
+  async operate(env: Record<string, string>, { webhooks = true } = {}) {
+    await this.#operator?.stop();
+    await this.cluster.removeWebhooks();
+    this.#operator = await this.cluster.run({ controllers, env, webhooks });
+  }
+
+  async install(kinds: Kind[]) {
+    const real = (kind: Kind) => this.#realCrds.find(({ spec }) => spec.names.kind === kind.kind);
+    await this.cluster.controlPlane.installCrds(kinds.map((kind) => real(kind) ?? crdOf(standInFor(kind))));
+  }
+
+  async site() {
+    return new Site(this, await this.cluster.namespace('openstack'));
+  }
+
+  /** A new site whose control plane has been created, and has become `Ready`. */
+  async readySite(spec: Record<string, unknown> = {}) {
+    const site = await this.site();
+    if (spec.keystone) await site.addKeystone();
+    await site.createPlane(spec);
+    await site.until('Ready', OK);
+    return site;
+  }
+
+  #holdable(standIn: Controller) {
+    const { resource, owns, reads } = standIn;
+    return defineController({
+      resource,
+      owns,
+      reads,
+      reconcile: (object, ctx) =>
+        this.held.has(`${resource.kind}/${object.metadata.namespace}/${object.metadata.name}`)
+          ? waiting({ reason: 'Held' })
+          : standIn.reconcile!(object, ctx as any),
+    });
+  }
+}
+
+/** A namespace with at most one control plane, called `openstack`. */
+export class Site {
+  readonly cluster: TestCluster;
+  readonly namespace: string;
+  readonly plane: { name: string; namespace: string };
+  readonly #world: World;
+
+  constructor(world: World, namespace: string) {
+    this.#world = world;
+    this.cluster = world.cluster;
+    this.namespace = namespace;
+    this.plane = this.at('openstack');
+  }
+
+  at(name: string) {
+    return { name, namespace: this.namespace };
+  }
+
+  create(kind: Kind, name: string, { metadata, ...body }: any = {}): Promise<any> {
+    return this.cluster.create(kind, { metadata: { ...this.at(name), ...metadata }, ...body });
+  }
+
+  /** With one broker, `rabbitmq`, unless the spec says otherwise. */
+  createPlane(spec: object = {}, metadata: object = {}) {
+    const { secret, storageClass } = controlPlaneSample.spec;
+    const defaults = { secret, storageClass, rabbitmq: { templates: { rabbitmq: {} } } };
+    return this.create(OpenStackControlPlane, 'openstack', { metadata, spec: { ...defaults, ...spec } });
+  }
+
+  addKeystone(metadata: object = {}, name = 'keystone') {
+    return this.create(KeystoneAPI, name, { metadata, spec: keystoneSample.spec });
+  }
+
+  edit(spec: object) {
+    return this.cluster.patch(OpenStackControlPlane, this.plane, { spec });
+  }
+
+  patch(kind: Kind, name: string, patch: object) {
+    return this.cluster.patch(kind, this.at(name), patch);
+  }
+
+  get(kind: Kind, name = 'openstack'): Promise<any> {
+    return this.cluster.get(kind, this.at(name));
+  }
+
+  async names(kind: Kind) {
+    const objects = await this.cluster.list(kind, { namespace: this.namespace });
+    return objects.map(({ metadata }) => metadata.name).toSorted();
+  }
+
+  waitFor<K extends Kind>(kind: K, name: string, test?: (object: any) => unknown): Promise<ObjectOf<K> & any> {
+    return this.cluster.waitFor(kind, this.at(name), test, PATIENCE);
+  }
+
+  gone(kind: Kind, name: string) {
+    return this.cluster.gone(kind, this.at(name), PATIENCE);
+  }
+
+  /** Waits until the control plane's condition is in this state for its current spec, and says these words. */
+  until(type: string, expected: string | undefined, words = '') {
+    return this.waitFor(
+      OpenStackControlPlane,
+      'openstack',
+      (plane) => isObserved(plane) && state(plane, type) === expected && (message(plane, type) ?? '').includes(words),
+    );
+  }
+
+  /** Runs the control plane once more, and returns it. */
+  async rerun() {
+    await this.cluster.runNow(OpenStackControlPlane, this.plane, PATIENCE);
+    return this.get(OpenStackControlPlane);
+  }
+
+  /** Keeps a stand-in from making this object ready, until the returned function is called. */
+  hold(kind: Kind, name: string) {
+    const key = `${kind.kind}/${this.namespace}/${name}`;
+    this.#world.held.add(key);
+    return async () => {
+      this.#world.held.delete(key);
+      await this.cluster.runNow(kind, this.at(name), PATIENCE);
+    };
+  }
+
+  /** Creates an object as people do, client-side and without kubectl's own validation. */
+  kubectlCreate(object: object) {
+    const args = ['create', '--validate=false', '--namespace', this.namespace, '-f', '-'];
+    return this.cluster.controlPlane.kubectl(args, JSON.stringify(object));
+  }
+}
