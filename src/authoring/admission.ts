@@ -4,10 +4,13 @@ import type { BodyOf, Kind, ObjectOf } from '../resource/kind.ts';
 import type { Metadata } from '../resource/object.ts';
 import type { Reader } from './context.ts';
 
+/** A loose object takes any key too, but its named fields can be missing. */
+type IsMap<Value> = string extends keyof Value ? (unknown extends Value[string & keyof Value] ? false : true) : false;
+
 type Sparse<Value> = Value extends readonly (infer Item)[]
   ? Sparse<Item>[]
   : Value extends object
-    ? string extends keyof Value
+    ? IsMap<Value> extends true
       ? { [Field in keyof Value]: Sparse<Value[Field]> }
       : { [Field in keyof Value]?: Sparse<Value[Field]> }
     : Value;

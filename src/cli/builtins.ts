@@ -3,4 +3,5 @@ import type { Controller } from '../authoring/controller.ts';
 /** Each is loaded only when it is named. */
 export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {
   designate: () => import('../controllers/designate/index.ts'),
+  openstack: () => import('../controllers/openstack/index.ts'),
 };

@@ -47,6 +47,8 @@ export const certificateStandIn = defineController({
 });
 
 function keyPairIn(secret: ObjectOf<typeof Secret> | undefined): KeyPair | undefined {
-  const [cert, key] = ['tls.crt', 'tls.key'].map((name) => Buffer.from(secret?.data?.[name] ?? '', 'base64').toString());
+  const [cert, key] = ['tls.crt', 'tls.key'].map((name) =>
+    Buffer.from(secret?.data?.[name] ?? '', 'base64').toString(),
+  );
   return cert && key ? { cert, key } : undefined;
 }

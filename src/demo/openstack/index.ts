@@ -14,7 +14,8 @@ export default function openStackDemo(): Demo {
     simulated: ['cert-manager', 'the RabbitMQ operator', 'Keystone'],
     settings: releaseSettings('1.0.0'),
     samples: [keystoneSample, controlPlaneSample],
-    isReady: async (cluster) => holds(await cluster.get(OpenStackControlPlane, { name, namespace: 'default' }), 'Ready'),
+    isReady: async (cluster) =>
+      holds(await cluster.get(OpenStackControlPlane, { name, namespace: 'default' }), 'Ready'),
     hints: [
       { purpose: 'See a control plane and its brokers', kubectl: 'get oscp,rabbitmqs,osclient' },
       {

@@ -40,5 +40,7 @@ function checkNewTarget(version: Version, old: Version, ctx: Review): void {
 function keepsCustomImages({ spec }: Version, old: Version): boolean {
   const custom = Object.entries(imagesSetIn(spec.customContainerImages ?? {}));
   const tracked = old.status?.deployedVersion && entryFor(old.spec.targetVersion, old.status.trackedCustomImages);
-  return Boolean(tracked && custom.length > 0 && custom.every(([name, image]) => isDeepStrictEqual(image, tracked[name])));
+  return Boolean(
+    tracked && custom.length > 0 && custom.every(([name, image]) => isDeepStrictEqual(image, tracked[name])),
+  );
 }
