@@ -10,7 +10,10 @@ import { updateScenarios } from './scenarios/updates.ts';
 import { World } from './world.ts';
 
 const upstream = process.env.EVENKEEL_UPSTREAM;
-const worlds = [{ crds: 'our', world: new World() }, ...(upstream ? [{ crds: 'real', world: new World(upstream) }] : [])];
+const worlds = [
+  { crds: 'our', world: new World() },
+  ...(upstream ? [{ crds: 'real', world: new World(upstream) }] : []),
+];
 
 describe.each(worlds)('on $crds CRDs', ({ world }) => {
   beforeAll(() => world.start());

@@ -1,7 +1,7 @@
 // One sandbox with the stand-ins, and a namespace in it for each scenario.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Controller, defineController, findCondition, type Kind, type ObjectOf, parseYaml, waiting } from 'evenkeel';
+import { type Controller, defineController, findCondition, type Kind, parseYaml, waiting } from 'evenkeel';
 import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
 import { isObserved } from '../../src/controllers/openstack/conditions.ts';
 import { OpenStackControlPlane } from '../../src/controllers/openstack/control-plane/resource.ts';
@@ -27,7 +27,8 @@ export function state(object: any, type: string) {
 }
 
 export const message = (object: any, type: string): string => findCondition<any>(object, type)?.message;
-export const controllerOf = (object: any) => object.metadata.ownerReferences?.find((owner: any) => owner.controller)?.uid;
+export const controllerOf = (object: any) =>
+  object.metadata.ownerReferences?.find((owner: any) => owner.controller)?.uid;
 export const text = (secret: any, key: string) => Buffer.from(secret.data[key], 'base64').toString();
 
 async function documentsIn(folder: string): Promise<any[]> {
@@ -151,7 +152,7 @@ export class Site {
     return objects.map(({ metadata }) => metadata.name).toSorted();
   }
 
-  waitFor<K extends Kind>(kind: K, name: string, test?: (object: any) => unknown): Promise<ObjectOf<K> & any> {
+  waitFor(kind: Kind, name: string, test?: (object: any) => unknown): Promise<any> {
     return this.cluster.waitFor(kind, this.at(name), test, PATIENCE);
   }
 

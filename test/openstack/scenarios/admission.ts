@@ -4,7 +4,8 @@ import { controlPlaneSample } from '../../../src/demo/openstack/samples.ts';
 import { PAUSE, WITH_KEYSTONE, type World } from '../world.ts';
 
 const brokers = (templates: object | null) => ({ rabbitmq: { templates } });
-const refusal = (status: number, words: string) => (error: any) => error.status === status && error.message.includes(words);
+const refusal = (status: number, words: string) => (error: any) =>
+  error.status === status && error.message.includes(words);
 const PATH = 'spec.rabbitmq.templates';
 
 const INVALID: [words: string, spec: object][] = [
@@ -14,7 +15,10 @@ const INVALID: [words: string, spec: object][] = [
   ['queueType', brokers({ a: { queueType: 'Classic' } })],
   [`${PATH}[a].queueType`, brokers({ a: { queueType: 'Mirrored', targetVersion: '4.2' } })],
   [`${PATH}[a].topologyRef.namespace`, brokers({ a: { topologyRef: { name: 't', namespace: 'other' } } })],
-  [`${PATH}[a].override.statefulSet.spec.replica`, brokers({ a: { override: { statefulSet: { spec: { replica: 1 } } } } })],
+  [
+    `${PATH}[a].override.statefulSet.spec.replica`,
+    brokers({ a: { override: { statefulSet: { spec: { replica: 1 } } } } }),
+  ],
   ['spec.topologyRef.namespace', { topologyRef: { name: 't', namespace: 'other' } }],
   ['spec.messagingBus.user', { messagingBus: { cluster: 'rabbitmq', user: 'shared' } }],
   ['spec.notificationsBus.user', { notificationsBus: { cluster: 'rabbitmq', user: 'shared' } }],
@@ -28,7 +32,8 @@ const INVALID: [words: string, spec: object][] = [
 export function admissionScenarios(world: World) {
   test.concurrent('a bad spec is refused with its path, when new and as an edit', async ({ expect }) => {
     const site = await world.site();
-    for (const [words, spec] of INVALID) await expect(site.createPlane(spec), words).rejects.toSatisfy(refusal(422, words));
+    for (const [words, spec] of INVALID)
+      await expect(site.createPlane(spec), words).rejects.toSatisfy(refusal(422, words));
     await site.createPlane(brokers({ ['a'.repeat(52)]: {} }), PAUSE.metadata);
     for (const [words, spec] of INVALID) await expect(site.edit(spec), words).rejects.toSatisfy(refusal(422, words));
   });
@@ -44,7 +49,8 @@ export function admissionScenarios(world: World) {
 
   test.concurrent('a namespace has one control plane and one version, of one name', async ({ expect }) => {
     const site = await world.site();
-    const createVersion = (name: string, targetVersion = 'A') => site.create(OpenStackVersion, name, { spec: { targetVersion } });
+    const createVersion = (name: string, targetVersion = 'A') =>
+      site.create(OpenStackVersion, name, { spec: { targetVersion } });
     await expect(createVersion('cloud', 'Z')).rejects.toSatisfy(refusal(403, 'available'));
     await createVersion('cloud');
     await expect(createVersion('second')).rejects.toSatisfy(refusal(403, 'already has OpenStackVersion cloud'));
@@ -60,7 +66,10 @@ export function admissionScenarios(world: World) {
     const { stderr } = await site.kubectlCreate({
       ...controlPlaneSample,
       metadata: { name: 'openstack', ...PAUSE.metadata },
-      spec: { ...brokers({ a: { override: { statefulSet: { spec: { replicas: 1 } } } } }), notificationsBusInstance: 'a' },
+      spec: {
+        ...brokers({ a: { override: { statefulSet: { spec: { replicas: 1 } } } } }),
+        notificationsBusInstance: 'a',
+      },
     });
     expect(stderr).toMatch(/Warning: .*override.statefulSet is deprecated/);
     const { spec } = await site.edit({ notificationsBusInstance: 'ignored' });

@@ -1,10 +1,26 @@
 import { ConfigMap, controllerReference, Event, Pod, readCertificates, Secret } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
-import { BROKERS_READY, INFRASTRUCTURE_READY, OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
+import {
+  BROKERS_READY,
+  INFRASTRUCTURE_READY,
+  OpenStackControlPlane,
+} from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { controllerOf, FAILED, message, OK, PAUSE, RESUME, state, text, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+import {
+  controllerOf,
+  FAILED,
+  message,
+  OK,
+  PAUSE,
+  RESUME,
+  state,
+  text,
+  WAITING,
+  WITH_KEYSTONE,
+  type World,
+} from '../world.ts';
 
 const IMAGE = 'registry.example/rabbitmq:A';
 const FOREIGN = { spec: { containerImage: 'theirs' } };
@@ -12,12 +28,17 @@ const brokers = (templates: object) => ({ rabbitmq: { templates } });
 const recorded = (plane: any) => plane.status.containerImages?.rabbitmqImage;
 
 export function brokerScenarios(world: World) {
-  test.concurrent('a broker waits for its certificate, and then gets the template and the release', async ({ expect }) => {
+  test.concurrent('a broker waits for its certificate, and then gets the template and the release', async ({
+    expect,
+  }) => {
     const site = await world.site();
     const ns = site.namespace;
     const issue = site.hold(Certificate, 'rabbitmq-svc');
     const override = { service: { metadata: { annotations: { pool: 'internal' } }, spec: { type: 'LoadBalancer' } } };
-    await site.createPlane({ ...WITH_KEYSTONE, ...brokers({ rabbitmq: { replicas: 3, override, targetVersion: '3.1' }, zebra: {} }) });
+    await site.createPlane({
+      ...WITH_KEYSTONE,
+      ...brokers({ rabbitmq: { replicas: 3, override, targetVersion: '3.1' }, zebra: {} }),
+    });
     await site.until(BROKERS_READY, WAITING, 'cert-rabbitmq-svc');
     // Neither a later broker nor a later step is held up, and the timer survives them.
     await site.waitFor(OpenStackClient, 'openstackclient');
@@ -58,8 +79,14 @@ export function brokerScenarios(world: World) {
     });
     expect(readCertificates(text(await site.get(Secret, 'cert-rabbitmq-svc'), 'tls.crt'))[0]?.hosts).toEqual(dnsNames);
 
-    await site.patch(Secret, 'cert-rabbitmq-svc', { metadata: { annotations: { 'backup.openstack.org/restore-order': '30' } } });
-    await site.waitFor(Certificate, 'rabbitmq-svc', (found) => found.spec.secretTemplate.labels['backup.openstack.org/restore'] === 'true');
+    await site.patch(Secret, 'cert-rabbitmq-svc', {
+      metadata: { annotations: { 'backup.openstack.org/restore-order': '30' } },
+    });
+    await site.waitFor(
+      Certificate,
+      'rabbitmq-svc',
+      (found) => found.spec.secretTemplate.labels['backup.openstack.org/restore'] === 'true',
+    );
   });
 
   test.concurrent('a certificate Secret without its key is an error', async ({ expect }) => {
@@ -75,7 +102,8 @@ export function brokerScenarios(world: World) {
     const site = await world.site();
     const start = site.hold(RabbitMq, 'b');
     await site.createPlane(brokers({ a: {}, b: {} }));
-    const onlyFor = (name: string) => (plane: any) => message(plane, BROKERS_READY) === `Waiting for broker ${name} to be ready`;
+    const onlyFor = (name: string) => (plane: any) =>
+      message(plane, BROKERS_READY) === `Waiting for broker ${name} to be ready`;
     const oneReady = await site.waitFor(OpenStackControlPlane, 'openstack', onlyFor('b'));
     expect([state(oneReady, BROKERS_READY), state(oneReady, INFRASTRUCTURE_READY)]).toEqual([WAITING, WAITING]);
     expect(recorded(oneReady)).toBeUndefined();
@@ -98,9 +126,15 @@ export function brokerScenarios(world: World) {
     // A full quota refuses creates, and lets updates through.
     const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'brokers' } };
     await site.kubectlCreate({ ...quota, spec: { hard: { 'count/rabbitmqs.rabbitmq.openstack.org': '0' } } });
-    const probe = () => site.cluster.controlPlane.kubectl(
+    const probe = () =>
+      site.cluster.controlPlane.kubectl(
         ['create', '--dry-run=server', '--validate=false', '-f', '-'],
-        JSON.stringify({ apiVersion: RabbitMq.apiVersion, kind: RabbitMq.kind, metadata: site.at('probe'), ...FOREIGN }),
+        JSON.stringify({
+          apiVersion: RabbitMq.apiVersion,
+          kind: RabbitMq.kind,
+          metadata: site.at('probe'),
+          ...FOREIGN,
+        }),
       );
     await expect.poll(async () => (await probe()).stderr).toContain('quota');
 
@@ -120,15 +154,26 @@ export function brokerScenarios(world: World) {
     const site = await world.readySite(brokers({ rabbitmq: {}, 'rabbitmq-cell1': {} }));
     const { spec } = await site.get(Certificate, 'rabbitmq-svc');
     const ownerReferences = [controllerReference(await site.get(OpenStackControlPlane))];
-    const certificate = (name: string, host: string) => ({ ...spec, secretName: `cert-${name}`, dnsNames: [`${host}.${site.namespace}.svc`] });
+    const certificate = (name: string, host: string) => ({
+      ...spec,
+      secretName: `cert-${name}`,
+      dnsNames: [`${host}.${site.namespace}.svc`],
+    });
     await site.create(RabbitMq, 'theirs', FOREIGN);
     await site.create(Certificate, 'theirs-svc', { spec: certificate('theirs-svc', 'theirs-nodes') });
-    await site.create(Certificate, 'nova-svc', { metadata: { ownerReferences }, spec: certificate('nova-svc', 'nova') });
+    await site.create(Certificate, 'nova-svc', {
+      metadata: { ownerReferences },
+      spec: certificate('nova-svc', 'nova'),
+    });
 
     await site.edit(brokers({ 'rabbitmq-cell1': null }));
     await site.until('Ready', OK);
     expect(await site.names(RabbitMq)).toEqual(['rabbitmq', 'theirs']);
-    expect((await site.names(Certificate)).filter((name) => name.endsWith('-svc'))).toEqual(['nova-svc', 'rabbitmq-svc', 'theirs-svc']);
+    expect((await site.names(Certificate)).filter((name) => name.endsWith('-svc'))).toEqual([
+      'nova-svc',
+      'rabbitmq-svc',
+      'theirs-svc',
+    ]);
     expect(await site.get(Secret, 'cert-rabbitmq-cell1-svc')).toBeDefined();
   });
 
@@ -142,7 +187,9 @@ export function brokerScenarios(world: World) {
     expect(await site.get(Certificate, 'rabbitmq-svc')).toBeUndefined();
   });
 
-  test.concurrent("a broker with no controller is adopted aloud, and another controller's is refused", async ({ expect }) => {
+  test.concurrent("a broker with no controller is adopted aloud, and another controller's is refused", async ({
+    expect,
+  }) => {
     const site = await world.site();
     const owner = await site.create(ConfigMap, 'somebody');
     await site.create(RabbitMq, 'taken', { metadata: { ownerReferences: [controllerReference(owner)] }, ...FOREIGN });
@@ -155,7 +202,9 @@ export function brokerScenarios(world: World) {
     await expect.poll(events).toMatchObject([{ message: expect.stringContaining('RabbitMq stray') }]);
   });
 
-  test.concurrent("taking over drops the old operator's stale fields, and keeps its neighbour's finalizer", async ({ expect }) => {
+  test.concurrent("taking over drops the old operator's stale fields, and keeps its neighbour's finalizer", async ({
+    expect,
+  }) => {
     const site = await world.site();
     const plane = await site.createPlane({}, PAUSE.metadata);
     const finalizers = ['openstack.org/rabbitmq'];
@@ -169,11 +218,16 @@ export function brokerScenarios(world: World) {
     expect(broker.spec.nodeSelector).toBeUndefined();
   });
 
-  test.concurrent('children inherit the node selector unless they have their own, even an empty one', async ({ expect }) => {
+  test.concurrent('children inherit the node selector unless they have their own, even an empty one', async ({
+    expect,
+  }) => {
     const templates = { heir: {}, own: { nodeSelector: { disk: 'ssd' } }, none: { nodeSelector: {} } };
     const site = await world.readySite({ ...WITH_KEYSTONE, nodeSelector: { zone: 'a' }, ...brokers(templates) });
     const selectors = async () => {
-      const children = [...Object.keys(templates).map((name) => site.get(RabbitMq, name)), site.get(Pod, 'openstackclient')];
+      const children = [
+        ...Object.keys(templates).map((name) => site.get(RabbitMq, name)),
+        site.get(Pod, 'openstackclient'),
+      ];
       return (await Promise.all(children)).map(({ spec }) => spec.nodeSelector);
     };
     expect(await selectors()).toEqual([{ zone: 'a' }, { disk: 'ssd' }, {}, { zone: 'a' }]);

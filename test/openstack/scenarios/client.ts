@@ -4,21 +4,39 @@ import { OpenStackClient } from '../../../src/controllers/openstack/client/resou
 import { CLIENT_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { KeystoneAPI } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { controllerOf, FAILED, OK, PAUSE, RESUME, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+import {
+  controllerOf,
+  FAILED,
+  OK,
+  PAUSE,
+  RESUME,
+  type Site,
+  state,
+  UNKNOWN,
+  WAITING,
+  WITH_KEYSTONE,
+  type World,
+} from '../world.ts';
 
 const NAME = 'openstackclient';
 const READY = 'OpenStackClientReady';
 const recorded = (plane: any) => plane.status.containerImages.openstackClientImage;
 
 async function nextPod(site: Site, before: any) {
-  const isNext = (pod: any) => pod.metadata.uid !== before.metadata.uid && findCondition<any>(pod, 'Ready')?.status === 'True';
+  const isNext = (pod: any) =>
+    pod.metadata.uid !== before.metadata.uid && findCondition<any>(pod, 'Ready')?.status === 'True';
   return site.waitFor(Pod, NAME, isNext);
 }
 
 export function clientScenarios(world: World) {
-  test.concurrent('the client waits for each of its inputs in turn, and the control plane says which', async ({ expect }) => {
+  test.concurrent('the client waits for each of its inputs in turn, and the control plane says which', async ({
+    expect,
+  }) => {
     const site = await world.site();
-    const env = [{ name: 'OS_CLOUD', value: 'other' }, { name: 'EDITOR', value: 'vi' }];
+    const env = [
+      { name: 'OS_CLOUD', value: 'other' },
+      { name: 'EDITOR', value: 'vi' },
+    ];
     await site.createPlane({ ...WITH_KEYSTONE, openstackclient: { template: { env } } });
     const waitsFor = async (what: string) => {
       await site.until(CLIENT_READY, WAITING, `OpenStackClient: Waiting for ${what}`);
@@ -26,10 +44,21 @@ export function clientScenarios(world: World) {
     };
     await waitsFor('a KeystoneAPI');
     const client = await site.get(OpenStackClient, NAME);
-    expect(client.status.conditions.map(({ type }: any) => type)).toEqual(['Ready', READY, 'RoleBindingReady', 'RoleReady', 'ServiceAccountReady']);
+    expect(client.status.conditions.map(({ type }: any) => type)).toEqual([
+      'Ready',
+      READY,
+      'RoleBindingReady',
+      'RoleReady',
+      'ServiceAccountReady',
+    ]);
     expect(controllerOf(await site.get(ServiceAccount, `${NAME}-${NAME}`))).toBe(client.metadata.uid);
     expect((await site.get(Role, `${NAME}-${NAME}-role`)).rules).toEqual([
-      { apiGroups: ['security.openshift.io'], resources: ['securitycontextconstraints'], resourceNames: ['anyuid'], verbs: ['use'] },
+      {
+        apiGroups: ['security.openshift.io'],
+        resources: ['securitycontextconstraints'],
+        resourceNames: ['anyuid'],
+        verbs: ['use'],
+      },
     ]);
     expect((await site.get(RoleBinding, `${NAME}-${NAME}-rolebinding`)).subjects[0].name).toBe(`${NAME}-${NAME}`);
 
@@ -44,12 +73,14 @@ export function clientScenarios(world: World) {
     await site.until(CLIENT_READY, OK);
 
     const [container] = (await site.get(Pod, NAME)).spec.containers;
-    expect(container.volumeMounts.filter(({ subPath }: any) => subPath).map(({ mountPath }: any) => mountPath)).toEqual([
-      '/home/cloud-admin/.config/openstack/clouds.yaml',
-      '/home/cloud-admin/.config/openstack/secure.yaml',
-      '/home/cloud-admin/cloudrc',
-      '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem',
-    ]);
+    expect(container.volumeMounts.filter(({ subPath }: any) => subPath).map(({ mountPath }: any) => mountPath)).toEqual(
+      [
+        '/home/cloud-admin/.config/openstack/clouds.yaml',
+        '/home/cloud-admin/.config/openstack/secure.yaml',
+        '/home/cloud-admin/cloudrc',
+        '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem',
+      ],
+    );
     expect(container.env).toEqual([
       { name: 'CONFIG_HASH', value: expect.any(String) },
       env[1],
@@ -57,7 +88,10 @@ export function clientScenarios(world: World) {
       { name: 'PROMETHEUS_HOST', value: `metric-storage-prometheus.${site.namespace}.svc` },
       { name: 'PROMETHEUS_PORT', value: '9090' },
     ]);
-    expect((await site.get(OpenStackClient, NAME)).status).toMatchObject({ podName: NAME, hash: { podSpec: expect.any(String) } });
+    expect((await site.get(OpenStackClient, NAME)).status).toMatchObject({
+      podName: NAME,
+      hash: { podSpec: expect.any(String) },
+    });
 
     await site.addKeystone(PAUSE.metadata, 'second');
     await site.until(CLIENT_READY, FAILED, '2 KeystoneAPIs');
@@ -88,7 +122,9 @@ export function clientScenarios(world: World) {
     // Paused, the client goes on saying that it is ready, of the image before.
     await site.until('Ready', OK);
     await site.patch(OpenStackClient, NAME, PAUSE);
-    await site.patch(OpenStackVersion, 'openstack', { spec: { customContainerImages: { openstackClientImage: 'new' } } });
+    await site.patch(OpenStackVersion, 'openstack', {
+      spec: { customContainerImages: { openstackClientImage: 'new' } },
+    });
     const stale = await site.waitFor(OpenStackClient, NAME, ({ spec }) => spec.containerImage === 'new');
     expect(state(stale, 'Ready')).toBe(OK);
     const plane = await site.rerun();
@@ -107,10 +143,16 @@ export function clientScenarios(world: World) {
     await site.gone(Pod, NAME);
   });
 
-  test.concurrent('a client on its own reports a bad bundle and a refused pod, and replaces a failed one', async ({ expect }) => {
+  test.concurrent('a client on its own reports a bad bundle and a refused pod, and replaces a failed one', async ({
+    expect,
+  }) => {
     const site = await world.site();
     const enforce = (level: string) =>
-      site.cluster.patch(Namespace, { name: site.namespace }, { metadata: { labels: { 'pod-security.kubernetes.io/enforce': level } } });
+      site.cluster.patch(
+        Namespace,
+        { name: site.namespace },
+        { metadata: { labels: { 'pod-security.kubernetes.io/enforce': level } } },
+      );
     await enforce('restricted');
     await site.addKeystone();
     await site.create(Secret, 'trust');

@@ -1,7 +1,11 @@
 import { findCondition, type Kind, Pod, Role, RoleBinding, Secret, ServiceAccount, timestamp } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
-import { INFRASTRUCTURE_READY, OpenStackControlPlane, STAGE_ANNOTATION } from '../../../src/controllers/openstack/control-plane/resource.ts';
+import {
+  INFRASTRUCTURE_READY,
+  OpenStackControlPlane,
+  STAGE_ANNOTATION,
+} from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
 import { controllerOf, message, OK, PATIENCE, state, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
@@ -46,7 +50,10 @@ export function lifecycleScenarios(world: World) {
     expect([first, others]).toEqual(['Ready', others.toSorted()]);
     expect(plane.status).toMatchObject({
       deployedVersion: 'A',
-      containerImages: { rabbitmqImage: 'registry.example/rabbitmq:A', openstackClientImage: 'registry.example/openstackclient:A' },
+      containerImages: {
+        rabbitmqImage: 'registry.example/rabbitmq:A',
+        openstackClientImage: 'registry.example/openstackclient:A',
+      },
     });
 
     const { namespace } = site;
@@ -55,7 +62,8 @@ export function lifecycleScenarios(world: World) {
       const objects = await Promise.all(kinds.map((kind) => site.cluster.list<Kind>(kind, { namespace })));
       return objects.flat().map(({ kind, metadata }) => `${kind}/${metadata.name}@${metadata.resourceVersion}`);
     };
-    for (const kind of [Issuer, Certificate]) for (const name of await site.names(kind)) await site.cluster.ready(kind, site.at(name));
+    for (const kind of [Issuer, Certificate])
+      for (const name of await site.names(kind)) await site.cluster.ready(kind, site.at(name));
     const before = await versions();
     // Timestamps are in whole seconds, so a renewed one shows only in a later second.
     await expect.poll(() => timestamp() > findCondition<any>(plane, 'Ready').lastTransitionTime).toBe(true);
@@ -82,7 +90,7 @@ export function lifecycleScenarios(world: World) {
     await site.gone(OpenStackControlPlane, 'openstack');
     const left = async () => (await Promise.all(CHILDREN.map((kind) => site.names(kind)))).flat();
     await expect.poll(left, { interval: 500, timeout: PATIENCE.timeoutMs }).toEqual([]);
-    await site.cluster.runNow(OpenStackControlPlane, site.plane);
+    await site.cluster.idle(OpenStackControlPlane, PATIENCE);
     expect(await site.names(OpenStackVersion)).toEqual([]);
     expect(await site.get(Secret, 'combined-ca-bundle')).toBeDefined();
   });
@@ -91,12 +99,17 @@ export function lifecycleScenarios(world: World) {
     const site = await world.site();
     await site.create(OpenStackVersion, 'openstack', { spec: {} });
     const version = await site.cluster.ready(OpenStackVersion, site.plane, PATIENCE);
-    expect(version).toMatchObject({ metadata: { finalizers: ['openstack.org/openstackversion'] }, spec: { targetVersion: 'A' } });
+    expect(version).toMatchObject({
+      metadata: { finalizers: ['openstack.org/openstackversion'] },
+      spec: { targetVersion: 'A' },
+    });
     await site.cluster.delete(OpenStackVersion, site.plane);
     await site.gone(OpenStackVersion, 'openstack');
   });
 
-  test.concurrent('a version that was there first is adopted, and works on while its deletion waits', async ({ expect }) => {
+  test.concurrent('a version that was there first is adopted, and works on while its deletion waits', async ({
+    expect,
+  }) => {
     const site = await world.site();
     const spec = { targetVersion: 'A', customContainerImages: { rabbitmqImage: 'first' } };
     await site.create(OpenStackVersion, 'openstack', { spec });

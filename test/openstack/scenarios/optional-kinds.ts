@@ -1,7 +1,14 @@
 import { ConfigMap, controllerReference, issueCa, Namespace, Pod, Secret } from 'evenkeel';
 import { beforeAll, test } from 'vitest';
 import { OpenStackControlPlane, TOPOLOGY_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
-import { ImageConfig, MetricStorage, mirrorKinds, RabbitMq, RabbitmqCluster, Topology } from '../../../src/controllers/openstack/neighbours.ts';
+import {
+  ImageConfig,
+  MetricStorage,
+  mirrorKinds,
+  RabbitMq,
+  RabbitmqCluster,
+  Topology,
+} from '../../../src/controllers/openstack/neighbours.ts';
 import { FAILED, OK, PAUSE, RESUME, text, WITH_KEYSTONE, type World } from '../world.ts';
 
 export function optionalKindScenarios(world: World) {
@@ -37,15 +44,24 @@ export function optionalKindScenarios(world: World) {
     await site.addKeystone();
     await site.createPlane(WITH_KEYSTONE);
     const { spec } = await site.waitFor(Pod, 'openstackclient');
-    expect(spec.containers[0].env).toContainEqual({ name: 'PROMETHEUS_CA_CERT', value: '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem' });
+    expect(spec.containers[0].env).toContainEqual({
+      name: 'PROMETHEUS_CA_CERT',
+      value: '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem',
+    });
   });
 
   test.concurrent("OpenShift's registry CAs join the bundle once there is a mirror", async ({ expect }) => {
     const { cluster } = world;
     const { cert } = await issueCa({ commonName: 'the mirror', lifetime: '1d' });
     await cluster.create(Namespace, { metadata: { name: 'openshift-config' } });
-    await cluster.create(ConfigMap, { metadata: { name: 'cas', namespace: 'openshift-config' }, data: { mirror: cert } });
-    await cluster.create(ImageConfig, { metadata: { name: 'cluster' }, spec: { additionalTrustedCA: { name: 'cas' } } });
+    await cluster.create(ConfigMap, {
+      metadata: { name: 'cas', namespace: 'openshift-config' },
+      data: { mirror: cert },
+    });
+    await cluster.create(ImageConfig, {
+      metadata: { name: 'cluster' },
+      spec: { additionalTrustedCA: { name: 'cas' } },
+    });
     const site = await world.readySite();
     const bundle = async () => text(await site.get(Secret, 'combined-ca-bundle'), 'tls-ca-bundle.pem');
     expect((await bundle()).includes('# the mirror')).toBe(false);

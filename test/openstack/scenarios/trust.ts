@@ -2,7 +2,11 @@ import { rootCertificates } from 'node:tls';
 import { issueCa, readCertificates, Secret } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
-import { BROKERS_READY, CA_READY, OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
+import {
+  BROKERS_READY,
+  CA_READY,
+  OpenStackControlPlane,
+} from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { controllerOf, FAILED, OK, state, text, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 
@@ -66,7 +70,11 @@ export function trustScenarios(world: World) {
     await site.until(CA_READY, OK);
 
     await site.cluster.delete(Secret, site.at('rootca-ovn'));
-    const bundle = await site.waitFor(Secret, 'combined-ca-bundle', (found) => namesIn(found, 'internal-ca-bundle.pem').length === 5);
+    const bundle = await site.waitFor(
+      Secret,
+      'combined-ca-bundle',
+      (found) => namesIn(found, 'internal-ca-bundle.pem').length === 5,
+    );
     expect(namesIn(bundle, 'tls-ca-bundle.pem').filter((name) => name === 'corporate')).toHaveLength(1);
     expect(namesIn(bundle, 'internal-ca-bundle.pem')).not.toContain('corporate');
   });

@@ -7,7 +7,9 @@ import { FAILED, message, OK, type Site, WAITING, type World } from '../world.ts
 const IMAGES = { customContainerImages: { rabbitmqImage: 'custom' } };
 
 export function unguardedScenarios(world: World) {
-  beforeAll(() => world.operate({ OPENSTACK_RELEASE_VERSION: 'C', OPENSTACK_CLUSTER_DOMAIN: 'k8s.example' }, { webhooks: false }));
+  beforeAll(() =>
+    world.operate({ OPENSTACK_RELEASE_VERSION: 'C', OPENSTACK_CLUSTER_DOMAIN: 'k8s.example' }, { webhooks: false }),
+  );
 
   async function runningSite() {
     const site = await world.site();
@@ -18,7 +20,9 @@ export function unguardedScenarios(world: World) {
   }
   const specOf = async (site: Site) => (await site.get(RabbitMq, 'rabbitmq')).spec;
 
-  test.concurrent('a missing image, an unknown release and a bad duration are named, and harm no broker', async ({ expect }) => {
+  test.concurrent('a missing image, an unknown release and a bad duration are named, and harm no broker', async ({
+    expect,
+  }) => {
     const site = await runningSite();
     const { uid, generation } = (await site.get(RabbitMq, 'rabbitmq')).metadata;
     await site.patch(OpenStackVersion, 'openstack', { spec: { customContainerImages: null } });
@@ -40,6 +44,8 @@ export function unguardedScenarios(world: World) {
     expect(message(plane, BROKERS_READY)).toContain('spec.rabbitmq.templates[rabbitmq].topologyRef.namespace');
     expect(await site.names(RabbitMq)).toEqual(['good', 'rabbitmq']);
     expect(await specOf(site)).toEqual(before);
-    expect((await site.get(Certificate, 'rabbitmq-svc')).spec.dnsNames).toContain(`rabbitmq.${site.namespace}.svc.k8s.example`);
+    expect((await site.get(Certificate, 'rabbitmq-svc')).spec.dnsNames).toContain(
+      `rabbitmq.${site.namespace}.svc.k8s.example`,
+    );
   });
 }

@@ -10,7 +10,8 @@ import { OK, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } fro
 const versionOf = (site: Site, test: (version: any) => unknown) => site.waitFor(OpenStackVersion, 'openstack', test);
 const deployed = (site: Site, release: string) => versionOf(site, ({ status }) => status?.deployedVersion === release);
 const offered = (site: Site) => versionOf(site, ({ status }) => status.availableVersion === 'B');
-const retarget = (site: Site, metadata = {}) => site.patch(OpenStackVersion, 'openstack', { metadata, spec: { targetVersion: 'B' } });
+const retarget = (site: Site, metadata = {}) =>
+  site.patch(OpenStackVersion, 'openstack', { metadata, spec: { targetVersion: 'B' } });
 const stages = (version: any) => ['MinorUpdateRabbitMQ', 'MinorUpdateControlplane'].map((type) => state(version, type));
 
 export function updateScenarios(world: World) {
@@ -28,7 +29,9 @@ export function updateScenarios(world: World) {
     await world.operate(releaseSettings('B'));
   });
 
-  test.concurrent('nothing moves until the target does, and then the brokers go before the client', async ({ expect }) => {
+  test.concurrent('nothing moves until the target does, and then the brokers go before the client', async ({
+    expect,
+  }) => {
     const site = sites.whole;
     const releases = async () => {
       const children = [await site.get(RabbitMq, 'rabbitmq'), await site.get(OpenStackClient, 'openstackclient')];
@@ -45,7 +48,9 @@ export function updateScenarios(world: World) {
     expect(await releases()).toEqual(['B', 'A']);
     expect(stages(await site.get(OpenStackVersion))).toEqual([WAITING, UNKNOWN]);
 
-    const startPod = world.kubelet.hold(({ metadata, spec }) => metadata.namespace === site.namespace && spec!.containers[0]!.image!.endsWith('B'));
+    const startPod = world.kubelet.hold(
+      ({ metadata, spec }) => metadata.namespace === site.namespace && spec!.containers[0]!.image!.endsWith('B'),
+    );
     await startBroker();
     await site.waitFor(Pod, 'openstackclient', ({ spec }) => spec.containers[0].image.endsWith('B'));
     await site.waitFor(OpenStackControlPlane, 'openstack', ({ status }) => status.deployedVersion === 'B');
@@ -60,19 +65,27 @@ export function updateScenarios(world: World) {
     await site.cluster.assertQuiet(OpenStackVersion, site.plane);
   });
 
-  test.concurrent.for(['disabled', 'empty'] as const)('an update completes with RabbitMQ %s, and no client', async (name, { expect }) => {
-    const site = sites[name];
-    await offered(site);
-    await retarget(site);
-    await deployed(site, 'B');
-    expect((await site.get(OpenStackControlPlane)).status.deployedVersion).toBe('B');
-  });
+  test.concurrent.for(['disabled', 'empty'] as const)(
+    'an update completes with RabbitMQ %s, and no client',
+    async (name, { expect }) => {
+      const site = sites[name];
+      await offered(site);
+      await retarget(site);
+      await deployed(site, 'B');
+      expect((await site.get(OpenStackControlPlane)).status.deployedVersion).toBe('B');
+    },
+  );
 
-  test.concurrent('custom images roll out at once, and must change with the target unless that is waived', async ({ expect }) => {
+  test.concurrent('custom images roll out at once, and must change with the target unless that is waived', async ({
+    expect,
+  }) => {
     const site = sites.custom;
     await site.patch(OpenStackVersion, 'openstack', { spec: { customContainerImages: { rabbitmqImage: 'patched' } } });
     await site.waitFor(RabbitMq, 'rabbitmq', ({ spec }) => spec.containerImage === 'patched');
-    await expect(retarget(site)).rejects.toMatchObject({ status: 403, message: expect.stringContaining(SKIP_IMAGE_CHECK) });
+    await expect(retarget(site)).rejects.toMatchObject({
+      status: 403,
+      message: expect.stringContaining(SKIP_IMAGE_CHECK),
+    });
 
     await retarget(site, { annotations: { [SKIP_IMAGE_CHECK]: '' } });
     const { metadata, status } = await deployed(site, 'B');
