@@ -25,8 +25,8 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
   let failure: LogEntry | undefined;
   const write = (line: string): void => {
     const entry = JSON.parse(line) as LogEntry;
-    if (!('result' in entry && 'causes' in entry)) tell({ type: 'log', entry });
-    else if (entry.level !== 'info') failure = entry;
+    if ('result' in entry && 'causes' in entry) failure = entry.level === 'info' ? undefined : entry;
+    else if (entry.level !== 'info' || 'controller' in entry) tell({ type: 'log', entry });
   };
   engine = await Engine.create({
     controllers: code.controllers,
@@ -35,6 +35,12 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
     env: process.env,
     kubeconfig: env.KUBECONFIG,
     redis,
+    webhooks: {
+      // One name for every version of the code, so that each replaces the webhooks of the last.
+      name: 'dev.webhooks.evenkeel.dev',
+      endpoint: { url: `https://${HOST}:${ports.webhook}` },
+      address: { host: HOST, port: ports.webhook },
+    },
     leaseMs: LEASE_MS,
     log: await createLogger({ destination: { write } }),
     onRun({ controller, key, record }) {
@@ -47,7 +53,9 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
     return engine!.serve({ host: HOST, port: 0 });
   });
   const [url] = await Promise.all([serving, engine.start()]);
-  return { url, ports: { http: Number(new URL(url).port) } };
+  const portOf = (address: string): number => Number(new URL(address).port);
+  const endpoint = engine.admission!.install.endpoint as { url: string };
+  return { url, ports: { http: portOf(url), webhook: portOf(endpoint.url) } };
 }
 
 async function obey(order: Order): Promise<Replies[Order['type']]> {
@@ -65,6 +73,9 @@ async function obey(order: Order): Promise<Replies[Order['type']]> {
       return undefined;
   }
 }
+
+// The engine would load these as it starts. A thread that is waiting for a save has the time now.
+await Promise.all([import('../gateway/admission/admission.ts'), import('../gateway/api/mount.ts')]);
 
 parentPort!.on('message', (order: Order) => {
   obey(order).then(

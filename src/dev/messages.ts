@@ -5,7 +5,7 @@ import type { RunRecord } from '../queue/records.ts';
 /** Kept from one version of the code to the next, so that the browser and the API server still find it. */
 export interface Ports {
   http: number;
-  webhook?: number | undefined;
+  webhook: number;
 }
 
 export interface Launch {

@@ -31,6 +31,15 @@ export class SampleFiles {
     return this.#objects.map(({ object }) => object).filter(({ kind }) => kind === CustomResourceDefinition.kind);
   }
 
+  /** Whether `apply` has anything to send. */
+  get pending(): boolean {
+    return this.#plain.some(({ object }) => !this.#applied.has(JSON.stringify(object)));
+  }
+
+  get #plain(): ObjectInFile[] {
+    return this.#objects.filter(({ object }) => object.kind !== CustomResourceDefinition.kind);
+  }
+
   async read(): Promise<void> {
     const objects = await readObjects(this.paths);
     const nameless = objects.find(
@@ -45,8 +54,7 @@ export class SampleFiles {
   async apply(kube: KubeClient): Promise<string[]> {
     const refusals: string[] = [];
     const applied = new Set<string>();
-    for (const { file, object } of this.#objects) {
-      if (object.kind === CustomResourceDefinition.kind) continue;
+    for (const { file, object } of this.#plain) {
       const text = JSON.stringify(object);
       try {
         if (!this.#applied.has(text)) await applySample(kube, object);

@@ -43,7 +43,7 @@ export class DevSession {
   constructor(options: DevOptions) {
     this.#options = options;
     this.#samples = new SampleFiles(options.samples);
-    this.#ports = { http: options.port };
+    this.#ports = { http: options.port, webhook: 0 };
   }
 
   /** Rejects with a `SetupError` if the code, its settings or the samples are unusable from the outset. */
@@ -64,6 +64,7 @@ export class DevSession {
     this.#stopping.signal.throwIfAborted();
     const kubectl = await writeKubectlScript(stage.cluster.controlPlane.kubeconfig);
     const url = await this.#handOver(thread, stage);
+    await stage.cluster.webhooksInForce();
     for (const sample of stage.demos.flatMap((demo) => demo.samples)) await applySample(stage.cluster.kube, sample);
     await this.#applySamples(stage);
     this.#finished();
@@ -112,6 +113,7 @@ export class DevSession {
       await stage.updateCrds([...crds, ...this.#samples.crds]);
       showNotice('Reloading');
       await this.#handOver(thread, stage);
+      if (this.#samples.pending) await stage.cluster.webhooksInForce();
       await this.#applySamples(stage);
     } catch (error) {
       this.#next = undefined;
