@@ -3,14 +3,23 @@ import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
 import { devCommand } from './dev.ts';
+import { initCommand } from './init.ts';
 import { manifestsCommand } from './manifests.ts';
 import { planCommand } from './plan.ts';
 import { roleCommands } from './roles.ts';
+import { typesCommand } from './types.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
   .version(manifest.version);
-for (const command of [...roleCommands(), manifestsCommand(), devCommand(), planCommand()]) {
+for (const command of [
+  ...roleCommands(),
+  manifestsCommand(),
+  initCommand(),
+  devCommand(),
+  typesCommand(),
+  planCommand(),
+]) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }
 

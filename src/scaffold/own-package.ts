@@ -21,7 +21,10 @@ export async function packOwnPackage(): Promise<Buffer> {
       await cp(packagePath(path), join(folder.path, path), { recursive: true });
     // `npm start` and `npm test` build a checkout without its declarations.
     if (!existsSync(builtPath('types')))
-      await npm(['exec', '--no', '--', 'tsc', '-p', 'tsconfig.types.json', '--outDir', join(folder.path, 'dist/types')], packagePath());
+      await npm(
+        ['exec', '--no', '--', 'tsc', '-p', 'tsconfig.types.json', '--outDir', join(folder.path, 'dist/types')],
+        packagePath(),
+      );
     // npm would run the script that builds from the sources, which are not there.
     const { scripts: _scripts, devDependencies: _devDependencies, ...built } = manifest;
     await writeFile(join(folder.path, 'package.json'), JSON.stringify(built, undefined, 2));

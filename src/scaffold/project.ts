@@ -13,9 +13,13 @@ const VENDORED = `vendor/${TARBALL}`;
 export async function createProject(folder: string): Promise<string> {
   const files = new Map([...(await templateFiles()), ['package.json', packageJson(folder)]]);
   try {
-    const present = [...files.keys(), VENDORED].filter((path) => lstatSync(join(folder, path), { throwIfNoEntry: false }));
+    const present = [...files.keys(), VENDORED].filter((path) =>
+      lstatSync(join(folder, path), { throwIfNoEntry: false }),
+    );
     if (present.length > 0)
-      throw new SetupError(`${folder} already has ${present.join(', ')}, so nothing was written. Choose another folder.`);
+      throw new SetupError(
+        `${folder} already has ${present.join(', ')}, so nothing was written. Choose another folder.`,
+      );
     const contents = [...files, [VENDORED, await packOwnPackage()] as const];
     for (const [path] of contents) await mkdir(dirname(join(folder, path)), { recursive: true });
     for (const [path, content] of contents) await writeFile(join(folder, path), content, { flag: 'wx' });
@@ -38,7 +42,10 @@ async function templateFiles(): Promise<[path: string, text: string][]> {
 }
 
 function packageJson(folder: string): string {
-  const words = basename(resolve(folder)).toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const words =
+    basename(resolve(folder))
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
   const name = words.join('-').slice(0, 100);
   const { typescript, '@types/node': nodeTypes } = manifest.devDependencies;
   const project = {

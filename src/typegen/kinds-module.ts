@@ -62,8 +62,12 @@ export function kindsModule(objects: readonly ObjectInFile[]): string {
 
 function kindText({ group, names, scope }: Crd, version: string, schema: Schema, name: string): string {
   const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, ...properties } = schema.properties ?? {};
-  const parts = new Map(['spec', 'status'].flatMap((field) => (properties[field] ? [[field, name + pascalCase(field)]] : [])));
-  const body = objectText({ ...schema, properties, 'x-kubernetes-embedded-resource': false }, '', (field) => parts.get(field));
+  const parts = new Map(
+    ['spec', 'status'].flatMap((field) => (properties[field] ? [[field, name + pascalCase(field)]] : [])),
+  );
+  const body = objectText({ ...schema, properties, 'x-kubernetes-embedded-resource': false }, '', (field) =>
+    parts.get(field),
+  );
   const options = { apiVersion: `${group}/${version}`, kind: names.kind, plural: names.plural, scope };
   const lines = Object.entries(options).map(([option, value]) => `  ${option}: ${JSON.stringify(value)},\n`);
   const call = `defineKind<${JSON.stringify(names.kind)}, ${name}Body>({\n${lines.join('')}})`;
