@@ -45,6 +45,21 @@ await build({
   logLevel: 'warning',
 });
 
+await build({
+  entryPoints: {
+    index: 'src/dashboard/index.html',
+    'assets/main': 'src/dashboard/main.tsx',
+    'assets/style': 'src/dashboard/style.css',
+    'assets/icon': 'src/dashboard/icon.svg',
+  },
+  outdir: 'dist/dashboard',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+});
+
 if (!process.argv.includes('--no-types')) {
   execFileSync('npx', ['--no', '--', 'tsc', '--project', 'tsconfig.types.json'], { stdio: 'inherit' });
 }

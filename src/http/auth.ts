@@ -1,10 +1,12 @@
-import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Environment } from '../authoring/settings.ts';
 import { SetupError } from '../resource/errors.ts';
 
 /** `act` includes `read`. */
 export type Right = 'read' | 'act';
+
+const PASS_MS = 60 * 60 * 1000;
 
 /**
  * Who may use the HTTP interface. There is no open mode: without EVENKEEL_TOKEN, a random token is made. Tokens count
@@ -38,6 +40,17 @@ export class Access {
     return this.#readToken && sameSecret(shown, this.#readToken) ? 'read' : undefined;
   }
 
+  /** Shows for an hour, to any gateway, that its holder had this request's token. It cannot be turned back into it. */
+  passFor(request: Pick<FastifyRequest, 'headers'>): string {
+    return passOf(this.rightOf(request) === 'act' ? this.token : this.#readToken!, Date.now() + PASS_MS);
+  }
+
+  honours(pass: string): boolean {
+    const until = Number.parseInt(pass);
+    const tokens = [this.token, this.#readToken].filter((token) => token !== undefined);
+    return until > Date.now() && tokens.some((token) => sameSecret(pass, passOf(token, until)));
+  }
+
   /** An `onRequest` hook, so that a stranger's body is never read: `{ onRequest: access.require('act') }`. */
   require(needed: Right): (request: FastifyRequest, reply: FastifyReply) => Promise<unknown> {
     return async (request, reply) => {
@@ -52,7 +65,11 @@ export class Access {
   }
 }
 
-export function sameSecret(shown: string, secret: string): boolean {
+function passOf(token: string, until: number): string {
+  return `${until}.${createHmac('sha256', token).update(`pass ${until}`).digest('base64url')}`;
+}
+
+function sameSecret(shown: string, secret: string): boolean {
   return timingSafeEqual(hash('sha256', shown, 'buffer'), hash('sha256', secret, 'buffer'));
 }
 

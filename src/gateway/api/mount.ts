@@ -13,12 +13,46 @@ export interface ApiOptions {
   log: Logger;
 }
 
-/** Adds the API to a gateway's server. */
+const QUEUES = '/queues';
+const PASS_COOKIE = 'evenkeel-queues';
+/** Nothing from outside loads, no inline script runs, and no other site can frame a button. */
+const POLICY = "default-src 'self'; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
+const QUEUES_POLICY = `${POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:`;
+
+/** Adds the API, the page and Bull Board to a gateway's server. */
 export function mountDashboard(server: FastifyInstance, options: ApiOptions): void {
   const { access } = options;
   const api = lazily(async () => (await import('./api.ts')).createApi(options), { 'cache-control': 'no-store' });
   server.get('/api/*', { onRequest: [access.require('read'), api] }, handedOver);
   server.post('/api/*', { onRequest: [access.require('act'), api] }, handedOver);
+
+  const page = lazily(async () => (await import('./page.ts')).createPage(), { 'content-security-policy': POLICY });
+  for (const path of ['/', '/assets/*']) server.get(path, { onRequest: page }, handedOver);
+  mountRawQueues(server, options);
+}
+
+/** Bull Board's page sends no token, so the dashboard fetches a cookie for it, which opens nothing else and only to GET. */
+function mountRawQueues(server: FastifyInstance, { access, gateway }: ApiOptions): void {
+  const mayRead = access.require('read');
+  server.route({
+    method: ['GET', 'DELETE'],
+    url: '/api/queues-pass',
+    onRequest: mayRead,
+    handler(request, reply) {
+      const pass = request.method === 'DELETE' ? '; Max-Age=0' : access.passFor(request);
+      const cookie = `${PASS_COOKIE}=${pass}; Path=${QUEUES}; HttpOnly; SameSite=Strict`;
+      return reply.headers({ 'set-cookie': cookie, 'cache-control': 'no-store' }).send({});
+    },
+  });
+
+  const admit = async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
+    const pass = new RegExp(`(?:^|; )${PASS_COOKIE}=([^;]+)`).exec(request.headers.cookie ?? '')?.[1];
+    return pass && access.honours(pass) ? undefined : mayRead(request, reply);
+  };
+  const board = lazily(async () => (await import('./raw-queues.ts')).createRawQueues(gateway, QUEUES), {
+    'content-security-policy': QUEUES_POLICY,
+  });
+  for (const path of [QUEUES, `${QUEUES}/*`]) server.get(path, { onRequest: [admit, board] }, handedOver);
 }
 
 /** A hook that hands the request, its body unread, to a server that is built at its first use. Most never are. */

@@ -1,5 +1,5 @@
 /** Words and paths that the API, the page and the terminal share. It runs in a browser too. */
-import type { ObjectRow, RunView, Tie } from './schemas.ts';
+import type { MemberView, ObjectRow, RunView, Tie } from './schemas.ts';
 
 /** Stands for the namespace of a cluster-scoped object in a path. No namespace can have this name. */
 export const NO_NAMESPACE = '-';
@@ -42,7 +42,7 @@ export function tieText({ namespace, name, selective }: Tie): string {
 }
 
 export function writeText({ action, ref }: RunView['writes'][number]): string {
-  return action === 'status' ? 'wrote its status' : `${action} ${refText(ref)}`;
+  return action === 'status' ? 'its status' : `${action} ${refText(ref)}`;
 }
 
 export function errorText({ step, object, field }: NonNullable<RunView['error']>): string {
@@ -70,4 +70,22 @@ function spanText(milliseconds: number): string {
   if (seconds < 90) return `${seconds} s`;
   if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
   return seconds < 48 * 3600 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} d`;
+}
+
+export function nextRunText({ state, running, nextRunAt }: ObjectRow, now: number): string {
+  if (state === 'paused') return 'when resumed';
+  if (running) return 'running now';
+  if (nextRunAt === undefined) return 'on change';
+  return nextRunAt <= now ? 'due now' : relativeText(nextRunAt, now);
+}
+
+export function loadOf({ controllers }: MemberView): { running: number; concurrency: number } {
+  const sum = (field: 'running' | 'concurrency'): number =>
+    controllers.reduce((total, entry) => total + (entry[field] ?? 0), 0);
+  return { running: sum('running'), concurrency: sum('concurrency') };
+}
+
+/** Controllers with other settings have other versions. */
+export function versionsOf({ controllers }: MemberView): string {
+  return [...new Set(controllers.map(({ version }) => version.slice(0, 6)))].join(' ');
 }

@@ -1,0 +1,49 @@
+import { Compass, Unplug } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { useOverview, useToken } from './api.ts';
+import { Header } from './header.tsx';
+import { ObjectPage } from './objects/object-page.tsx';
+import { ObjectsPage } from './objects/objects-page.tsx';
+import { OverviewPage } from './overview/overview-page.tsx';
+import { Notices } from './parts/action.tsx';
+import { Callout, Empty } from './parts/panels.tsx';
+import { useRoute } from './route.ts';
+import { SignIn } from './sign-in.tsx';
+
+export function App(): ReactNode {
+  const token = useToken();
+  return token ? <Dashboard key={token} /> : <SignIn />;
+}
+
+function Dashboard(): ReactNode {
+  const { path, query } = useRoute();
+  const { error, dataUpdatedAt } = useOverview();
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [path]);
+  return (
+    <Notices>
+      <Header path={path} live={!error} />
+      <main className={error ? 'stale' : undefined}>
+        {error && (
+          <Callout tone="bad" icon={Unplug} role="alert">
+            <strong>{error.message}</strong> Trying again.
+            {dataUpdatedAt > 0 && ` What you see is from ${new Date(dataUpdatedAt).toLocaleTimeString()}.`}
+          </Callout>
+        )}
+        <View path={path} query={query} />
+      </main>
+    </Notices>
+  );
+}
+
+function View({ path, query }: { path: string; query: URLSearchParams }): ReactNode {
+  if (path === '/') return <OverviewPage />;
+  if (path === '/objects') return <ObjectsPage query={query} />;
+  if (/^\/controllers\/[\w-]+\/objects\/[\w-]+\/[^/\\]+$/.test(path)) return <ObjectPage key={path} path={path} />;
+  return (
+    <Empty icon={Compass} title="There is no such page">
+      <a href="#/">Go to the overview</a>
+    </Empty>
+  );
+}

@@ -1,0 +1,80 @@
+import { ArrowUpRight, Keyboard, LogOut, SunMoon } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { request, signOut, useSession } from './api.ts';
+import { useNotify } from './parts/action.tsx';
+import { Badge } from './parts/badges.tsx';
+import { onKey, shortcuts, switchTheme } from './shortcuts.ts';
+
+export function Header({ path, live }: { path: string; live: boolean }): ReactNode {
+  const session = useSession();
+  const notify = useNotify();
+  const help = useRef<HTMLDialogElement>(null);
+  useEffect(() => {
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, []);
+
+  const openRawQueues = (): void => {
+    request('GET', '/queues-pass').then(
+      () => location.assign('queues/'),
+      (error: Error) => notify(error.message),
+    );
+  };
+  // The token goes even if the gateway cannot be reached to take the pass back.
+  const leave = (): void => void request('DELETE', '/queues-pass').then(signOut, signOut);
+
+  return (
+    <header className="top">
+      <a className="brand" href="#/" aria-label="evenkeel">
+        <img src="assets/icon.svg" alt="" /> evenkeel
+      </a>
+      <nav aria-label="Views">
+        <a href="#/" aria-current={path === '/' && 'page'}>
+          Overview
+        </a>
+        <a href="#/objects" aria-current={path.includes('/objects') && 'page'}>
+          Objects
+        </a>
+        <button onClick={openRawQueues}>
+          Raw queues <ArrowUpRight />
+        </button>
+      </nav>
+      <div className="tools">
+        {session?.right === 'read' && <Badge tone="plain">Read only</Badge>}
+        <Badge tone={live ? 'good' : 'bad'}>{live ? 'Live' : 'Disconnected'}</Badge>
+        <button
+          id="help"
+          className="icon wide-only"
+          title="Keys"
+          aria-label="Keys"
+          onClick={() => help.current!.showModal()}
+        >
+          <Keyboard />
+        </button>
+        <button className="icon" title="Light or dark" aria-label="Light or dark" onClick={switchTheme}>
+          <SunMoon />
+        </button>
+        <button className="icon" title="Sign out" aria-label="Sign out" onClick={leave}>
+          <LogOut />
+        </button>
+      </div>
+      <dialog ref={help} className="card" aria-label="Keys" closedby="any">
+        <h2>Keys</h2>
+        <dl>
+          {Object.entries(shortcuts).map(([key, { does }]) => (
+            <div key={key}>
+              <dt>
+                <kbd>{key}</kbd>
+              </dt>
+              <dd>{does}</dd>
+            </div>
+          ))}
+        </dl>
+        <form method="dialog">
+          <span className="quiet">evenkeel {session?.version}</span>
+          <button>Close</button>
+        </form>
+      </dialog>
+    </header>
+  );
+}

@@ -1,0 +1,113 @@
+import { CircleAlert, CircleCheck, CirclePause, Clock, Ghost, type LucideIcon, RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ObjectDetail } from '../../gateway/api/schemas.ts';
+import { shortKind } from '../../gateway/api/wording.ts';
+import { RequestError, useLive } from '../api.ts';
+import { Action, PauseAction } from '../parts/action.tsx';
+import { Badge, StateBadge, type Tone, When } from '../parts/badges.tsx';
+import { Callout, Empty, Loading, Panel } from '../parts/panels.tsx';
+import { objectsPath } from '../route.ts';
+import { Runs } from './runs.tsx';
+import { Ties } from './ties.tsx';
+
+export function ObjectPage({ path }: { path: string }): ReactNode {
+  const { data, error } = useLive<ObjectDetail>(path, 1000);
+  if (error instanceof RequestError && error.status === 404) {
+    return (
+      <Empty icon={Ghost} title={error.message}>
+        It may have been deleted. <a href="#/objects">Show all objects</a>
+      </Empty>
+    );
+  }
+  if (!data) return !error && <Loading />;
+  const { controller, kind, namespace, name, state, diagnosis, message, last } = data;
+  const [tone, icon] = moodOf(data);
+  return (
+    <>
+      <title>{`${name} · evenkeel`}</title>
+      <div className="heading">
+        <div>
+          <nav className="quiet" aria-label="Place">
+            <a href={`#${objectsPath({ controller })}`}>{kind}</a>
+            {namespace && (
+              <>
+                {' '}
+                / <a href={`#${objectsPath({ controller, search: `${namespace}/` })}`}>{namespace}</a>
+              </>
+            )}
+          </nav>
+          <h1>
+            {name} <StateBadge state={state} />
+          </h1>
+        </div>
+        <span className="actions">
+          {state !== 'paused' && (
+            <Action
+              path={`${path}/requeue`}
+              icon={RotateCw}
+              subject={name}
+              said={() => `Queued ${shortKind(kind)} ${name}.`}
+              primary
+            >
+              Run now
+            </Action>
+          )}
+          <PauseAction path={path} subject={name} paused={state === 'paused'} />
+        </span>
+      </div>
+      <Callout tone={tone} icon={icon}>
+        <strong>{diagnosis}</strong>
+        {message && (
+          <p className="message">
+            <code>{last?.reason}</code> {message}
+          </p>
+        )}
+      </Callout>
+      <div className="columns uneven">
+        <Runs {...data} />
+        <div className="stack">
+          <Ties {...data} />
+          <Conditions {...data} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function moodOf({ state, last }: ObjectDetail): [Tone, LucideIcon] {
+  if (state === 'failing') return ['bad', CircleAlert];
+  if (state === 'paused') return ['warn', CirclePause];
+  if (state === 'running' || state === 'waiting') return ['busy', Clock];
+  return last?.result === 'done' ? ['good', CircleCheck] : ['warn', Clock];
+}
+
+function Conditions({ conditions, conditionsProblem, now }: ObjectDetail): ReactNode {
+  return (
+    <Panel title="Conditions" aside="live from the cluster">
+      {conditions.length === 0 && (
+        <p className="note">{conditionsProblem ?? 'It has none. Its Events may say more.'}</p>
+      )}
+      <ul className="conditions">
+        {conditions.map(({ type, status, reason, message, lastTransitionTime }, index) => (
+          <li key={index}>
+            <div className="line">
+              <b>{type}</b>
+              <Badge tone={toneOf(type, status)}>{status ?? 'Unknown'}</Badge>
+              {reason && <code>{reason}</code>}
+              <span className="quiet end">
+                {lastTransitionTime && <When at={Math.min(now, Date.parse(lastTransitionTime))} now={now} />}
+              </span>
+            </div>
+            {message && <p className="message">{message}</p>}
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+/** `True` is good news for some types and bad for others, so only those with a settled meaning get a colour. */
+function toneOf(type: string, status: string | undefined): Tone {
+  if (/(Ready|Available)$/.test(type)) return status === 'True' ? 'good' : status === 'False' ? 'bad' : 'plain';
+  return /^(Stalled|Degraded)$/.test(type) && status === 'True' ? 'bad' : 'plain';
+}

@@ -1,0 +1,78 @@
+import type { ReactNode } from 'react';
+import type { CauseView, ObjectDetail, RunView } from '../../gateway/api/schemas.ts';
+import { durationText, errorText, resultNames, writeText } from '../../gateway/api/wording.ts';
+import { resultTones, When } from '../parts/badges.tsx';
+import { Panel } from '../parts/panels.tsx';
+
+export function Runs({ runs, pending, now }: ObjectDetail): ReactNode {
+  return (
+    <Panel title="Recent runs" aside="newest first">
+      {runs.length + pending.length === 0 && <p className="note">None is on record.</p>}
+      <ol className="runs">
+        {pending.length > 0 && (
+          <li className="next">
+            <b>Next run</b>
+            <dl>
+              <Why causes={pending} />
+            </dl>
+          </li>
+        )}
+        {runs.map((run, index) => (
+          <Run key={`${run.startedAt} ${index}`} run={run} now={now} />
+        ))}
+      </ol>
+    </Panel>
+  );
+}
+
+function Run({ run, now }: { run: RunView; now: number }): ReactNode {
+  const { result, reason, startedAt, durationMs, waitedMs, worker, causes, writes, writeCount, error, traceId } = run;
+  return (
+    <li className={resultTones[result]}>
+      <div className="line">
+        <b className="text">{resultNames[result]}</b>
+        {reason && <code>{reason}</code>}
+        {error && <span className="quiet">{errorText(error)}</span>}
+        <span className="quiet end" title={`On ${worker}`}>
+          waited {durationText(waitedMs)} · took {durationText(durationMs)} ·{' '}
+          <When at={Math.min(startedAt, now)} now={now} />
+        </span>
+      </div>
+      <dl>
+        <Why causes={causes} />
+        {writeCount > 0 && (
+          <>
+            <dt>Wrote</dt>
+            <dd className="writes">
+              {writes.map((write, index) => (
+                <span key={index}>{writeText(write)}</span>
+              ))}
+              {writeCount > writes.length && <span>{writeCount - writes.length} more</span>}
+            </dd>
+          </>
+        )}
+        {traceId && (
+          <>
+            <dt>Trace</dt>
+            <dd>
+              <code>{traceId}</code>
+            </dd>
+          </>
+        )}
+      </dl>
+    </li>
+  );
+}
+
+function Why({ causes }: { causes: CauseView[] }): ReactNode {
+  return (
+    <>
+      <dt>Why</dt>
+      <dd>
+        {causes.map(({ explanation }, index) => (
+          <div key={index}>{explanation}</div>
+        ))}
+      </dd>
+    </>
+  );
+}

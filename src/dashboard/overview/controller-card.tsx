@@ -1,0 +1,66 @@
+import { memo, type ReactNode } from 'react';
+import type { Activity, ControllerView } from '../../gateway/api/schemas.ts';
+import { counted, durationText } from '../../gateway/api/wording.ts';
+import { useLive } from '../api.ts';
+import { PauseAction, RetryAction } from '../parts/action.tsx';
+import { Badge, states } from '../parts/badges.tsx';
+import { objectsPath } from '../route.ts';
+import { Chart, type Line } from './chart.tsx';
+
+const [TEAL, VIOLET, RED] = ['#14a3b0', '#8b7cf0', '#e5565b'];
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+export function ControllerCard({ controller }: { controller: ControllerView }): ReactNode {
+  const { name, kind, paused, objects, workers, failing } = controller;
+  return (
+    <section className="card controller" aria-label={`Controller ${name}`}>
+      <header>
+        <h2>{name}</h2>
+        {paused && <Badge tone="warn">Paused</Badge>}
+        <span className="quiet about">
+          {kind} · <a href={`#${objectsPath({ controller: name })}`}>{counted(objects, 'object')}</a> ·{' '}
+          {counted(workers, 'worker')}
+        </span>
+        <span className="actions">
+          {failing > 0 && <RetryAction controller={name} />}
+          <PauseAction path={`/controllers/${name}`} subject={name} paused={paused} />
+        </span>
+      </header>
+      <div className="figures">
+        <div className="counts">
+          {(['waiting', 'running', 'scheduled', 'failing'] as const).map((state) => (
+            <a
+              key={state}
+              className={controller[state] > 0 ? states[state].tone : 'none'}
+              href={`#${objectsPath({ controller: name, state })}`}
+            >
+              <b>{controller[state].toLocaleString('en')}</b> {states[state].label}
+            </a>
+          ))}
+        </div>
+        <Charts name={name} />
+      </div>
+    </section>
+  );
+}
+
+/** Counts change every second, and these are drawn only when their own data does. */
+const Charts = memo(({ name }: { name: string }): ReactNode => {
+  const points = useLive<Activity>(`/controllers/${name}/activity`, 5000).data?.points ?? [];
+  const times = points.map(({ at }) => at);
+  const rates = [
+    { label: 'all', colour: TEAL, values: points.map(({ runsPerSecond }) => runsPerSecond) },
+    { label: 'failed', colour: RED, values: points.map(({ failuresPerSecond }) => failuresPerSecond) },
+  ];
+  const quantiles = (measure: 'waitMs' | 'runMs'): Line[] => [
+    { label: 'p50', colour: TEAL, values: points.map((point) => point[measure]?.[0] ?? null) },
+    { label: 'p95', colour: VIOLET, values: points.map((point) => point[measure]?.[1] ?? null) },
+  ];
+  return (
+    <>
+      <Chart title="Runs a second" times={times} lines={rates} format={(rate) => compact.format(rate)} />
+      <Chart title="Queue wait" times={times} lines={quantiles('waitMs')} format={durationText} />
+      <Chart title="Run time" times={times} lines={quantiles('runMs')} format={durationText} />
+    </>
+  );
+});

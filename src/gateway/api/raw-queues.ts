@@ -1,0 +1,21 @@
+import { createBullBoard } from '@bull-board/api';
+import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
+import { FastifyAdapter } from '@bull-board/fastify';
+import Fastify, { type FastifyInstance } from 'fastify';
+import type { Gateway } from '../gateway.ts';
+
+/** Bull Board, read-only. Its caller has checked the pass. */
+export function createRawQueues({ feeds }: Gateway, path: string): FastifyInstance {
+  const serverAdapter = new FastifyAdapter().setBasePath(path);
+  const description = 'Only the next few runs are jobs. The rest wait in the lanes that the dashboard counts.';
+  createBullBoard({
+    queues: feeds.map(({ ledger }) => new BullMQAdapter(ledger.queue, { readOnlyMode: true, description })),
+    serverAdapter,
+    options: {
+      uiConfig: { boardTitle: 'evenkeel queues', hideRedisDetails: true, miscLinks: [{ text: 'Dashboard', url: '/' }] },
+    },
+  });
+  const board = Fastify();
+  void board.register(serverAdapter.registerPlugin(), { prefix: path });
+  return board;
+}
