@@ -12,6 +12,7 @@ const suites: Record<string, boolean> = {
   large: true,
   scaling: true,
   untuned: true,
+  admission: true,
   huge: false,
 };
 

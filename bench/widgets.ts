@@ -16,9 +16,14 @@ export interface Workload {
 export const namespace = 'default';
 const root = join(import.meta.dirname, '..');
 
-export function startEvenkeel(cluster: TestCluster, command: string, module = 'examples/widget.ts'): Measured {
+export function startEvenkeel(
+  cluster: TestCluster,
+  command: string,
+  module = 'examples/widget.ts',
+  flags: readonly string[] = [],
+): Measured {
   const env = { KUBECONFIG: cluster.controlPlane.kubeconfig, REDIS_URL: cluster.valkey.url };
-  return new Measured([join(root, 'dist/evenkeel.js'), command, join(root, module), '--port', '0'], env);
+  return new Measured([join(root, 'dist/evenkeel.js'), command, join(root, module), '--port', '0', ...flags], env);
 }
 
 /** A fresh sandbox that holds some Widgets, with a watch that times their status from outside. */

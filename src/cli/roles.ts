@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import type { Level } from 'pino';
 import type { Member } from '../queue/records.ts';
 import { controllersArgument, durationOption, namespaceOption, parsePort } from './arguments.ts';
-import { type WebhookFlags, webhookOptions } from './webhook-flags.ts';
+import { addWebhookOptions, type WebhookFlags } from './webhook-flags.ts';
 
 export interface RoleFlags extends WebhookFlags {
   namespace?: string[];
@@ -39,7 +39,7 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
         .env('REDIS_PREFIX')
         .default('evenkeel'),
     );
-  if (roles.includes('gateway')) for (const option of webhookOptions()) command.addOption(option);
+  if (roles.includes('gateway')) addWebhookOptions(command);
   if (roles.includes('worker')) {
     command
       .addOption(

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { SetupError } from '../resource/errors.ts';
 import { parsePort } from './arguments.ts';
@@ -33,7 +33,18 @@ function parseService(text: string): WebhookFlags['webhookService'] {
   return { namespace: namespace!, name: name! };
 }
 
-export function webhookOptions(): Option[] {
+export function addWebhookOptions(command: Command): void {
+  for (const option of webhookOptions()) command.addOption(option);
+  // Registered and out of reach, they would fail every request that they match.
+  command.hook('preAction', () => {
+    const { webhookUrl, webhookService } = command.opts<WebhookFlags>();
+    const remote = webhookUrl ? !['127.0.0.1', 'localhost'].includes(new URL(webhookUrl).hostname) : webhookService;
+    if (!remote || command.getOptionValueSource('host') !== 'default') return;
+    throw new SetupError('The API server would not reach webhooks that listen on 127.0.0.1. Add --host 0.0.0.0.');
+  });
+}
+
+function webhookOptions(): Option[] {
   return [
     new Option('--webhook-url <url>', 'serve the admission webhooks, and register them at https://HOST:PORT')
       .argParser(parseUrl)

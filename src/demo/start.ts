@@ -10,7 +10,7 @@ export async function startDemo(prepare: PrepareDemo, options: ClusterOptions): 
   const { cluster, settings } = stage;
   const demo = stage.demos[0]!;
   try {
-    await cluster.run({ env: settings });
+    await cluster.run({ env: settings, webhooks: true });
     for (const sample of demo.samples) await applySample(cluster.kube, sample);
     const problems = (): string[] => cluster.logs.filter((line) => /"level":"(error|warn)"/.test(line)).slice(-5);
     await until(

@@ -20,7 +20,7 @@ import { startValkey, type Valkey } from '../sandbox/valkey.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
 import { until, type WaitOptions } from './wait.ts';
-import { removeWebhooks, webhooksInForce } from './webhooks.ts';
+import { loopbackWebhooks, removeWebhooks, webhooksInForce } from './webhooks.ts';
 
 export interface ClusterOptions extends ControlPlaneOptions {
   /** Their CRDs are installed, except where `crds` has one of the same name. */
@@ -31,8 +31,6 @@ export interface RunOptions extends Partial<Omit<EngineOptions, 'webhooks'>> {
   /** Turns the webhooks on, and waits until the API server calls them. They stay registered until `removeWebhooks`. */
   webhooks?: boolean | Partial<WebhookOptions>;
 }
-
-const LOOPBACK: WebhookOptions = { endpoint: { url: 'https://127.0.0.1:0' }, address: { host: '127.0.0.1', port: 0 } };
 
 type WithStatus = KubeObject<{ status?: StandardStatus }>;
 const PREFIX = 'evenkeel';
@@ -59,6 +57,7 @@ export class TestCluster extends ClusterObjects {
   readonly redis: RedisConnection;
   /** The log lines of every engine started by `run`. */
   readonly logs: string[] = [];
+  readonly #controllers: readonly Controller[];
   readonly #ledgers: Map<Controller, Ledger>;
   readonly #stops: (() => Promise<unknown>)[] = [];
 
@@ -73,13 +72,16 @@ export class TestCluster extends ClusterObjects {
     this.controlPlane = controlPlane;
     this.valkey = valkey;
     this.redis = redis;
-    this.#ledgers = new Map(controllers.map((controller) => [controller, new Ledger(redis, controller)]));
+    this.#controllers = controllers;
+    this.#ledgers = new Map(
+      controllers.filter(isQueued).map((controller) => [controller, new Ledger(redis, controller)]),
+    );
   }
 
   /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
   async run({ webhooks, ...options }: RunOptions = {}): Promise<Engine> {
     const engine = await Engine.create({
-      controllers: [...this.#ledgers.keys()],
+      controllers: this.#controllers,
       roles: ['gateway', 'worker'],
       codeVersion: 'test',
       env: {},
@@ -88,7 +90,7 @@ export class TestCluster extends ClusterObjects {
       // A test may stop at a breakpoint, or share a busy machine.
       leaseMs: 30_000,
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
-      webhooks: webhooks ? { ...LOOPBACK, ...(webhooks === true ? {} : webhooks) } : undefined,
+      webhooks: webhooks ? { ...loopbackWebhooks(), ...(webhooks === true ? {} : webhooks) } : undefined,
       ...options,
     });
     this.#stops.push(() => engine.stop());
@@ -243,7 +245,7 @@ export class TestCluster extends ClusterObjects {
   }
 
   #ledgerOf(kind: Kind): Ledger | undefined {
-    return [...this.#ledgers].find(([each]) => each.resource.id === kind.id && isQueued(each))?.[1];
+    return [...this.#ledgers].find(([{ resource }]) => resource.id === kind.id)?.[1];
   }
 
   async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {

@@ -1,9 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { configurationKinds, MANAGED_BY } from '../gateway/admission/configurations.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ConfigMap } from '../resource/builtin.ts';
 import { messageOf } from '../resource/errors.ts';
 import { until } from './wait.ts';
+
+/** For a sandbox's API server, on a free port. */
+export function loopbackWebhooks(): WebhookOptions {
+  return { endpoint: { url: 'https://127.0.0.1:0' }, address: { host: '127.0.0.1', port: 0 } };
+}
 
 /**
  * Waits until the API server acts on the webhook configurations as they are now. It learns of them in order, so this

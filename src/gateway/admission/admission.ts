@@ -70,6 +70,10 @@ export class Admission {
     );
   }
 
+  get port(): number {
+    return (this.#server.server.address() as AddressInfo).port;
+  }
+
   /** Only the start counts. A later fault would hit every replica at once, and take a working webhook off its Service. */
   problems(): Record<string, string> {
     return this.#startProblem ? { registration: this.#startProblem } : {};
@@ -83,8 +87,7 @@ export class Admission {
     await listen(this.#server, address, '--webhook-port');
     const { endpoint } = this.install;
     if ('url' in endpoint) {
-      const { port } = this.#server.server.address() as AddressInfo;
-      this.install = { ...this.install, endpoint: { url: endpoint.url.replace(/:0$/, `:${port}`) } };
+      this.install = { ...this.install, endpoint: { url: endpoint.url.replace(/:0$/, `:${this.port}`) } };
     }
     const registrations = webhookConfigurations([...controllers.keys()], this.install).map(
       (configuration) => new Registration(kube, configuration),

@@ -85,16 +85,24 @@ export function certificateFiles(folder: string): IdentitySource {
   const read = (name: string): Promise<string> => readFile(join(folder, name), 'utf8');
   return async (registered) => {
     try {
-      const [cert, key, ca] = await Promise.all([read('tls.crt'), read('tls.key'), read('ca.crt').catch(ifMissing)]);
+      const [cert, key, ca] = [await read('tls.crt'), await read('tls.key'), await read('ca.crt').catch(ifMissing)];
       if (!readKeyPair({ cert, key })) throw new Error('tls.key is not the key of a certificate in tls.crt');
+      if (!ca?.trim()) return { cert, key, bundle: undefined };
       // Replicas get new files at different times, so a CA stays until it expires.
-      return { cert, key, bundle: ca?.trim() ? updateBundle({ previous: registered, add: [ca] }) : undefined };
+      const bundle = updateBundle({ previous: registered, add: [ca] });
+      if (!vouchesFor(bundle, cert)) throw new Error('no current CA in ca.crt signed tls.crt');
+      return { cert, key, bundle };
     } catch (error) {
       throw new SetupError(
         `Cannot use the certificate in ${folder} (${messageOf(error)}). --webhook-cert-dir needs tls.crt and tls.key, in PEM.`,
       );
     }
   };
+}
+
+function vouchesFor(bundle: string, chain: string): boolean {
+  const cas = readCertificates(bundle);
+  return readCertificates(chain).some((link) => cas.some((ca) => ca.pem === link.pem || isIssuedBy(link, ca)));
 }
 
 function ifMissing(error: unknown): undefined {

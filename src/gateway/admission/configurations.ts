@@ -34,6 +34,9 @@ function entriesOf(
 ): Entry[] {
   const { resource, name, admission } = controller;
   const path = paths[0]!;
+  const labelled = Object.entries(admission.labels).map(([key, value]) =>
+    value === true ? { key, operator: 'Exists' } : { key, operator: 'In', values: [value] },
+  );
   const entry: Entry = {
     name: `${stage}.${name}.evenkeel.dev`,
     clientConfig:
@@ -50,11 +53,7 @@ function entriesOf(
         ...(namespaces ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...namespaces] }] : []),
       ],
     },
-    objectSelector: {
-      matchExpressions: Object.entries(admission.labels).map(([key, value]) =>
-        value === true ? { key, operator: 'Exists' } : { key, operator: 'In', values: [value] },
-      ),
-    },
+    objectSelector: labelled.length > 0 ? { matchExpressions: labelled } : {},
     failurePolicy: admission.failurePolicy,
     timeoutSeconds: Math.ceil(admission.timeoutMs / 1000),
     sideEffects: 'NoneOnDryRun',

@@ -35,6 +35,7 @@ export class Registration {
   readonly #definition: string;
   #stored: Stored | undefined;
   #written: { version: string; bundle: string | undefined } | undefined;
+  #hadItsWay = false;
   #yieldingSince: number | undefined;
 
   constructor(kube: KubeClient, wanted: Configuration) {
@@ -54,15 +55,20 @@ export class Registration {
     return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
   }
 
+  /** Without a bundle, whichever is registered stays. */
   async write(bundle: string | undefined): Promise<void> {
+    if (this.#stored || this.#wanted.webhooks.length > 0) await this.#update(bundle);
+    this.#hadItsWay = true;
+  }
+
+  async #update(bundle: string | undefined): Promise<void> {
     const stored = this.#stored;
-    if (!stored && this.#wanted.webhooks.length === 0) return;
-    const caBundle = bundle && Buffer.from(bundle).toString('base64');
+    const caBundle = bundle ? Buffer.from(bundle).toString('base64') : stored?.webhooks?.[0]?.clientConfig.caBundle;
     const trusting = (entries: Entry[] = []): Entry[] =>
       entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));
 
     if (stored && this.#yieldsTo(stored)) {
-      if (!caBundle || (stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
+      if ((stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
       await this.#apply(trusting(stored.webhooks), stored.metadata.annotations![DEFINITION]!);
     } else if (
       !stored ||
@@ -94,7 +100,7 @@ export class Registration {
 
   #yieldsTo({ metadata }: Stored): boolean {
     const definition = metadata.annotations?.[DEFINITION] ?? this.#definition;
-    const replaced = this.#written !== undefined && definition !== this.#definition;
+    const replaced = this.#hadItsWay && definition !== this.#definition;
     this.#yieldingSince = replaced ? (this.#yieldingSince ?? Date.now()) : undefined;
     return replaced && Date.now() - this.#yieldingSince! < YIELD_MS;
   }

@@ -1,0 +1,232 @@
+import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { connect } from 'node:tls';
+import { setTimeout } from 'node:timers/promises';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  defineController,
+  issueCa,
+  issueCertificate,
+  MutatingWebhookConfiguration,
+  readCertificates,
+  Role,
+  RoleBinding,
+  Secret,
+  ServiceAccount,
+  ValidatingWebhookConfiguration,
+} from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { renewed } from '../../src/gateway/admission/certificates.ts';
+import { webhookConfigurations } from '../../src/gateway/admission/configurations.ts';
+import { installOf, webhookRules } from '../../src/gateway/admission/install.ts';
+import type { Engine } from '../../src/runtime/engine.ts';
+import { Gadget, registered } from './fixtures.ts';
+
+const sizing = (size: number) =>
+  defineController({ resource: Gadget, mutate: (gadget) => void (gadget.spec = { size, ...gadget.spec }) });
+const gadgets = sizing(3);
+
+let cluster: TestCluster;
+const engines: Engine[] = [];
+beforeAll(async () => {
+  cluster = await startCluster({ controllers: gadgets });
+});
+afterEach(async () => {
+  await Promise.all(engines.splice(0).map((engine) => engine.stop()));
+  await cluster.removeWebhooks();
+});
+afterAll(() => cluster?.stop());
+
+async function gateway(webhooks = {}, options = {}) {
+  const engine = await cluster.run({ roles: ['gateway'], webhooks: { checkEveryMs: 500, ...webhooks }, ...options });
+  engines.push(engine);
+  return engine;
+}
+
+let created = 0;
+const create = (namespace = 'default', spec: any = {}, metadata = {}) =>
+  cluster.create(Gadget, { metadata: { name: `g${created++}`, namespace, ...metadata }, spec });
+
+/** What a new connection is shown. Rejects unless the API server would accept it. */
+async function presented(engine: Engine) {
+  const { ca } = await registered(cluster, engine);
+  const socket = connect({ host: '127.0.0.1', port: engine.admission!.port, ca });
+  await once(socket, 'secureConnect');
+  const certificate = socket.getPeerX509Certificate()!.toString();
+  socket.destroy();
+  return certificate;
+}
+
+/** Creates, and new connections to each gateway, one after another until `change` is done. Any failure rejects. */
+async function underLoad(change: () => Promise<unknown>) {
+  let going = true;
+  const load = async () => {
+    while (going) await Promise.all([create(), ...engines.map(presented), setTimeout(20)]);
+    // A changed bundle makes the API server connect afresh.
+    await create();
+  };
+  await Promise.all([load(), change().finally(() => (going = false))]);
+}
+
+test('two gateways that start together share one CA, and replacing it fails no create', async () => {
+  const pair = await Promise.all([gateway(), gateway()]);
+  const first = await presented(pair[0]);
+  expect(await presented(pair[1])).toBe(first);
+  expect(readCertificates((await registered(cluster, pair[0])).ca)).toHaveLength(1);
+
+  const secret = { name: pair[0].admission!.install.name, namespace: 'default' };
+  await underLoad(async () => {
+    await cluster.delete(Secret, secret);
+    for (const engine of pair) await expect.poll(() => presented(engine)).not.toBe(first);
+    // The last step, which comes ten minutes later when left alone: the old CA is trusted no more.
+    const signer = (await cluster.get(Secret, secret))!.data!['signer.crt']!;
+    await cluster.patch(Secret, secret, { data: { 'ca.crt': signer } });
+    await expect.poll(async () => (await registered(cluster, pair[0])).ca).toBe(atob(signer));
+    expect(new X509Certificate(first).verify(new X509Certificate(atob(signer)).publicKey)).toBe(false);
+  });
+  expect(await presented(pair[1])).toBe(await presented(pair[0]));
+});
+
+test('with age the certificate is renewed, then the CA, and the old CA goes after an overlap', async () => {
+  const after = (days: number) => new Date(Date.UTC(2030, 0) + days * 86_400_000);
+  const at = (days: number, stored = {}) => renewed(stored, '', 'hooks.example.svc', after(days));
+  const start = await at(0);
+  expect(await at(290, start)).toEqual(start);
+  const yearOn = await at(293, start);
+  expect([yearOn['tls.crt'] === start['tls.crt'], yearOn['ca.crt']]).toEqual([false, start['ca.crt']]);
+  const rotated = await at(2921, yearOn);
+  expect(rotated['ca.crt']).toBe(start['signer.crt'] + rotated['signer.crt']);
+  expect(await at(2921.01, rotated)).toEqual({ ...rotated, 'ca.crt': rotated['signer.crt'] });
+});
+
+test('certificate files may vanish for 5 s and return from another CA, and no create fails', async () => {
+  const folder = `${cluster.controlPlane.directory}/certs`;
+  // As the kubelet mounts a Secret: the files are links through one link that is swapped.
+  async function mount(version: string) {
+    const ca = await issueCa({ commonName: version, lifetime: '1d' });
+    const pair = await issueCertificate(ca, {
+      commonName: 'hooks',
+      hosts: ['127.0.0.1'],
+      usages: ['server'],
+      lifetime: '1d',
+    });
+    await mkdir(`${folder}/${version}`, { recursive: true });
+    for (const [name, pem] of Object.entries({ 'tls.crt': pair.cert, 'tls.key': pair.key, 'ca.crt': ca.cert })) {
+      await writeFile(`${folder}/${version}/${name}`, pem.replaceAll('\n', '\r\n'));
+    }
+    await symlink(version, `${folder}/..next`);
+    await rename(`${folder}/..next`, `${folder}/..data`);
+    return pair.cert;
+  }
+  await expect(gateway({ certDir: folder })).rejects.toThrow(/Cannot use the certificate in .*certs/);
+  const first = await mount('one');
+  for (const name of ['tls.crt', 'tls.key', 'ca.crt']) await symlink(`..data/${name}`, `${folder}/${name}`);
+  const engine = await gateway({ certDir: folder });
+
+  await underLoad(async () => {
+    await rm(`${folder}/..data`);
+    await setTimeout(5000);
+    expect(await presented(engine)).toBe(first);
+    const second = await mount('two');
+    await expect.poll(() => presented(engine)).toBe(second);
+  });
+  expect(cluster.logs.filter((line) => line.includes('Cannot use the certificate'))).toHaveLength(1);
+});
+
+test('a configuration that is edited or deleted is restored', async () => {
+  const engine = await gateway();
+  const { metadata, webhooks } = await registered(cluster, engine);
+  const current = async () => (await registered(cluster, engine)).webhooks;
+  await cluster.patch(ValidatingWebhookConfiguration, metadata, {
+    webhooks: [{ ...webhooks![0], failurePolicy: 'Ignore' }],
+  });
+  await expect.poll(current).toEqual(webhooks);
+  await cluster.delete(ValidatingWebhookConfiguration, metadata);
+  await expect.poll(current).toEqual(webhooks);
+});
+
+test('in a rollout the later rules stand, though the earlier gateway is still there', async () => {
+  const rollout = { name: 'rollout', checkEveryMs: 20 };
+  await gateway(rollout, { controllers: [defineController({ resource: Gadget, validate() {} })] });
+  const later = await gateway({ ...rollout, checkEveryMs: 60_000 });
+  // Only the earlier one checks often enough to register the CA that this adds, which shows that it has looked.
+  const { cert } = await issueCa({ commonName: 'another', lifetime: '1d' });
+  const bundle = (await registered(cluster, later)).ca + cert;
+  await cluster.patch(Secret, { name: 'rollout', namespace: 'default' }, { data: { 'ca.crt': btoa(bundle) } });
+  const mutating = async () =>
+    (await cluster.get(MutatingWebhookConfiguration, rollout))!.webhooks?.[0]?.clientConfig.caBundle;
+  await expect.poll(mutating).toBe(btoa(bundle));
+  expect((await create()).spec.size).toBe(3);
+});
+
+test('installs in different namespaces keep apart', async () => {
+  const [one, two] = [await cluster.namespace(), await cluster.namespace()];
+  await Promise.all([gateway({}, { namespaces: [one] }), gateway({}, { namespaces: [two], controllers: [sizing(4)] })]);
+  expect([(await create(one)).spec.size, (await create(two)).spec.size]).toEqual([3, 4]);
+  await expect(create()).rejects.toThrow('spec.size: Required value');
+});
+
+test('a start with other controllers at the same URL removes what the last one registered', async () => {
+  const address = { host: '127.0.0.1', port: (await gateway()).admission!.port };
+  await engines.pop()!.stop();
+  await gateway({ address }, { controllers: [defineController({ resource: ConfigMap, validate() {} })] });
+  expect((await create('default', { size: 1, min: 2 })).spec.size).toBe(1);
+});
+
+test('with every gateway down, kube-system, its own namespace and finalizers are not held up', async () => {
+  const home = await cluster.namespace();
+  const controllers = [gadgets, defineController({ resource: ConfigMap, validate: (_, ctx) => ctx.forbid('no') })];
+  await gateway({ home }, { controllers });
+  expect((await create(home)).spec.size).toBe(3);
+  await cluster.create(ConfigMap, { metadata: { name: 'settings', namespace: home } });
+  const held = await create('default', {}, { finalizers: ['example.com/keep'] });
+  await engines.pop()!.stop();
+
+  await expect(create()).rejects.toThrow('failed calling webhook');
+  for (const namespace of [home, 'kube-system']) await create(namespace, { size: 1 });
+  await cluster.delete(Gadget, held);
+  for (const more of [{ spec: { size: 1 } }, { metadata: { finalizers: null, labels: { a: 'b' } } }]) {
+    await expect(cluster.patch(Gadget, held, { metadata: { finalizers: null }, ...more })).rejects.toThrow(
+      'failed calling webhook',
+    );
+  }
+  await cluster.patch(Gadget, held, { metadata: { finalizers: null } });
+  await cluster.gone(Gadget, held);
+});
+
+test("a Secret of that name that is somebody else's is left alone", async () => {
+  const secret = await cluster.create(Secret, { metadata: { name: 'taken', namespace: 'default' } });
+  await expect(gateway({ name: 'taken' })).rejects.toThrow("is not evenkeel's");
+  expect(await cluster.get(Secret, secret)).toEqual(secret);
+});
+
+test('behind a Service, the exported rules are enough to register', async () => {
+  const namespace = await cluster.namespace();
+  const endpoint = { service: { namespace, name: 'hooks' } };
+  const install = installOf([gadgets], { endpoint });
+  const rules: any = webhookRules(install);
+  const metadata = { name: 'gateway', namespace };
+  const binding = (kind: string) => ({
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind, name: 'gateway' },
+    subjects: [{ kind: 'ServiceAccount', ...metadata }],
+  });
+  await cluster.create(ServiceAccount, { metadata });
+  await cluster.create(Role, { metadata, rules: rules.secretNamespace });
+  await cluster.create(RoleBinding, { metadata, ...binding('Role') });
+  await cluster.create(ClusterRole, { metadata: { name: 'gateway' }, rules: rules.cluster });
+  await cluster.create(ClusterRoleBinding, { metadata: { name: 'gateway' }, ...binding('ClusterRole') });
+  const kubectl = (args: string[]) => cluster.controlPlane.kubectl(args);
+  const config = JSON.parse((await kubectl(['config', 'view', '--raw', '--flatten', '-o', 'json'])).stdout);
+  config.users[0].user = { token: (await kubectl(['create', 'token', 'gateway', '-n', namespace])).stdout.trim() };
+  const kubeconfig = `${cluster.controlPlane.directory}/gateway.json`;
+  await writeFile(kubeconfig, JSON.stringify(config));
+
+  const engine = await gateway({ endpoint }, { kubeconfig });
+  expect(await registered(cluster, engine)).toMatchObject(webhookConfigurations([gadgets], install)[1]!);
+  const secret = await cluster.get(Secret, { name: install.name, namespace });
+  expect(readCertificates(atob(secret!.data!['tls.crt']!))[0]!.hosts).toEqual([`hooks.${namespace}.svc`]);
+});
