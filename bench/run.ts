@@ -13,6 +13,7 @@ const suites: Record<string, boolean> = {
   scaling: true,
   untuned: true,
   admission: true,
+  openstack: true,
   huge: false,
 };
 

@@ -1,0 +1,96 @@
+// Control planes of three brokers and a client each, against the stand-ins, which run in this process.
+import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { issueCertificate } from 'evenkeel';
+import type { TestCluster } from 'evenkeel/testing';
+import { OpenStackControlPlane } from '../src/controllers/openstack/control-plane/resource.ts';
+import controllers from '../src/controllers/openstack/index.ts';
+import demo from '../src/demo/openstack/index.ts';
+import { KeystoneAPI } from '../src/demo/openstack/kinds.ts';
+import { controlPlaneSample, keystoneSample } from '../src/demo/openstack/samples.ts';
+import { startStage } from '../src/demo/stage.ts';
+import { inParallel, quiet, type Report, usageOf } from './harness.ts';
+import { seconds } from './widgets.ts';
+
+const USER = 'openstack-operator';
+
+export default async function openstack(report: Report): Promise<void> {
+  for (let round = 0; round < report.rounds; round++) await measure(report, 1);
+  await measure(report, 200);
+}
+
+async function measure(report: Report, count: number): Promise<void> {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'evenkeel-bench-'));
+  await using cleanup = new AsyncDisposableStack();
+  const audit = auditIn(folder.path);
+  const { cluster, settings } = cleanup.adopt(
+    await startStage({ controllers, demos: [demo], apiServerArgs: audit.flags }),
+    (stage) => stage.stop(),
+  );
+  const planes = Array.from({ length: count }, () => ({ name: 'openstack', namespace: '' }));
+  await inParallel(count, 16, async (index) => {
+    const namespace = (planes[index]!.namespace = await cluster.namespace());
+    await cluster.create(KeystoneAPI, { ...keystoneSample, metadata: { name: 'keystone', namespace } });
+  });
+  const KUBECONFIG = await kubeconfigIn(folder.path, cluster);
+  const { pid } = await cluster.spawn('run', ['openstack'], { ...settings, KUBECONFIG }).ready();
+  const settle = (): Promise<void> => quiet(pid, cluster.controlPlane.apiServerPid);
+  await settle();
+
+  const idle = { requests: audit.count(), cpuSeconds: usageOf(pid).cpuSeconds };
+  const elapsed = await seconds(async () => {
+    await inParallel(count, 16, (index) =>
+      cluster.create(OpenStackControlPlane, { ...controlPlaneSample, metadata: planes[index]! }),
+    );
+    for (const plane of planes) await cluster.ready(OpenStackControlPlane, plane, { timeoutMs: 600_000 });
+  });
+  await settle();
+  const settled = { requests: audit.count(), cpuSeconds: usageOf(pid).cpuSeconds };
+  await cluster.runNow(OpenStackControlPlane, planes[0]!);
+  await settle();
+
+  const size = count === 1 ? '1 control plane' : `${count} control planes`;
+  const each = (before: number, after: number): number => (after - before) / count;
+  report.add(`${size}: until Ready`, 's', elapsed);
+  report.add(`${size}: API reads each`, '', each(idle.requests.reads, settled.requests.reads));
+  report.add(`${size}: API writes each`, '', each(idle.requests.writes, settled.requests.writes));
+  report.add(`${size}: CPU each`, 'ms', each(idle.cpuSeconds, settled.cpuSeconds) * 1000);
+  report.add(`${size}: API reads of a further pass`, '', audit.count().reads - settled.requests.reads);
+  report.add(`${size}: API writes of a further pass`, '', audit.count().writes - settled.requests.writes);
+}
+
+/** The API server's metrics cannot tell the operator's requests from the stand-ins', but its audit log can. */
+function auditIn(folder: string): { flags: string[]; count(): { reads: number; writes: number } } {
+  const [policy, log] = [join(folder, 'policy.json'), join(folder, 'audit.log')];
+  const rules = [{ level: 'Metadata', users: [USER] }];
+  writeFileSync(
+    policy,
+    JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules }),
+  );
+  return {
+    flags: [`--audit-policy-file=${policy}`, `--audit-log-path=${log}`, '--audit-log-maxsize=1000'],
+    count() {
+      const text = readFileSync(log, 'utf8');
+      const tally = (verbs: string): number => text.match(new RegExp(`"verb":"(${verbs})"`, 'g'))?.length ?? 0;
+      return { reads: tally('get|list'), writes: tally('create|update|patch|delete') };
+    },
+  };
+}
+
+async function kubeconfigIn(folder: string, { controlPlane }: TestCluster): Promise<string> {
+  const { server, ca, clientCa } = controlPlane;
+  const request = { commonName: USER, organizations: ['system:masters'], usages: ['client'], lifetime: '1d' } as const;
+  const { cert, key } = await issueCertificate(clientCa, request);
+  const path = join(folder, 'kubeconfig');
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': USER,
+    contexts: [{ name: USER, context: { cluster: USER, user: USER } }],
+    clusters: [{ name: USER, cluster: { server, 'certificate-authority-data': btoa(ca) } }],
+    users: [{ name: USER, user: { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) } }],
+  };
+  writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
+  return path;
+}
