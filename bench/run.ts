@@ -12,6 +12,7 @@ const suites: Record<string, boolean> = {
   large: true,
   scaling: true,
   untuned: true,
+  failover: true,
   admission: true,
   openstack: true,
   huge: false,

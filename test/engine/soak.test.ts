@@ -1,0 +1,57 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { startCluster } from 'evenkeel/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import widgets, { Widget } from '../../examples/widget.ts';
+import { startApiProxy } from '../support/api-proxy.ts';
+
+const REPORT_HEAP = `process.on('SIGUSR2', () => { gc(); console.log('heap ' + process.memoryUsage().heapUsed); });`;
+
+test(
+  'Redis keys, heap and sockets level off as objects come and go and watches are cut',
+  { timeout: 400_000 },
+  async () => {
+    const cluster = await startCluster({ controllers: widgets });
+    onTestFinished(() => cluster.stop());
+    using proxy = await startApiProxy(cluster);
+    const preload = join(cluster.controlPlane.directory, 'heap.cjs');
+    writeFileSync(preload, REPORT_HEAP);
+    const env = { KUBECONFIG: proxy.kubeconfig, NODE_OPTIONS: `--expose-gc --require ${preload}` };
+    const process = await cluster
+      .spawn('run', ['examples/widget.ts', '--log-level', 'info', '--lease', '20s'], env)
+      .ready();
+    const heaps = () => [...process.output.matchAll(/heap (\d+)/g)].map((match) => Number(match[1]));
+    const patience = { timeout: 120_000, interval: 500 };
+    const { client } = cluster.redis;
+
+    let cuts = 0;
+    const sockets: number[] = [];
+    for (let wave = 0; wave < 3; wave++) {
+      for (let batch = 0; batch < 40; batch++) {
+        const names = Array.from({ length: 50 }, (_, index) => `w${wave}-${batch}-${index}`);
+        await Promise.all(
+          names.map((name) =>
+            cluster.create(Widget, { metadata: { name, namespace: 'default' }, spec: { value: name } }),
+          ),
+        );
+        await expect.poll(() => proxy.watches.size).toBeGreaterThan(0);
+        proxy.watches.forEach((watch) => (watch.cut(), cuts++));
+      }
+      await expect.poll(() => client.hlen('evenkeel:state:widget:results'), patience).toBe(2000);
+      await cluster.controlPlane.kubectl(['delete', '--raw', '/apis/bench.example.com/v1/namespaces/default/widgets']);
+      // What remains is a handful of keys per controller, and none per object.
+      await expect.poll(() => client.dbsize(), patience).toBeLessThan(15);
+      await expect
+        .poll(async () => (await cluster.controlPlane.kubectl(['get', 'configmaps', '-o', 'name'])).stdout, patience)
+        .not.toContain('/w');
+      process.signal('SIGUSR2');
+      await expect.poll(heaps).toHaveLength(wave + 1);
+      sockets.push(await proxy.connections());
+    }
+
+    expect(cuts).toBeGreaterThanOrEqual(100);
+    expect(Math.max(...sockets)).toBeLessThanOrEqual(40);
+    // One wave's leak of even 1 KB an object would show.
+    expect(heaps()[2]! - heaps()[1]!).toBeLessThan(2_000_000);
+  },
+);
