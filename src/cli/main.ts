@@ -5,9 +5,13 @@ import { ToolError } from '../sandbox/toolchain.mjs';
 import { devCommand } from './dev.ts';
 import { initCommand } from './init.ts';
 import { manifestsCommand } from './manifests.ts';
+import { pauseCommands } from './pause.ts';
 import { planCommand } from './plan.ts';
+import { requeueCommand } from './requeue.ts';
 import { roleCommands } from './roles.ts';
+import { statusCommand } from './status.ts';
 import { typesCommand } from './types.ts';
+import { whyCommand } from './why.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
@@ -19,6 +23,10 @@ for (const command of [
   devCommand(),
   typesCommand(),
   planCommand(),
+  statusCommand(),
+  whyCommand(),
+  requeueCommand(),
+  ...pauseCommands(),
 ]) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }

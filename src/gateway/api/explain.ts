@@ -32,6 +32,10 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
       return "The controller's code or settings changed";
     case 'enqueued':
       return `${other} asked for it`;
+    case 'admission':
+      return `A request${author} to change it was admitted`;
+    case 'event':
+      return `An event was pushed${by ? `: ${by}` : ''}`;
     case 'manual':
       return 'Somebody asked for a run';
     default:
