@@ -3,6 +3,7 @@ export type {
   ApplyOptions,
   ApplyResult,
   Context,
+  DeleteOptions,
   ListOptions,
   Reader,
   StatusContext,

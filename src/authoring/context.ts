@@ -34,7 +34,7 @@ export interface Reader<Readable extends Kind = Kind> {
 export interface ApplyOptions {
   /**
    * - `own` (default): the object is new or already this owner's. Anything else fails with reason `NotOwned`.
-   * - `adopt`: as `own`, but also takes an object that has no controller.
+   * - `adopt`: as `own`, but also takes an object that has no controller, or that was retained by an owner now gone.
    * - `share`: sets these fields on an object that anyone may own. It is never pruned or deleted with the owner.
    */
   mode?: 'own' | 'adopt' | 'share';
@@ -44,6 +44,8 @@ export interface ApplyOptions {
   createOnly?: boolean;
   /** Keep the object when its owner is deleted. Always so for CRDs, Namespaces, volumes and their claims. */
   retain?: boolean;
+  /** One of this owner's objects, to be the owner in its place. The new object goes with that one, and is not pruned. */
+  under?: KubeObject;
 }
 
 export type ApplyResult = 'created' | 'changed' | 'unchanged';
@@ -125,6 +127,13 @@ export interface Context<
   ): Promise<'changed' | 'unchanged' | 'absent'>;
   /** Asks once for the deletion of an object of this owner's, and does not wait for it. */
   delete(kind: Owned, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult>;
+  /** Of a kind that it only reads, nothing is this owner's. This needs `delete` in `permissions`. */
+  delete(kind: Read, target: Target | KubeObject, options: DeleteOptions & { foreign: true }): Promise<DeleteResult>;
+  /**
+   * Writes an object back as it is, so that it is stored in its CRD's current storage version. For a kind that is only
+   * read, this needs `patch` in `permissions`.
+   */
+  rewrite(kind: Owned | Edited | Read, target: Target): Promise<void>;
   /** Deletes this owner's objects of a kind, except those in `keep`. Returns what it deleted. */
   prune(kind: Owned, options: PruneOptions): Promise<ObjectName[]>;
   /** Whether the object being reconciled is the controlling owner of this one. */

@@ -67,7 +67,13 @@ export function ownerKey(owner: OwnerName | undefined, kind: Kind, namespaced: b
   return namespaced ? keyOf(owner) : owner.name;
 }
 
-function controllerOf({ ownerReferences }: Metadata): OwnerReference | undefined {
+/** The name of the owner of this kind that a retained object is marked with. That owner may be gone. */
+export function retainerOf(child: Metadata, ownerKind: Kind): ObjectName | undefined {
+  const owner = child.annotations?.[RETAIN_ANNOTATION] && !controllerOf(child) ? ownerOf(child) : undefined;
+  return owner?.kindId === ownerKind.id ? owner : undefined;
+}
+
+export function controllerOf({ ownerReferences }: Metadata): OwnerReference | undefined {
   return ownerReferences?.find((reference) => reference.controller);
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type * as Yaml from 'yaml';
 import { isRecord } from './object.ts';
 
@@ -31,23 +32,18 @@ export async function parseYaml(text: string, { scalars = 'kubectl' }: YamlOptio
     throw new YamlError(lineCounter.linePos(offset).line, problem);
   };
   // The library gives the tree and `valueOf` the values, since none of its schemas is kubectl's.
-  const documents: Yaml.Document.Parsed[] = yaml.parseAllDocuments(
-    text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'),
-    {
-      schema: 'failsafe',
-      resolveKnownTags: false,
-      uniqueKeys: false,
-      prettyErrors: false,
-      lineCounter,
-    },
-  );
+  const tokens = new yaml.Parser(lineCounter.addNewLine).parse(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
+  const composer = new yaml.Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false });
   const syntaxProblem = text.includes('\u00A0') ? `${SYNTAX_PROBLEM}; the text holds no-break spaces` : SYNTAX_PROBLEM;
   const reading = { yaml, fail, asText: scalars === 'text', budget: EXPANSION_FLOOR + EXPANSION_RATIO * text.length };
-  return documents
-    .map(({ errors: [error], contents }) =>
-      error ? fail(error.pos[0], PROBLEMS[error.code] ?? syntaxProblem) : valueOf(contents, reading, new Map()),
-    )
-    .filter((document) => document !== null);
+  const values: unknown[] = [];
+  for (const { errors, contents } of composer.compose(tokens)) {
+    const [error] = errors;
+    if (error) fail(error.pos[0], PROBLEMS[error.code] ?? syntaxProblem);
+    // A long stream must not keep a run from renewing its lease.
+    if (values.push(valueOf(contents, reading, new Map())) > 1) await setImmediate();
+  }
+  return values.filter((value) => value !== null);
 }
 
 /** One YAML stream that kubectl, and any other YAML 1.1 or 1.2 reader, reads back as these documents. */

@@ -52,6 +52,8 @@ export function apiServerFlags(port: number, hasControllerManager: boolean): str
     `--service-account-key-file=${files.serviceAccountKey}`,
     `--service-account-signing-key-file=${files.serviceAccountKey}`,
     '--service-cluster-ip-range=10.96.0.0/16',
+    // No cluster IP is routed here. This way a call to a Service with no endpoints fails at once, and dials nothing.
+    '--enable-aggregator-routing',
     '--allow-privileged',
     '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
     // It refuses pods until a controller has made the namespace's default account.

@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { digest } from '../resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
-import type { Manifest, Metadata, ObjectName } from '../resource/object.ts';
+import type { KubeObject, Manifest, Metadata, ObjectName } from '../resource/object.ts';
 import {
   canReferTo,
   controllerReference,
@@ -47,15 +47,16 @@ export class Applier {
   async apply(
     kind: Kind,
     manifest: Manifest,
-    { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false }: ApplyOptions = {},
+    { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under }: ApplyOptions = {},
   ): Promise<ApplyResult> {
     const { memory, masker } = this.#scope;
     const reads = this.#reads;
     const name = await reads.locate(kind, manifest.metadata);
     const ref = refOf(kind, name);
     const retained = retain || holdsData(kind);
-    const labelled = retained || !canReferTo(this.#subject.metadata, name);
-    const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained });
+    const labelled = retained || !canReferTo((under ?? this.#subject).metadata, name);
+    if (under && (labelled || reads.describe(under.metadata).claim !== 'ours')) throw cannotOwn(under, ref);
+    const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
     if (kind.id === 'Secret') masker.addSecret(desired);
     const hash = digest(JSON.stringify([this.#subject.metadata.uid, desired]));
     this.#refuseSecondApply(ref, hash);
@@ -66,20 +67,26 @@ export class Applier {
     const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? memory.applied(ref) : undefined;
     return retryOnConflict(async (retrying) => {
       let existing: Existing | undefined;
-      if (!retrying && reads.latest.has(ref)) existing = reads.latest.get(ref);
+      // No watch traces it back to this owner, so it takes a subscription to hear of its drift.
+      if (under) existing = await this.#read(kind, name, true);
+      else if (!retrying && reads.latest.has(ref)) existing = reads.latest.get(ref);
       else if (!retrying && last)
         existing = { uid: last.uid, resourceVersion: last.version, claim: 'ours', terminating: false };
       else if (retrying || !this.#firstRun || mode !== 'own') existing = await this.#read(kind, name, false);
 
-      const mayWrite = (found: Existing | undefined): boolean =>
-        !found || mode === 'share' || found.claim === 'ours' || (mode === 'adopt' && found.claim === 'unclaimed');
+      const mayWrite = async (found: Existing | undefined): Promise<boolean> =>
+        !found ||
+        mode === 'share' ||
+        found.claim === 'ours' ||
+        (under !== undefined && found.controllerUid === under.metadata.uid) ||
+        (mode === 'adopt' && (await this.#isAbandoned(found)));
       // Reading again with a subscription means that the owner is woken when the way is clear.
-      if (!mayWrite(existing)) existing = await this.#read(kind, name, true);
+      if (!(await mayWrite(existing))) existing = await this.#read(kind, name, true);
       if (existing && createOnly) {
         memory.saw(ref, existing.resourceVersion);
         return 'unchanged';
       }
-      if (!mayWrite(existing)) {
+      if (!(await mayWrite(existing))) {
         if (ifForeign === 'fail') throw notOwned(ref, existing!);
         return this.#write(kind, this.#desired(kind, manifest, name), existing, undefined);
       }
@@ -90,6 +97,11 @@ export class Applier {
       }
       return this.#write(kind, desired, existing, mode === 'share' ? undefined : hash);
     });
+  }
+
+  async #isAbandoned({ claim, retainer }: Existing): Promise<boolean> {
+    if (claim === 'unclaimed') return true;
+    return retainer !== undefined && !(await this.#reads.fetch(this.#scope.controller.resource, retainer, true));
   }
 
   async #read(kind: Kind, name: ObjectName, subscribe: boolean): Promise<Existing | undefined> {
@@ -147,7 +159,7 @@ export class Applier {
     kind: Kind,
     manifest: Manifest,
     name: ObjectName,
-    ownership?: { labelled: boolean; retained: boolean },
+    ownership?: { labelled: boolean; retained: boolean; under: KubeObject | undefined },
   ): Desired {
     const { stored, ref } = this.#subject;
     const { metadata: given, status: _status, ...body } = manifest;
@@ -161,7 +173,7 @@ export class Applier {
         ...(ownership.retained && { [RETAIN_ANNOTATION]: 'true' }),
       };
     } else if (ownership) {
-      metadata.ownerReferences = [controllerReference(stored)];
+      metadata.ownerReferences = [controllerReference(ownership.under ?? stored)];
     }
     return { ...(kind.id === 'Secret' ? withoutStringData(body) : body), metadata };
   }
@@ -183,6 +195,11 @@ function withoutStringData({ stringData, ...secret }: Record<string, unknown>): 
     Buffer.from(value).toString('base64'),
   ]);
   return { ...secret, data: { ...(secret.data as object), ...Object.fromEntries(encoded) } };
+}
+
+function cannotOwn({ kind, metadata }: KubeObject, ref: string): ReconcileError {
+  const message = `${ref} cannot go under ${kind} ${metadata.name}, which must be this owner's and able to own it`;
+  return new ReconcileError({ reason: 'InvalidOwner', message, object: ref });
 }
 
 function notOwned(ref: string, { claim }: Existing): ReconcileError {

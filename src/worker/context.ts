@@ -84,7 +84,13 @@ export class RunContext implements Context {
     this.#applier.apply(this.#owned(kind), manifest, options);
 
   delete = async (kind: Kind, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult> =>
-    this.#remover.delete(this.#owned(kind), target, options);
+    this.#remover.delete(options?.foreign ? this.#readable(kind) : this.#owned(kind), target, options);
+
+  rewrite = async (kind: Kind, target: Target): Promise<void> => {
+    const name = await this.#reads.locate(this.#readable(kind), target);
+    // An empty patch can overwrite nothing, so it needs no precondition.
+    await this.#scope.kube.patch(kind, name, {}).catch(ifAbsent);
+  };
 
   prune = async (kind: Kind, options: PruneOptions): Promise<ObjectName[]> =>
     this.#remover.prune(this.#owned(kind), options);

@@ -4,7 +4,7 @@ import type { Selection } from '../kube/request-path.ts';
 import { listSubscription, objectSubscription } from '../queue/topics.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
-import { type Claim, claimOn } from '../resource/ownership.ts';
+import { type Claim, claimOn, controllerOf, retainerOf } from '../resource/ownership.ts';
 import { validated, validatedList } from '../resource/validate.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
@@ -12,6 +12,8 @@ import type { Subject } from './subject.ts';
 /** What a write needs to know of the object that is there. Copied, as a handler may change what it was given. */
 export interface Existing extends Pick<Metadata, 'uid' | 'resourceVersion' | 'managedFields'> {
   claim: Claim;
+  controllerUid?: string | undefined;
+  retainer?: ObjectName | undefined;
   terminating: boolean;
 }
 
@@ -90,7 +92,15 @@ export class Reads {
 
   describe(metadata: Metadata): Existing {
     const { uid, resourceVersion, managedFields, deletionTimestamp } = metadata;
-    const claim = claimOn(metadata, this.#scope.controller.resource, this.#subject.metadata);
-    return { uid, resourceVersion, managedFields, claim, terminating: deletionTimestamp !== undefined };
+    const { resource } = this.#scope.controller;
+    return {
+      uid,
+      resourceVersion,
+      managedFields,
+      claim: claimOn(metadata, resource, this.#subject.metadata),
+      controllerUid: controllerOf(metadata)?.uid,
+      retainer: retainerOf(metadata, resource),
+      terminating: deletionTimestamp !== undefined,
+    };
   }
 }
