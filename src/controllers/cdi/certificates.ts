@@ -1,0 +1,91 @@
+import {
+  ConfigMap,
+  ensureCa,
+  ensureCertificate,
+  type Ensured,
+  type KeyPair,
+  type ObjectName,
+  Secret,
+  updateBundle,
+} from 'evenkeel';
+import {
+  API_SIGNER,
+  BUNDLE_KEY,
+  bundleConfigMap,
+  certificateSecret,
+  type Chain,
+  chains,
+  defaultRotations,
+  formatRotation,
+  parseRotation,
+  type Purpose,
+  type Rotation,
+  ROTATION_ANNOTATION,
+  type Rotations,
+  UPLOAD_PROXY_SIGNER,
+} from './desired/chains.ts';
+import type { Pass } from './pass.ts';
+
+/** The CAs to trust, in PEM. One whose chain failed is missing, and whatever carries it must be left as it is. */
+export interface Bundles {
+  api: string | undefined;
+  uploadProxy: string | undefined;
+}
+
+const style = { keyType: 'rsa', backdate: '1s' } as const;
+
+/** Without `rotations`, each certificate goes on as it was last configured. */
+export async function ensureCertificates(pass: Pass, rotations?: Rotations): Promise<Bundles> {
+  const bundles = new Map<string, string | undefined>();
+  await Promise.all(
+    chains(pass.ctx.settings.CDI_NAMESPACE).map(async (chain) =>
+      bundles.set(chain.signer.name, await pass.attempt(() => ensureChain(pass, chain, rotations))),
+    ),
+  );
+  return { api: bundles.get(API_SIGNER), uploadProxy: bundles.get(UPLOAD_PROXY_SIGNER) };
+}
+
+/** Signer, bundle, target: in this order, nothing is ever signed by a CA that the bundle lacks. */
+async function ensureChain(pass: Pass, chain: Chain, rotations: Rotations | undefined): Promise<string> {
+  const { signer, target } = chain;
+  const previous = (await pass.find(ConfigMap, chain.bundle))?.data?.[BUNDLE_KEY];
+
+  const commonName = `${signer.namespace}_${signer.name}@${Math.floor(Date.now() / 1000)}`;
+  const ca = await ensureSecret(pass, signer, 'ca', rotations, (current, rotation) =>
+    ensureCa(current, { ...style, ...rotation, commonName }),
+  );
+
+  const bundle = updateBundle({ previous, add: [ca.cert] });
+  await pass.apply(bundleConfigMap(chain.bundle, bundle));
+  if (!target) return bundle;
+
+  const { secret, usage, ...identity } = target;
+  await ensureSecret(pass, secret, usage, rotations, async (current, rotation) => {
+    const pair = await ensureCertificate(
+      current,
+      { ca, bundle },
+      { ...style, ...rotation, ...identity, usages: [usage] },
+    );
+    return pair.renewed && usage === 'server' ? { ...pair, cert: pair.cert + ca.cert } : pair;
+  });
+  return bundle;
+}
+
+async function ensureSecret(
+  pass: Pass,
+  name: ObjectName,
+  purpose: Purpose,
+  rotations: Rotations | undefined,
+  ensure: (current: KeyPair | undefined, rotation: Rotation) => Promise<Ensured>,
+): Promise<KeyPair> {
+  const secret = await pass.find(Secret, name);
+  const decode = (key: string): string => Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
+  const issuedUnder = secret?.metadata.annotations?.[ROTATION_ANNOTATION];
+  const rotation = rotations?.[purpose] ?? parseRotation(issuedUnder) ?? defaultRotations[purpose];
+
+  const current = { cert: decode('tls.crt'), key: decode('tls.key') };
+  const pair = await ensure(issuedUnder === formatRotation(rotation) ? current : undefined, rotation);
+  await pass.apply(certificateSecret(name, pair, rotation));
+  pass.runAgainIn(pair.renewAt.getTime() - Date.now());
+  return pair;
+}

@@ -1,0 +1,91 @@
+import { CustomResourceDefinition, findCondition, type ObjectOf } from 'evenkeel';
+import { blocked, listed } from '../blocked.ts';
+import { CREATE_VERSION_LABEL, want } from '../desired/object.ts';
+import { crdNameOf, operandKinds } from '../kinds.ts';
+import type { Pass } from '../pass.ts';
+import { CDI } from '../resource.ts';
+import type { OperandCrd } from './parse.ts';
+import { loadCrds } from './source.ts';
+
+type LiveCrd = ObjectOf<typeof CustomResourceDefinition>;
+
+/** How long API servers get to take up a new storage version, before objects are written in it. */
+const STORAGE_SWITCH_MS = 2000;
+
+/** Installs the CRDs if there is a source. False while the API server is still taking some of them up. */
+export async function ensureCrds(pass: Pass): Promise<boolean> {
+  const { ctx } = pass;
+  const { settings, signal } = ctx;
+  if (!settings.DEPLOY_CLUSTER_RESOURCES) return true;
+  const source = settings.CDI_CRD_SOURCE
+    ? await loadCrds(settings.CDI_CRD_SOURCE, settings.CDI_CRD_SHA256, signal)
+    : [];
+  await Promise.all(source.map((crd) => pass.attempt(() => install(pass, crd))));
+
+  const missing: string[] = [];
+  let established = true;
+  for (const name of operandKinds.map(crdNameOf)) {
+    // What was absent at the start of the run may have been installed since.
+    const crd =
+      (await pass.find(CustomResourceDefinition, { name })) ?? (await ctx.get(CustomResourceDefinition, name));
+    if (!crd || crd.metadata.deletionTimestamp || findCondition(crd, 'NamesAccepted')?.status === 'False') {
+      missing.push(name);
+    }
+    established &&= findCondition(crd, 'Established')?.status === 'True';
+  }
+  if (missing.length === 0) return established;
+
+  pass.throwFailures();
+  const remedy =
+    source.length > 0 ? 'They are being deleted, or their names are taken' : 'Apply them, or set CDI_CRD_SOURCE';
+  throw blocked('OperandCRDsMissing', `These CRDs are not served: ${listed(missing)}. ${remedy}`);
+}
+
+async function install(pass: Pass, { kind, manifest }: OperandCrd): Promise<void> {
+  const live = await pass.find(CustomResourceDefinition, manifest.metadata);
+  if (live && (!isInstalled(live) || live.metadata.deletionTimestamp)) return;
+
+  // A version cannot be dropped while objects may be stored in it.
+  const { versions } = manifest.spec;
+  const retired = (live?.spec.versions ?? [])
+    .filter(({ name }) => live?.status?.storedVersions?.includes(name) && !versions.some((kept) => kept.name === name))
+    .map((version) => ({ ...version, storage: false }));
+  const spec = { ...manifest.spec, versions: [...versions, ...retired] };
+  const result = await pass.apply(want(CustomResourceDefinition, { ...manifest, spec }), { mode: 'adopt' });
+  if (retired.length === 0) return;
+
+  // One run switches the storage version, the next moves the objects, and the last drops the old version.
+  pass.runAgainIn(STORAGE_SWITCH_MS);
+  if (result !== 'unchanged') return;
+  const { ctx } = pass;
+  for (const { metadata } of await ctx.list(kind, { subscribe: false })) await ctx.rewrite(kind, metadata);
+  await ctx.update(CustomResourceDefinition, manifest.metadata, ({ status }) => {
+    status!.storedVersions = versions.filter(({ storage }) => storage).map(({ name }) => name);
+  });
+}
+
+/** Upstream's operator makes the CDI resource their owner, so deleting it would take every disk along. */
+export async function disownCrds(pass: Pass): Promise<void> {
+  const isCdi = ({ kind }: { kind: string }): boolean => kind === CDI.kind;
+  for (const crd of await installedCrds(pass)) {
+    if (!crd.metadata.ownerReferences?.some(isCdi)) continue;
+    await pass.ctx.update(CustomResourceDefinition, crd.metadata, ({ metadata }) => {
+      metadata.ownerReferences = metadata.ownerReferences?.filter((owner) => !isCdi(owner));
+    });
+  }
+}
+
+/** With them go all DataVolumes, and the disks that those own. */
+export async function deleteCrds(pass: Pass): Promise<void> {
+  for (const crd of await installedCrds(pass)) await pass.delete(CustomResourceDefinition, crd, { foreign: true });
+}
+
+async function installedCrds(pass: Pass): Promise<LiveCrd[]> {
+  const names = operandKinds.map(crdNameOf);
+  return (await pass.installed(CustomResourceDefinition)).filter(({ metadata }) => names.includes(metadata.name));
+}
+
+/** A CRD without the label was put there by somebody else, and is used as found. */
+function isInstalled({ metadata }: LiveCrd): boolean {
+  return metadata.labels?.[CREATE_VERSION_LABEL] !== undefined;
+}

@@ -1,0 +1,54 @@
+import { ConfigMap, type ObjectName, Secret } from 'evenkeel';
+import { customize } from '../customize/customize.ts';
+import type { OwnedKind } from '../relations.ts';
+import type { Settings } from '../settings.ts';
+import { chains, type Rotations, rotationsOf } from './chains.ts';
+import type { Desired } from './object.ts';
+import { registrations } from './registrations.ts';
+import { clusterRoles, namespaceRoles, serviceAccounts } from './roles.ts';
+import { deployments, services, type WorkloadInputs } from './workloads.ts';
+
+/** What every cluster gets, in the order in which it is applied. */
+export interface Plan {
+  access: Desired[];
+  rotations: Rotations;
+  services: Desired[];
+  deployments: Desired[];
+  registrations: Desired[];
+}
+
+/** Throws `InvalidSpec`, so a bad resource is found out before anything is changed. */
+export function planOf(inputs: WorkloadInputs): Plan {
+  const { cdi, settings } = inputs;
+  const customized = customize(cdi.spec.customizeComponents);
+  return {
+    access: access(settings),
+    rotations: rotationsOf(cdi.spec),
+    services: services(settings.CDI_NAMESPACE).map(customized),
+    deployments: deployments(inputs).map(customized),
+    registrations: registrations(settings.CDI_NAMESPACE).map(customized),
+  };
+}
+
+/** The names that an install takes. No spec, however bad, changes them. */
+export function inventory(inputs: WorkloadInputs): { kind: OwnedKind; name: ObjectName }[] {
+  const { settings } = inputs;
+  const namespace = settings.CDI_NAMESPACE;
+  const objects = [...access(settings), ...services(namespace), ...deployments(inputs), ...registrations(namespace)];
+  return [
+    ...objects.map(({ kind, manifest }) => ({ kind, name: manifest.metadata })),
+    ...chains(namespace).flatMap(({ signer, bundle, target }) => [
+      { kind: Secret, name: signer },
+      { kind: ConfigMap, name: bundle },
+      ...(target ? [{ kind: Secret, name: target.secret }] : []),
+    ]),
+  ];
+}
+
+function access({ CDI_NAMESPACE: namespace, DEPLOY_CLUSTER_RESOURCES }: Settings): Desired[] {
+  return [
+    ...serviceAccounts(namespace),
+    ...(DEPLOY_CLUSTER_RESOURCES ? clusterRoles(namespace) : []),
+    ...namespaceRoles(namespace),
+  ];
+}

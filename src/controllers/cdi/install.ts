@@ -1,0 +1,74 @@
+import { Deployment, done, ReconcileError, type Result, waiting } from 'evenkeel';
+import { listed } from './blocked.ts';
+import { ensureCertificates } from './certificates.ts';
+import { takeConfigAuthority } from './config-authority.ts';
+import { disownCrds, ensureCrds } from './crds/install.ts';
+import { type Plan, planOf } from './desired/plan.ts';
+import { CONTROLLER } from './desired/workloads.ts';
+import { admitPods, integrate, refreshRoutes } from './integrate.ts';
+import type { Pass } from './pass.ts';
+import { refreshCaBundles, register } from './register.ts';
+import type { Cdi } from './resource.ts';
+import { findPriorityClass, isReady, rollOut } from './rollout.ts';
+import { checkVersion, removeLeftovers } from './version.ts';
+
+/** Brings the install in line with the active resource. */
+export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
+  const { ctx } = pass;
+  let plan: Plan;
+  try {
+    await disownCrds(pass);
+    checkVersion(ctx);
+    plan = planOf({ cdi, settings: ctx.settings, priorityClassName: await findPriorityClass(cdi, ctx) });
+    if (!(await ensureCrds(pass))) return progress(pass, ['the CRDs']);
+  } catch (obstacle) {
+    return holdStill(pass, obstacle);
+  }
+
+  await pass.attempt(() => takeConfigAuthority(cdi, ctx));
+  await pass.applyAll(plan.access);
+  await pass.attempt(() => admitPods(pass));
+  const bundles = await ensureCertificates(pass, plan.rotations);
+  await pass.applyAll(plan.services);
+  const deployments = await Promise.all(plan.deployments.map((desired) => pass.attempt(() => rollOut(pass, desired))));
+  if (bundles.api) await register(pass, plan.registrations, bundles.api);
+  const controller = deployments.find((deployment) => deployment?.metadata.name === CONTROLLER);
+  if (controller) await integrate(pass, controller, bundles.uploadProxy);
+  pass.throwFailures();
+
+  const unready = plan.deployments.filter((_, index) => !isReady(deployments[index]));
+  if (unready.length > 0) {
+    return progress(
+      pass,
+      unready.map(({ manifest }) => manifest.metadata.name),
+    );
+  }
+  if (ctx.status.phase === 'Upgrading') await removeLeftovers(pass, cdi);
+  const version = ctx.settings.OPERATOR_VERSION;
+  Object.assign(ctx.status, { phase: 'Deployed', observedVersion: version });
+  return done({ reason: 'DeployCompleted', message: `CDI ${version} is running`, requeueAfter: pass.requeueAfter });
+}
+
+function progress({ ctx, requeueAfter }: Pass, awaited: readonly string[]): Result {
+  const { phase } = ctx.status;
+  const reason =
+    phase === 'Deploying' ? 'DeployStarted' : phase === 'Upgrading' ? 'UpgradeStarted' : 'DeploymentNotReady';
+  return waiting({ reason, message: `Waiting for ${listed(awaited)}`, requeueAfter });
+}
+
+/** Changes nothing that runs, but keeps it trusted: left alone, its certificates would expire within a day. */
+async function holdStill(pass: Pass, obstacle: unknown): Promise<Result> {
+  if (await isRunning(pass)) {
+    const { api, uploadProxy } = await ensureCertificates(pass);
+    if (api) await pass.attempt(() => refreshCaBundles(pass, api));
+    if (uploadProxy) await pass.attempt(() => refreshRoutes(pass, uploadProxy));
+    pass.throwFailures();
+  }
+  if (!(obstacle instanceof ReconcileError && obstacle.permanent)) throw obstacle;
+  // A permanent failure would get no timer, and so no further rotation.
+  return waiting({ reason: obstacle.reason, message: obstacle.message, requeueAfter: pass.requeueAfter });
+}
+
+async function isRunning(pass: Pass): Promise<boolean> {
+  return (await pass.installed(Deployment)).length > 0;
+}

@@ -1,0 +1,53 @@
+import { findCondition, isRecord, type Outcome, type StatusContext, type Unvalidated } from 'evenkeel';
+import type { CDI } from './resource.ts';
+
+type ConditionType = 'Available' | 'Progressing' | 'Degraded';
+
+interface Situation extends Partial<Record<ConditionType, boolean>> {
+  /** The condition that carries the reason and the message. */
+  explainedBy: ConditionType;
+}
+
+/** `Available` is left as it is: whatever ran before still does. */
+const BLOCKED: Situation = { Progressing: false, Degraded: true, explainedBy: 'Degraded' };
+
+/** By the reason that a run ends with. */
+const situations: Record<string, Situation> = {
+  DeployStarted: { Available: false, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
+  DeployCompleted: { Available: true, Progressing: false, Degraded: false, explainedBy: 'Available' },
+  UpgradeStarted: { Available: true, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
+  DeploymentNotReady: { ...BLOCKED, Available: true },
+  ConfigError: { ...BLOCKED, Available: false },
+  OperandCRDsMissing: BLOCKED,
+  OperandCRDSourceInvalid: BLOCKED,
+  OrphansExist: BLOCKED,
+  DowngradeRefused: BLOCKED,
+  InvalidSpec: BLOCKED,
+  UninstallBlocked: BLOCKED,
+  ApplyFailed: BLOCKED,
+};
+
+/** Sets the three conditions. The phase is the steps' to change, so no failure ever moves it. */
+export function report(outcome: Outcome, ctx: StatusContext<typeof CDI>, cdi: Unvalidated<typeof CDI>): void | false {
+  if (outcome.reason !== 'Deleting') setConditions(outcome, ctx);
+  // Upstream's CRD drops `observedGeneration`, and it would be sent again on every run.
+  return isRecord(cdi.status) && cdi.status.observedGeneration === undefined ? false : undefined;
+}
+
+function setConditions({ message, ...outcome }: Outcome, ctx: StatusContext<typeof CDI>): void {
+  const named = outcome.reason === 'InvalidObject' ? 'InvalidSpec' : outcome.reason;
+  const reason = named in situations ? named : 'ApplyFailed';
+  const { explainedBy, ...holds } = situations[reason]!;
+  const said = findCondition(ctx, explainedBy);
+  // An upgrade leaves `Available` as it is, so its end shows only in the version that the message names.
+  if (said?.reason !== reason || (explainedBy === 'Available' && said.message !== message)) {
+    ctx.event({ type: explainedBy === 'Degraded' ? 'Warning' : 'Normal', reason, message });
+  }
+
+  for (const type of ['Available', 'Progressing', 'Degraded'] as const) {
+    const before = findCondition(ctx, type);
+    const status = (holds[type] ?? before?.status === 'True') ? 'True' : 'False';
+    if (type === explainedBy) ctx.setCondition({ type, status, reason, message });
+    else if (status !== before?.status || (status === 'False' && before.reason)) ctx.setCondition({ type, status });
+  }
+}

@@ -1,0 +1,97 @@
+import {
+  ConfigMap,
+  Deployment,
+  done,
+  isRecord,
+  messageOf,
+  Pod,
+  ReconcileError,
+  type Result,
+  Service,
+  type Unvalidated,
+  waiting,
+} from 'evenkeel';
+import { listed } from './blocked.ts';
+import { deleteCrds, disownCrds } from './crds/install.ts';
+import { COMPONENT_LABEL } from './desired/object.ts';
+import { CONTROLLER } from './desired/workloads.ts';
+import { install } from './install.ts';
+import { DataVolume } from './kinds.ts';
+import { claimMarker, hasFinalizer, markerName } from './marker.ts';
+import { Pass } from './pass.ts';
+import type { CdiContext } from './relations.ts';
+import { CDI } from './resource.ts';
+
+/** The component labels of the pods and Services that CDI starts beside users' claims. */
+const WORKERS = ['importer', 'cdi-upload-server', 'cdi-clone-source'];
+/** CDI makes these DataVolumes itself, from an image that can be fetched again. */
+const CRON_LABEL = 'cdi.kubevirt.io/dataImportCron';
+/** A pod on a lost node never finishes deleting. */
+const CONTROLLER_GRACE_MS = 120_000;
+
+/** Removes what the garbage collector cannot, and leaves the rest to it. */
+export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): Promise<Result> {
+  // The garbage collector is still taking this resource off its objects, after which they are not ours to remove.
+  if (hasFinalizer(cdi.metadata, 'orphan')) return waiting({ reason: 'Deleting' });
+  const marker = await ctx.get(ConfigMap, markerName(ctx));
+  if (marker && !ctx.owns(marker)) return done();
+
+  const pass = new Pass(cdi.metadata, ctx);
+  await disownCrds(pass);
+  const removesWorkloads = isRecord(cdi.spec) && cdi.spec.uninstallStrategy === 'RemoveWorkloads';
+  const begun = ctx.status.phase === 'Deleting' || ctx.status.phase === 'Deleted';
+  const volumes = removesWorkloads || begun ? [] : await usersVolumes(ctx);
+  if (volumes.length > 0) return refuse(pass, cdi, volumes);
+
+  await enter(ctx, 'Deleting');
+  if (!(await stopController(pass))) return waiting({ reason: 'Deleting', requeueAfter: '10s' });
+  await deleteWorkers(pass);
+  if (removesWorkloads && ctx.settings.DEPLOY_CLUSTER_RESOURCES) await deleteCrds(pass);
+  await enter(ctx, 'Deleted');
+  return done();
+}
+
+/** CDI's webhook makes this check too, but lets a delete through whenever it is down. */
+async function usersVolumes(ctx: CdiContext): Promise<string[]> {
+  const volumes = await ctx.list(DataVolume, { namespace: '*', labels: { [CRON_LABEL]: false } });
+  return volumes.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+}
+
+/** The DataVolumes still need CDI, so it is kept running for as long as they are there. */
+async function refuse(pass: Pass, { metadata }: Unvalidated<typeof CDI>, volumes: string[]): Promise<Result> {
+  const { ctx } = pass;
+  const reason = 'UninstallBlocked';
+  const message = `DataVolumes exist: ${listed(volumes)}. Delete them, or set uninstallStrategy to RemoveWorkloads`;
+  try {
+    // During a foreground delete, whatever was put back would be collected again.
+    const cdi = hasFinalizer(metadata, 'foregroundDeletion') ? undefined : await ctx.get(CDI, metadata);
+    if (cdi && !(await claimMarker(cdi, ctx))) await install(pass, cdi);
+  } catch (cause) {
+    throw new ReconcileError({ reason, message: `${message}. Meanwhile: ${messageOf(cause)}`, cause });
+  }
+  return waiting({ reason, message, requeueAfter: pass.requeueAfter });
+}
+
+/** True once it is gone. Until then it would replace any worker that is deleted. */
+async function stopController(pass: Pass): Promise<boolean> {
+  const { ctx } = pass;
+  const controller = await ctx.get(Deployment, { name: CONTROLLER, namespace: ctx.settings.CDI_NAMESPACE });
+  if (!controller || !ctx.owns(controller)) return true;
+  await pass.delete(Deployment, controller, { propagation: 'Foreground' });
+  const { deletionTimestamp } = controller.metadata;
+  return deletionTimestamp !== undefined && Date.now() - Date.parse(deletionTimestamp) > CONTROLLER_GRACE_MS;
+}
+
+async function deleteWorkers(pass: Pass): Promise<void> {
+  for (const kind of [Pod, Service]) {
+    for (const worker of WORKERS) {
+      const found = await pass.ctx.list(kind, { namespace: '*', labels: { [COMPONENT_LABEL]: worker } });
+      for (const object of found) await pass.delete(kind, object, { foreign: true });
+    }
+  }
+}
+
+async function enter(ctx: CdiContext, phase: 'Deleting' | 'Deleted'): Promise<void> {
+  ctx.status.phase = phase;
+  await ctx.saveStatus();
+}

@@ -1,0 +1,42 @@
+import { ConfigMap } from 'evenkeel';
+import semver from 'semver';
+import { blocked } from './blocked.ts';
+import { inventory } from './desired/plan.ts';
+import type { Pass } from './pass.ts';
+import { type CdiContext, prunedKinds } from './relations.ts';
+import type { Cdi } from './resource.ts';
+
+/** Starts an upgrade if the configured version calls for one. Throws `DowngradeRefused`. */
+export function checkVersion({ status, settings }: CdiContext): void {
+  const configured = settings.OPERATOR_VERSION;
+  const { observedVersion: observed } = status;
+  const order = compare(configured, observed);
+  if (order < 0) {
+    const message = `OPERATOR_VERSION is ${configured}, and ${observed} is installed. CDI cannot be downgraded`;
+    throw blocked('DowngradeRefused', message);
+  }
+  if (order > 0 && status.phase !== 'Deploying') status.phase = 'Upgrading';
+  status.operatorVersion = status.targetVersion = configured;
+}
+
+/** Versions that cannot be put in order count as an upgrade when they differ. */
+function compare(configured: string, observed: string | undefined): number {
+  if (observed && semver.valid(configured) && semver.valid(observed)) return semver.compare(configured, observed);
+  return configured === observed ? 0 : 1;
+}
+
+/** Deletes what an earlier version installed and this one does not. */
+export async function removeLeftovers(pass: Pass, cdi: Cdi): Promise<void> {
+  const { ctx } = pass;
+  // Turning cluster resources off means that somebody else looks after them, not that they should go.
+  const settings = { ...ctx.settings, DEPLOY_CLUSTER_RESOURCES: true };
+  const wanted = inventory({ cdi, settings, priorityClassName: undefined });
+  for (const kind of prunedKinds) {
+    for (const object of await pass.installed(kind)) {
+      const isWanted = wanted.some((entry) => entry.kind === kind && entry.name.name === object.metadata.name);
+      if (!isWanted && ctx.owns(object)) await pass.delete(kind, object, { propagation: 'Foreground' });
+    }
+  }
+  const obsolete = await ctx.get(ConfigMap, { name: 'cdi-insecure-registries', namespace: settings.CDI_NAMESPACE });
+  if (obsolete) await pass.delete(ConfigMap, obsolete, { foreign: true });
+}
