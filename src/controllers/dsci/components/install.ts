@@ -1,0 +1,16 @@
+import { ConfigMap } from 'evenkeel';
+import type { DsciContext } from '../context.ts';
+import { is, kindOf, type Rendered } from '../manifests/rendered.ts';
+import { isSessionSecret } from '../monitoring/credentials.ts';
+
+/** Writes the objects in order. What it creates is owned; what somebody else made is updated and stays theirs. */
+export async function install(objects: readonly Rendered[] | undefined, ctx: DsciContext): Promise<void> {
+  for (const object of objects ?? []) {
+    await ctx.apply(kindOf(object), object, { ifForeign: 'share', createOnly: isWrittenOnce(object) });
+  }
+}
+
+function isWrittenOnce(object: Rendered): boolean {
+  const holdsTelemetryChoice = is(ConfigMap, object) && object.data?.segmentKeyEnabled !== undefined;
+  return holdsTelemetryChoice || isSessionSecret(object) || object.kind === 'OdhDashboardConfig';
+}

@@ -1,0 +1,64 @@
+import type { DsciContext } from '../context.ts';
+import type { Intent } from '../intent.ts';
+import type { Rendered } from '../manifests/rendered.ts';
+import type { Part, Tree } from '../manifests/tree.ts';
+import { keepCredentialsInSecrets, sessionSecret } from '../monitoring/credentials.ts';
+import { readConsoleHost } from '../monitoring/inputs.ts';
+import type { Platform } from '../settings.ts';
+import { place } from './place.ts';
+
+const STACK = ['alertmanager', 'prometheus', 'blackbox-exporter'] as const;
+const MONITORING = [...STACK, 'segment-io'] as const;
+
+type ComponentName = 'osd' | (typeof MONITORING)[number];
+
+/**
+ * The objects that each component should have, placeholders still unfilled. An empty list removes a component. One
+ * that is left out stays as it is: a platform that is not recognised for a while must not cost the cluster its alerts.
+ */
+export type Plan = Partial<Record<ComponentName, Rendered[]>>;
+
+export async function planComponents(platform: Platform, intent: Intent, tree: Tree, ctx: DsciContext): Promise<Plan> {
+  const { appNamespace, monitoringNamespace } = intent;
+  const plan: Plan = {};
+  async function add(component: ComponentName, part: Part, namespace: string, ...generated: Rendered[]): Promise<void> {
+    plan[component] = place([...generated, ...(await tree(part))], component, namespace);
+  }
+
+  if (platform === 'ManagedRHOAI') await add('osd', 'adminAccess', appNamespace);
+  if (!monitoringNamespace) {
+    for (const component of MONITORING) plan[component] = [];
+  } else if (platform === 'ManagedRHOAI') {
+    await add('alertmanager', 'alertmanager', monitoringNamespace, sessionSecret('alertmanager-proxy'));
+    await add('prometheus', 'prometheus', monitoringNamespace, sessionSecret('prometheus-proxy'));
+    await add('blackbox-exporter', probesFor(await readConsoleHost(ctx)), monitoringNamespace);
+  }
+  if (monitoringNamespace && (platform === 'ManagedRHOAI' || platform === 'SelfManagedRHOAI')) {
+    await add('segment-io', 'telemetry', appNamespace);
+  }
+  mergeRepeats(plan);
+  keepCredentialsInSecrets(STACK.flatMap((component) => plan[component] ?? []));
+  return plan;
+}
+
+/** Red Hat's own clusters have certificates that the probes cannot verify. */
+function probesFor(consoleHost: string | undefined): Part {
+  return !consoleHost || consoleHost.includes('redhat.com') ? 'internalProbes' : 'externalProbes';
+}
+
+/** An object that several components hold is written once: in the first one's turn, as the last has it, with all labels. */
+function mergeRepeats(plan: Plan): void {
+  const firsts = new Map<string, Rendered>();
+  const isFirst = (object: Rendered): boolean => {
+    const { apiVersion, kind, metadata } = object;
+    const key = [apiVersion, kind, metadata.namespace, metadata.name].join();
+    const first = firsts.get(key);
+    if (!first) firsts.set(key, object);
+    else
+      Object.assign(first, object, {
+        metadata: { ...metadata, labels: { ...first.metadata.labels, ...metadata.labels } },
+      });
+    return !first;
+  };
+  for (const [component, objects] of Object.entries(plan)) plan[component as ComponentName] = objects.filter(isFirst);
+}

@@ -1,0 +1,92 @@
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  Deployment,
+  ignoreStatus,
+  type Kind,
+  type KubeObject,
+  NetworkPolicy,
+  Role,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+} from 'evenkeel';
+import type { DsciContext } from '../context.ts';
+import { Route } from '../kinds.ts';
+import { kindOf, type Rendered } from '../manifests/rendered.ts';
+import { COMPONENT_LABEL_PREFIX } from './place.ts';
+import type { Plan } from './plan.ts';
+
+type Reference = { apiVersion: string; kind: string; name: string };
+
+/** Watched, and removed in this order. */
+export const REMOVABLE_KINDS: readonly Kind[] = [
+  ignoreStatus(Route),
+  ignoreStatus(Service),
+  ignoreStatus(Deployment),
+  NetworkPolicy,
+  RoleBinding,
+  ClusterRoleBinding,
+  Role,
+  ClusterRole,
+  ConfigMap,
+  Secret,
+  ServiceAccount,
+];
+
+/** These hold users' data, and are never removed. */
+const KEPT_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'CustomResourceDefinition'];
+
+/**
+ * Objects of kinds that are not watched go on record before they are written, so that they can be found again
+ * whatever becomes of the manifests.
+ */
+export async function noteUnwatched(plan: Plan, ctx: DsciContext): Promise<void> {
+  const unwatched = unwatchedIn(plan);
+  if (unwatched.length === 0) return;
+  const references = [...(ctx.status.relatedObjects ?? []), ...unwatched];
+  const byName = new Map(references.map((object) => [`${object.apiVersion} ${object.kind} ${object.name}`, object]));
+  ctx.status.relatedObjects = [...byName.values()];
+  await ctx.saveStatus();
+}
+
+/** Deletes the owned objects that are labelled for planned components alone, and are not in the plan. */
+export async function removeUnwanted(plan: Plan, ctx: DsciContext): Promise<void> {
+  const wanted = Object.values(plan).flat();
+  const noted = ctx.status.relatedObjects?.filter(isUnwatched) ?? [];
+  const kinds = new Map([...noted.map(kindOf), ...REMOVABLE_KINDS].map((kind) => [kind.id, kind]));
+  const stillThere = unwatchedIn(plan);
+
+  for (const kind of kinds.values()) {
+    const keep = wanted.filter((object) => kindOf(object).id === kind.id).map(({ metadata }) => metadata);
+    const spare = (object: KubeObject): boolean => {
+      const components = componentsOf(object);
+      const spared = components.length === 0 || components.some((component) => !Object.hasOwn(plan, component));
+      if (spared && isUnwatched(object)) stillThere.push(referenceTo(object));
+      return spared;
+    };
+    await ctx.prune(kind, { namespace: '*', keep, spare });
+  }
+  ctx.status.relatedObjects = stillThere.length > 0 ? stillThere : undefined;
+}
+
+function componentsOf({ metadata }: KubeObject): string[] {
+  return Object.keys(metadata.labels ?? {})
+    .filter((label) => label.startsWith(COMPONENT_LABEL_PREFIX))
+    .map((label) => label.slice(COMPONENT_LABEL_PREFIX.length));
+}
+
+function unwatchedIn(plan: Plan): Reference[] {
+  return Object.values(plan).flat().map(referenceTo).filter(isUnwatched);
+}
+
+function referenceTo({ apiVersion, kind, metadata }: Rendered): Reference {
+  return { apiVersion, kind, name: metadata.name };
+}
+
+function isUnwatched({ apiVersion, kind }: Pick<Reference, 'apiVersion' | 'kind'>): boolean {
+  const { id } = kindOf({ apiVersion, kind });
+  return !KEPT_KINDS.includes(kind) && !REMOVABLE_KINDS.some((watched) => watched.id === id);
+}

@@ -1,0 +1,5 @@
+import { dsciController } from './controller.ts';
+
+export { DSCInitialization } from './resource.ts';
+
+export default [dsciController];

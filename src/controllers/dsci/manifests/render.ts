@@ -1,0 +1,68 @@
+import { execFile } from 'node:child_process';
+import { stat } from 'node:fs/promises';
+import { relative, sep } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { messageOf, parseYaml, ReconcileError } from 'evenkeel';
+import { LRUCache } from 'lru-cache';
+import { checkedInputs } from './kustomization.ts';
+import type { Rendered } from './rendered.ts';
+
+const MIB = 2 ** 20;
+const TIMEOUT_SECONDS = 60;
+const MAX_OUTPUT_BYTES = 32 * MIB;
+/** The most that etcd stores by default. */
+const MAX_OBJECT_LENGTH = 1.5 * MIB;
+
+const builds = new LRUCache<string, { stamp: string; objects: readonly Rendered[] }>({ max: 16 });
+
+/** The objects of one kustomization, in kustomize's order. It is run again only when a file that it reads has changed. */
+export async function render(root: string, directory: string, signal: AbortSignal): Promise<readonly Rendered[]> {
+  const stamp = await stampOf(await checkedInputs(root, directory));
+  const last = builds.get(directory);
+  if (last?.stamp === stamp) return last.objects;
+  try {
+    const objects = await parseObjects(await kustomize(directory, signal));
+    builds.set(directory, { stamp, objects });
+    return objects;
+  } catch (cause) {
+    const message = `Cannot render ${relative(root, directory)}: ${messageOf(cause).replaceAll(root + sep, '')}`;
+    throw new ReconcileError({ reason: 'RenderFailed', message });
+  }
+}
+
+async function stampOf(files: string[]): Promise<string> {
+  const stats = await Promise.all(files.map((file) => stat(file)));
+  return stats.map(({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`).join();
+}
+
+async function kustomize(directory: string, signal: AbortSignal): Promise<string> {
+  try {
+    const { stdout } = await promisify(execFile)('kustomize', ['build', directory], {
+      // The worker's own variables may hold credentials.
+      env: { PATH: process.env.PATH },
+      signal,
+      timeout: TIMEOUT_SECONDS * 1000,
+      maxBuffer: MAX_OUTPUT_BYTES,
+    });
+    return stdout;
+  } catch (error) {
+    const { code, killed, stderr } = error as { code?: string; killed?: boolean; stderr?: string };
+    if (code === 'ENOENT') throw new Error('kustomize is not installed. Put it on the PATH of the workers');
+    if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') throw new Error(`it is over ${MAX_OUTPUT_BYTES / MIB} MiB`);
+    if (killed) throw new Error(`kustomize took more than ${TIMEOUT_SECONDS} s`);
+    // Warnings about deprecated fields come first, each on a comment line.
+    throw new Error(stderr?.replaceAll(/^#.*\n/gm, '').trim() || messageOf(error));
+  }
+}
+
+/** One document at a time, so that the event loop keeps turning. */
+async function parseObjects(output: string): Promise<Rendered[]> {
+  const objects: Rendered[] = [];
+  for (const document of output.split(/^---\n/m)) {
+    if (document.length > MAX_OBJECT_LENGTH) throw new Error(`an object is over ${MAX_OBJECT_LENGTH / MIB} MiB`);
+    objects.push(...((await parseYaml(document)) as Rendered[]));
+    await setImmediate();
+  }
+  return objects;
+}

@@ -1,0 +1,70 @@
+import { isRecord, ReconcileError, Secret } from 'evenkeel';
+import { parseAllDocuments, visit } from 'yaml';
+import { is, type Rendered } from '../manifests/rendered.ts';
+
+/** By the text that each replaces. `undefined` marks a known placeholder for which there is no value. */
+export type Values = Record<string, string | undefined>;
+
+type Substitute = (text: string) => string;
+
+/** Copies with the placeholders filled. It is one pass, so a value that looks like a placeholder stays as it is. */
+export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
+  const placeholders = new RegExp(Object.keys(values).map(RegExp.escape).join('|'), 'g');
+  return objects.map((object) => {
+    const refuse = (problem: string): never => {
+      throw new ReconcileError({
+        reason: 'BadManifest',
+        message: `${object.kind} ${object.metadata.name}: ${problem}`,
+      });
+    };
+    const substitute: Substitute = (text) =>
+      text.replace(
+        placeholders,
+        (placeholder) => values[placeholder] ?? refuse(`there is no value for ${placeholder}`),
+      );
+
+    // Credentials are the only values that can hold any character, and they go only here.
+    const files = is(Secret, object) ? object.stringData : undefined;
+    const filled = mapStrings(object, substitute) as Rendered & { stringData: Record<string, string> };
+    for (const [name, text] of Object.entries(files ?? {})) {
+      if (!/\.(ya?ml|json)$/.test(name)) continue;
+      filled.stringData[name] = fillYaml(text, substitute) ?? refuse(`${name} is not valid YAML`);
+    }
+    return filled;
+  });
+}
+
+function mapStrings(value: unknown, change: Substitute): unknown {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, mapStrings(field, change)]));
+}
+
+/** Rewrites each scalar that changes as a quoted one, and leaves every other byte of the text alone. */
+function fillYaml(text: string, substitute: Substitute): string | undefined {
+  let filled = '';
+  let copiedTo = 0;
+  for (const document of parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false })) {
+    if (document.errors.length > 0) return undefined;
+    visit(document, {
+      Scalar(_key, { source = '', range }) {
+        const value = substitute(source);
+        if (value === source || !range) return;
+        // A block scalar's range takes in the line breaks after it.
+        const end = range[0] + text.slice(range[0], range[1]).trimEnd().length;
+        filled += text.slice(copiedTo, range[0]) + quoted(value);
+        copiedTo = end;
+      },
+    });
+  }
+  return filled + text.slice(copiedTo);
+}
+
+/** JSON's string is YAML's too, once the characters that YAML 1.1 refuses or takes for line breaks are escaped. */
+function quoted(value: string): string {
+  return JSON.stringify(value).replaceAll(
+    /[\u007f-\uffff]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

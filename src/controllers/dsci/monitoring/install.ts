@@ -1,0 +1,73 @@
+import { hash } from 'node:crypto';
+import { ConfigMap, Deployment, Secret } from 'evenkeel';
+import { install } from '../components/install.ts';
+import type { Plan } from '../components/plan.ts';
+import type { DsciContext } from '../context.ts';
+import type { Intent } from '../intent.ts';
+import { is, type Rendered } from '../manifests/rendered.ts';
+import { mountAsSecrets, secretsWithCredentials } from './credentials.ts';
+import { fill, type Values } from './fill.ts';
+import { readConsoleHost, readCredentials, readRouteHost } from './inputs.ts';
+
+/** Applies Alertmanager, Prometheus and the probes, if they are planned. Returns what there is to wait for. */
+export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciContext): Promise<string[]> {
+  const { appNamespace, monitoringNamespace: namespace } = intent;
+  if (!namespace || !plan.alertmanager) return [];
+  const { credentials, missing } = await readCredentials(namespace, ctx);
+  if (missing.length > 0) return missing;
+
+  const values: Values = {
+    ...credentials,
+    '<odh_monitoring_project>': namespace,
+    '<odh_application_namespace>': appNamespace,
+    // So spelled in a published tree.
+    '<odh_application_namepsace>': appNamespace,
+  };
+  const alertmanager = fill(plan.alertmanager, { ...values, '@devshift.net': '@rhmw.io' });
+  await install(alertmanager, ctx);
+
+  const host = await readRouteHost('alertmanager', namespace, ctx);
+  if (!host) return [`Route ${namespace}/alertmanager to have a host`];
+  values['<set_alertmanager_host>'] = host;
+  values['<console_domain>'] = ((await readConsoleHost(ctx)) ?? host).replace(/^[^.]*\./, '');
+
+  // These two are pod annotations, so a change to either configuration restarts the pod.
+  const rest = [plan.prometheus ?? [], plan['blackbox-exporter'] ?? []].flat();
+  values['<alertmanager_config_hash>'] = hashOf(filesOf('alertmanager', alertmanager)?.['alertmanager.yml']);
+  values['<prometheus_config_hash>'] = hashOf(inKeyOrder(filesOf('prometheus', fill(rest, values))));
+
+  await remountRunning(rest, secretsWithCredentials([...plan.alertmanager, ...rest]), ctx);
+  await install(fill(rest, values), ctx);
+  return [];
+}
+
+/** A volume that another operator made keeps its ConfigMap through an apply, and cannot have a Secret beside it. */
+async function remountRunning(objects: Rendered[], secrets: string[], ctx: DsciContext): Promise<void> {
+  for (const object of objects) {
+    const volumes = is(Deployment, object) ? object.spec?.template.spec?.volumes : undefined;
+    if (!volumes?.some(({ secret }) => secrets.includes(secret?.secretName ?? ''))) continue;
+    await ctx.update(Deployment, object.metadata, (running) => mountAsSecrets(running, secrets));
+  }
+}
+
+function filesOf(name: string, objects: Rendered[]): Record<string, string> | undefined {
+  for (const object of objects.filter(({ metadata }) => metadata.name === name)) {
+    if (is(ConfigMap, object)) return object.data;
+    if (is(Secret, object)) return object.stringData;
+  }
+  return undefined;
+}
+
+function inKeyOrder(files: Record<string, string> | undefined): string | undefined {
+  return (
+    files &&
+    Object.keys(files)
+      .toSorted()
+      .map((name) => files[name])
+      .join('')
+  );
+}
+
+function hashOf(text: string | undefined): string | undefined {
+  return text === undefined ? undefined : hash('sha256', text, 'base64');
+}

@@ -1,0 +1,97 @@
+import {
+  ApiError,
+  type Condition,
+  messageOf,
+  type Outcome,
+  ReconcileError,
+  type Result,
+  type StatusContext,
+  waiting,
+} from 'evenkeel';
+import type { DsciContext } from './context.ts';
+import { unsupportedFields } from './intent.ts';
+import type { Dsci, DSCInitialization } from './resource.ts';
+
+type Reporter = StatusContext<typeof DSCInitialization>;
+type Conditions = Record<string, Condition['status']>;
+
+const UNDER_WAY: Conditions = {
+  ReconcileComplete: 'Unknown',
+  Available: 'False',
+  Progressing: 'True',
+  Degraded: 'False',
+  Upgradeable: 'Unknown',
+};
+const FINISHED: Conditions = {
+  ReconcileComplete: 'True',
+  Available: 'True',
+  Progressing: 'False',
+  Degraded: 'False',
+  Upgradeable: 'True',
+};
+const FAILED: Conditions = {
+  ReconcileComplete: 'False',
+  Available: 'False',
+  Progressing: 'False',
+  Degraded: 'True',
+  Upgradeable: 'Unknown',
+};
+
+const STATES = {
+  ReconcileInit: { phase: 'Progressing', conditions: UNDER_WAY },
+  WaitingForDependency: { phase: 'Progressing', conditions: UNDER_WAY },
+  ReconcileCompleted: { phase: 'Ready', conditions: FINISHED },
+  ReconcileFailed: { phase: 'Error', conditions: FAILED },
+  DuplicateInstance: { phase: 'Ignored', conditions: FAILED },
+};
+
+const MAX_MESSAGE_LENGTH = 2000;
+
+export function ignoredInFavourOf(active: string): Result {
+  return waiting({ reason: 'DuplicateInstance', message: `Only the oldest DSCInitialization is used: ${active}` });
+}
+
+export function waitingFor(dependencies: string[]): Result {
+  return waiting({ reason: 'WaitingForDependency', message: `Waiting for ${dependencies.join('; ')}` });
+}
+
+/** Notes what will not be acted on. A new resource shows at once that work has begun. */
+export async function reportStart({ spec, status }: Dsci, ctx: DsciContext): Promise<void> {
+  const isNew = !status?.conditions?.length;
+  if (isNew) enter('ReconcileInit', 'Preparing the cluster', ctx);
+
+  const type = 'UnsupportedFields';
+  const fields = unsupportedFields(spec).join(', ');
+  if (fields) ctx.setCondition({ type, status: 'True', reason: type, message: `Stored but not acted on: ${fields}` });
+  else ctx.removeCondition(type);
+
+  if (isNew) await ctx.saveStatus();
+}
+
+export function report({ type, reason, message }: Outcome, ctx: Reporter): void {
+  delete ctx.status.errorMessage;
+  if (type === 'done') return enter('ReconcileCompleted', 'The cluster is prepared', ctx);
+  if (type === 'waiting') return enter(reason === 'DuplicateInstance' ? reason : 'WaitingForDependency', message, ctx);
+
+  ctx.status.errorMessage = message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
+  enter('ReconcileFailed', ctx.status.errorMessage, ctx);
+  ctx.event({ type: 'Warning', reason: 'DSCInitializationReconcileError', message });
+}
+
+/** Puts the step's name before the message of a failure. Every failure is retried. */
+export async function step<T>(name: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (cause) {
+    // The engine retries a conflict without counting it as a failure.
+    if (cause instanceof ApiError && cause.status === 409) throw cause;
+    const { reason = 'ReconcileFailed', object, field } = cause instanceof ReconcileError ? cause : {};
+    throw new ReconcileError({ reason, object, field, cause, message: `${name}: ${messageOf(cause)}` });
+  }
+}
+
+function enter(reason: keyof typeof STATES, message: string, ctx: Reporter): void {
+  const { phase, conditions } = STATES[reason];
+  ctx.status.phase = phase;
+  for (const [type, status] of Object.entries(conditions)) ctx.setCondition({ type, status, reason, message });
+}

@@ -1,0 +1,225 @@
+import { hash } from 'node:crypto';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  Deployment,
+  Event,
+  type Kind,
+  Namespace,
+  parseYaml,
+  PersistentVolumeClaim,
+  RoleBinding,
+  Secret,
+  Service,
+  ServiceAccount,
+} from 'evenkeel';
+import { expect, test } from 'vitest';
+import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
+import { Route } from '../../../src/controllers/dsci/kinds.ts';
+import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
+import { filesIn } from './flavours.ts';
+import { decoded, ownersOf, statesOf, verdictOf, type World } from './world.ts';
+
+const PASSWORD = `it's "a": \\ #secret$& <smtp_host>@devshift.net`;
+const KINDS: Kind[] = [
+  ConfigMap,
+  Secret,
+  Service,
+  ServiceAccount,
+  Deployment,
+  Route,
+  RoleBinding,
+  ClusterRole,
+  ClusterRoleBinding,
+];
+
+export function monitoringScenarios(world: World) {
+  const smtp = () => ({ name: 'redhat-rhods-smtp', namespace: world.mon });
+  const alertmanagerYml = async () => decoded(await world.get(Secret, 'alertmanager', world.mon), 'alertmanager.yml');
+  const pod = async () => (await world.get(Deployment, 'prometheus', world.mon)).spec.template;
+  async function owned(): Promise<any[]> {
+    const objects = (await Promise.all(KINDS.map((kind) => world.cluster.list(kind)))).flat();
+    return objects.filter((object) => ownersOf(object).includes(world.name));
+  }
+
+  test('a missing Secret, key or host is named, holds no worker, and ends the wait by arriving', async () => {
+    const { cluster, mon } = world;
+    await world.runAs('ManagedRHOAI');
+    await world.create({ mon });
+    const dsci = await world.phase('Progressing', `Secret ${mon}/redhat-rhods-pagerduty to have PAGERDUTY_KEY`);
+    expect([verdictOf(dsci).reason, statesOf(dsci)]).toEqual([
+      'WaitingForDependency',
+      'Unknown False True False Unknown',
+    ]);
+    await cluster.idle(DSCInitialization);
+
+    for (const { metadata, stringData } of monitoringSecrets(mon)) {
+      const { password: _password, ...rest } = stringData;
+      await cluster.kube.apply(Secret, { metadata, stringData: rest } as any);
+    }
+    const waiting = `Waiting for Secret ${mon}/redhat-rhods-smtp to have password`;
+    await cluster.waitFor(DSCInitialization, dsci, (now) => verdictOf(now).message === waiting);
+    expect(await world.get(Secret, 'alertmanager', mon)).toBeUndefined();
+
+    await cluster.patch(Secret, smtp(), { stringData: { password: 'at last' } });
+    await world.phase('Progressing', `Route ${mon}/alertmanager`);
+    await world.assignHost();
+    await world.phase('Ready');
+    expect(await world.warnings()).toEqual([]);
+  });
+
+  test('a first install fills every placeholder, keeps credentials in Secrets, and follows a new password', async () => {
+    const { cluster, app, mon } = world;
+    const root = await world.writeTree(world.flavour.tree);
+    await world.runAs('ManagedRHOAI', { DSCI_MANIFESTS_DIR: root });
+    const dsci = await world.installMonitoring(PASSWORD);
+    await world.assertQuiet();
+
+    const text = await alertmanagerYml();
+    const [config] = (await parseYaml(text)) as any[];
+    expect(config.global).toMatchObject({
+      smtp_from: expect.stringMatching(/@rhmw\.io$/),
+      smtp_smarthost: 'mail.example:2587',
+      smtp_auth_username: 'postmaster-7',
+      smtp_auth_password: PASSWORD,
+    });
+    expect(Object.assign({}, ...config.receivers)).toMatchObject({
+      email_configs: [{ to: 'oncall@example.com' }],
+      pagerduty_configs: [{ service_key: '0123456701234567' }],
+      webhook_configs: [{ url: expect.stringMatching('^https://snitch.example/c0ffee') }],
+    });
+    expect(decoded(await world.get(Secret, 'alertmanager', mon), 'default.tmpl')).toContain('</html>');
+    expect(await world.get(ConfigMap, 'alertmanager', mon)).toBeUndefined();
+
+    const objects = await owned();
+    expect(JSON.stringify(objects)).not.toMatch(/<[a-z]+(_[a-z]+)+>/);
+    const visible = JSON.stringify([
+      objects.filter(({ kind }) => kind !== 'Secret'),
+      dsci,
+      await cluster.list(Event),
+      cluster.logs,
+    ]);
+    expect(visible).not.toMatch(/#secret|postmaster-7|mail\.example|c0ffee|0123456701234567|oncall@/);
+
+    const { data } = await world.get(ConfigMap, 'prometheus', mon);
+    expect(data['prometheus.yml']).toContain(`dashboard-${app}.apps.test.example`);
+    const template = await pod();
+    expect(template.metadata.annotations).toEqual({
+      alertmanager: hash('sha256', text, 'base64'),
+      prometheus: hash('sha256', Object.values(data).join(''), 'base64'),
+    });
+    expect(JSON.stringify(template.spec.containers)).toContain('=https://alerts.apps.test.example');
+    expect(template.spec.volumes).toContainEqual({
+      name: 'alertmanager-config',
+      secret: { secretName: 'alertmanager', defaultMode: 420 },
+    });
+    expect((await world.get(Route, 'alertmanager', mon)).spec.tls.termination).toBe('reencrypt');
+    expect((await world.get(ClusterRoleBinding, 'prometheus-scraper')).subjects).toMatchObject([{ namespace: mon }]);
+
+    const proxies = () =>
+      Promise.all(['alertmanager', 'prometheus'].map((name) => world.get(Secret, `${name}-proxy`, mon)));
+    const before = await proxies();
+    for (const secret of before) {
+      expect([Buffer.from(decoded(secret, 'session_secret'), 'base64').length, ownersOf(secret)]).toEqual([
+        16,
+        [world.name],
+      ]);
+    }
+    await cluster.patch(Secret, smtp(), { stringData: { password: 'rotated' } });
+    await expect.poll(alertmanagerYml).toContain('smtp_auth_password: "rotated"');
+    const rotated = {
+      ...template.metadata.annotations,
+      alertmanager: hash('sha256', await alertmanagerYml(), 'base64'),
+    };
+    await expect.poll(async () => (await pod()).metadata.annotations).toEqual(rotated);
+    expect(await proxies()).toEqual(before);
+    expect(await filesIn(root)).toEqual(world.flavour.tree);
+  });
+
+  test("the console's host selects the probes", async () => {
+    const { cluster, mon } = world;
+    const probes = async () => (await world.get(ConfigMap, 'blackbox', mon)).data['blackbox.yml'];
+    await world.runAs('ManagedRHOAI');
+    await world.installMonitoring();
+    expect(await probes()).toContain('insecure_skip_verify: true');
+
+    await cluster.create(Namespace, { metadata: { name: 'openshift-console' } });
+    const metadata = { name: 'console', namespace: 'openshift-console' };
+    const spec = { host: 'console.apps.customer.example', to: { kind: 'Service', name: 'console' } };
+    await cluster.create(Route, { metadata, spec });
+    await expect.poll(probes).toContain('insecure_skip_verify: false');
+    const prometheusYml = async () => (await world.get(ConfigMap, 'prometheus', mon)).data['prometheus.yml'];
+    await expect.poll(prometheusYml).toContain('.apps.customer.example');
+    await cluster.patch(Route, metadata, { spec: { host: 'console.apps.redhat.com' } });
+    await expect.poll(probes).toContain('insecure_skip_verify: true');
+    await cluster.delete(Route, metadata);
+  });
+
+  test("turning monitoring off needs no Secrets, and keeps claims, namespaces and other components' objects", async () => {
+    const { cluster, app, mon } = world;
+    await world.runAs('ManagedRHOAI');
+    await world.installMonitoring();
+    const labels = { 'app.opendatahub.io/dashboard': 'true' };
+    await cluster.patch(Service, { name: 'prometheus', namespace: mon }, { metadata: { labels } });
+    const stranger = { name: 'stranger', namespace: mon, labels: { 'app.opendatahub.io/prometheus': 'true' } };
+    await cluster.create(ConfigMap, { metadata: stranger });
+    await cluster.delete(Secret, smtp());
+    await world.phase('Progressing', 'redhat-rhods-smtp');
+
+    await world.edit({ mon, off: true });
+    await world.phase('Ready');
+    expect((await owned()).map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([
+      'ConfigMap odh-common-config',
+      'Service prometheus',
+      `RoleBinding ${app}`,
+      'RoleBinding dedicated-admins-mgmt-rolebinding',
+      'ClusterRole dedicated-admins-mgmt-role',
+    ]);
+    const claims = await cluster.list(PersistentVolumeClaim, { namespace: mon });
+    expect(claims.map(ownersOf)).toEqual([[], []]);
+    for (const kept of [...claims, await world.get(Namespace, mon), await cluster.get(ConfigMap, stranger)]) {
+      expect(kept.metadata).not.toHaveProperty('deletionTimestamp');
+    }
+    await world.assertQuiet();
+  });
+
+  test("taking over another operator's install moves the credentials out of its ConfigMap", async () => {
+    const { cluster, app, mon } = world;
+    await world.runAs('ManagedRHOAI');
+    const dsci = await world.installMonitoring();
+    const pause = (value: string | null) =>
+      cluster.patch(DSCInitialization, dsci, { metadata: { annotations: { 'evenkeel.dev/paused': value } } });
+    await pause('true');
+    await world.pass();
+
+    // The objects as the upstream operator leaves them, under its field manager.
+    const remake = async (kind: Kind, object: any, changes: object, newKind = kind) => {
+      const { name, namespace, labels, ownerReferences } = object.metadata;
+      await cluster.delete(kind, object);
+      await cluster.create(newKind, { metadata: { name, namespace, labels, ownerReferences }, ...changes });
+    };
+    await remake(
+      Secret,
+      await world.get(Secret, 'alertmanager', mon),
+      { data: { 'alertmanager.yml': 'old' } },
+      ConfigMap,
+    );
+    const deployment = await world.get(Deployment, 'prometheus', mon);
+    const volume = deployment.spec.template.spec.volumes.find(({ name }: any) => name === 'alertmanager-config');
+    Object.assign(volume, { secret: undefined, configMap: { name: 'alertmanager' } });
+    await remake(Deployment, deployment, { spec: deployment.spec });
+    const common = { name: 'odh-common-config', namespace: app };
+    await remake(ConfigMap, { metadata: common }, { data: { namespace: app } });
+
+    await pause(null);
+    await cluster.gone(ConfigMap, { name: 'alertmanager', namespace: mon });
+    expect(await alertmanagerYml()).toContain('postmaster-7');
+    expect((await pod()).spec.volumes).toContainEqual({
+      name: volume.name,
+      secret: { secretName: 'alertmanager', defaultMode: 420 },
+    });
+    expect(ownersOf(await cluster.get(ConfigMap, common))).toEqual([world.name]);
+    expect(await world.warnings()).toEqual([]);
+  });
+}
