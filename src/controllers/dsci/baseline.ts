@@ -40,6 +40,9 @@ export async function applyBaseline({ appNamespace: namespace }: Intent, ctx: Ds
 
   const spec = policySpec(namespace, ctx.settings.DSCI_NETWORK_POLICY);
   await ctx.apply(NetworkPolicy, { metadata, spec }, options);
+  // An apply leaves alone the fields that it does not name.
+  await ctx.update(NetworkPolicy, metadata, (policy) => delete policy.spec?.egress);
+
   await ctx.apply(ConfigMap, { metadata: { name: 'odh-common-config', namespace }, data: { namespace } }, options);
 
   // An apply replaces the whole list of subjects, and other controllers add theirs to it.
@@ -56,8 +59,7 @@ function policySpec(namespace: string, mode: Settings['DSCI_NETWORK_POLICY']): O
     ...[...OPENSHIFT_NAMESPACES, namespace].map((name) => ({ 'kubernetes.io/metadata.name': name })),
   ];
   const from = admitted.map((matchLabels) => ({ namespaceSelector: { matchLabels } }));
-  // Without the empty list, egress rules that somebody adds would stay.
-  return { podSelector: {}, policyTypes: ['Ingress'], ingress: [mode === 'open' ? {} : { from }], egress: [] };
+  return { podSelector: {}, policyTypes: ['Ingress'], ingress: [mode === 'open' ? {} : { from }] };
 }
 
 function addDefaultAccount(binding: ObjectOf<typeof RoleBinding>, namespace: string): void {
