@@ -1,5 +1,6 @@
 // The controller from end to end, on a real API server.
 import { afterAll, afterEach, beforeAll, beforeEach, describe } from 'vitest';
+import { admissionScenarios } from './scenarios/admission.ts';
 import { flavours } from './scenarios/flavours.ts';
 import { monitoringScenarios } from './scenarios/monitoring.ts';
 import { plainScenarios } from './scenarios/plain.ts';
@@ -24,6 +25,7 @@ for (const flavour of flavours) {
       beforeAll(() => world.cluster.controlPlane.installCrds(flavour.openShiftCrds));
       platformScenarios(world);
       monitoringScenarios(world);
+      admissionScenarios(world);
     });
   });
 }

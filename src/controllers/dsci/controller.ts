@@ -1,4 +1,5 @@
 import { defineController, done, ignoreStatus, Namespace, PersistentVolumeClaim } from 'evenkeel';
+import { validate, validateDelete } from './admission.ts';
 import { applyBaseline, ensureNamespaces } from './baseline.ts';
 import { install } from './components/install.ts';
 import { planComponents } from './components/plan.ts';
@@ -26,6 +27,8 @@ export const dsciController = defineController({
   every: '10m',
   conditions: { heartbeat: true },
   report,
+  validate,
+  validateDelete,
 
   async reconcile(dsci, ctx) {
     const active = await step('Finding the active resource', activeInstance(ctx));

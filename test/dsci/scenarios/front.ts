@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type { TestCluster } from 'evenkeel/testing';
 
 /** Stands before the API server, to act as `user` and to fail chosen requests. */
-export async function startFront({ controlPlane }: TestCluster, user: string | undefined) {
+export async function startFront({ controlPlane }: TestCluster, user: string) {
   const agent = new Agent({ ca: controlPlane.ca, keepAlive: true });
   const server = createServer((incoming, response) => {
     const { method, url } = incoming;
@@ -16,7 +16,7 @@ export async function startFront({ controlPlane }: TestCluster, user: string | u
     const headers = {
       ...incoming.headers,
       authorization: `Bearer ${controlPlane.token}`,
-      ...(user && { 'impersonate-user': user }),
+      'impersonate-user': user,
     };
     const outgoing = request(controlPlane.server + url, { method, headers, agent }, (reply) => {
       if (reply.statusCode === 403) front.forbidden.push(`${method} ${url}`);

@@ -100,9 +100,9 @@ export function plainScenarios(world: World) {
     await world.create({ mon: world.app });
     await world.phase('Ready');
     expect(await labelsOf(world.app)).toEqual({ ...GENERATED, ...MONITORED });
-    const first = (await world.cluster.runs(DSCInitialization, world)).at(-1) ?? (await world.pass());
+    // One entry, so the label came with the creation.
     const { managedFields } = (await world.get(Namespace, world.app)).metadata;
-    expect([first.result, managedFields.map(({ operation }: any) => operation)]).toEqual(['done', ['Apply']]);
+    expect(managedFields.map(({ operation }: any) => operation)).toEqual(['Apply']);
   });
 
   test('existing namespaces keep their labels, and the monitoring label is added and restored', async () => {

@@ -6,7 +6,7 @@ import { ConfigMap, defineKind, Deployment, Namespace, RoleBinding } from 'evenk
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
 import { headerOf, startFileServer, tarballOf, under } from '../archives.ts';
-import type { World } from './world.ts';
+import { statesOf, verdictOf, type World } from './world.ts';
 
 const ADMIN_BINDING = 'dedicated-admins-mgmt-rolebinding';
 const marker = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
@@ -46,6 +46,15 @@ export function sourceScenarios(world: World) {
       await world.cluster.gone(ConfigMap, { name: 'first', namespace: world.app });
       expect(await world.get(ConfigMap, 'second', world.app)).toBeDefined();
       expect(await onDisk()).toEqual(['tmp']);
+    });
+
+    test('a new resource shows the starting status while its first pass is under way', async () => {
+      using files = await startFileServer();
+      const uri = files.serve(() => {});
+      await world.run({ DSCI_MANIFEST_HOSTS: files.host });
+      await world.create({ uri });
+      const dsci = await world.phase('Progressing');
+      expect([verdictOf(dsci).reason, statesOf(dsci)]).toEqual(['ReconcileInit', 'Unknown False True False Unknown']);
     });
 
     test('a bad download gives Error and the event, and leaves the disk and the installation alone', async () => {

@@ -8,6 +8,7 @@ import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/controllers/dsci/platform.ts';
 import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
 import { type Files, writeTree } from '../../../src/demo/dsci/tree.ts';
+import { accountFor } from './account.ts';
 import { apiVersionOf, type Flavour, type Version } from './flavours.ts';
 import { startFront } from './front.ts';
 
@@ -50,6 +51,7 @@ export class World {
   mon = '';
   #sharedTree = '';
   #engine: Engine | undefined;
+  #hasWebhooks = false;
   #count = 0;
 
   constructor(flavour: Flavour) {
@@ -58,7 +60,7 @@ export class World {
 
   async open() {
     this.cluster = await startCluster({ controllers, crds: this.flavour.crds });
-    this.front = await startFront(this.cluster, undefined);
+    this.front = await startFront(this.cluster, await accountFor(this.cluster, controllers));
     this.#sharedTree = await this.writeTree(this.flavour.tree);
     await this.cluster.create(Namespace, { metadata: { name: OPERATOR_NAMESPACE } });
   }
@@ -76,6 +78,7 @@ export class World {
   async end() {
     await this.#engine?.stop();
     this.#engine = this.front.fail = undefined;
+    if (this.#hasWebhooks) await this.cluster.removeWebhooks();
     await this.clear();
     expect(this.front.forbidden.splice(0)).toEqual([]);
   }
@@ -93,6 +96,7 @@ export class World {
   /** Starts the controller, in place of the one that runs. */
   async run(env: Record<string, string> = {}, options: object = {}) {
     await this.#engine?.stop();
+    this.#hasWebhooks = 'webhooks' in options;
     this.#engine = await this.cluster.run({ env, kubeconfig: this.front.kubeconfig, ...options });
   }
 

@@ -1,4 +1,4 @@
-import { ConfigMap } from 'evenkeel';
+import { ConfigMap, PersistentVolumeClaim } from 'evenkeel';
 import type { DsciContext } from '../context.ts';
 import { is, kindOf, type Rendered } from '../manifests/rendered.ts';
 import { isSessionSecret } from '../monitoring/credentials.ts';
@@ -12,5 +12,7 @@ export async function install(objects: readonly Rendered[] | undefined, ctx: Dsc
 
 function isWrittenOnce(object: Rendered): boolean {
   const holdsTelemetryChoice = is(ConfigMap, object) && object.data?.segmentKeyEnabled !== undefined;
-  return holdsTelemetryChoice || isSessionSecret(object) || object.kind === 'OdhDashboardConfig';
+  // Only a claim's size can change, and one that an admin has grown cannot go back to the manifest's.
+  const isClaim = is(PersistentVolumeClaim, object);
+  return holdsTelemetryChoice || isClaim || isSessionSecret(object) || object.kind === 'OdhDashboardConfig';
 }
