@@ -1,14 +1,13 @@
 // The limits on an archive, at their real sizes, in a process with a small heap.
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test } from 'vitest';
-import { headerOf, startFileServer, tarballOf } from './archives.ts';
+import { expect, test } from 'vitest';
+import { headerOf, scratch, startFileServer, tarballOf } from './archives.ts';
 
 const MIB = 2 ** 20;
 // A gzip file may be a series of members, so a large one needs no compressing.
@@ -30,8 +29,7 @@ const UNPACK = `
 
 async function unpack(members: Buffer[]) {
   using files = await startFileServer();
-  const folder = await mkdtemp(join(tmpdir(), 'evenkeel-test-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
+  const folder = await scratch();
   const uri = files.serve((response) => Readable.from(members).pipe(response));
   const module = new URL('../../src/controllers/dsci/manifests/archive.ts', import.meta.url).href;
   const flags = ['--max-old-space-size=64', '--input-type=module', '--eval', UNPACK];

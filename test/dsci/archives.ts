@@ -1,14 +1,25 @@
 import { once } from 'node:events';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { type Header, pack } from 'tar-stream';
+import { onTestFinished } from 'vitest';
 import type { Files } from '../../src/demo/dsci/tree.ts';
 
 export type Entry = Partial<Header> & { name: string; text?: string | Buffer };
 
-export async function tarOf(entries: Entry[]) {
+/** An empty folder, removed after the test. */
+export async function scratch() {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'evenkeel-test-')));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  return folder;
+}
+
+async function tarOf(entries: Entry[]) {
   const tar = pack();
   for (const { text = '', ...header } of entries) tar.entry(header, text);
   tar.finalize();

@@ -1,19 +1,19 @@
 // Checking, rendering, placing and filling manifests. Kustomize is real, and there is no cluster.
-import { mkdtemp, rm, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseYaml } from 'evenkeel';
-import fc from 'fast-check';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import * as fc from 'fast-check';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { place } from '../../src/controllers/dsci/components/place.ts';
 import { planComponents } from '../../src/controllers/dsci/components/plan.ts';
 import { intentOf, unsupportedFields } from '../../src/controllers/dsci/intent.ts';
+import { checkedInputs } from '../../src/controllers/dsci/manifests/kustomization.ts';
 import { openTree } from '../../src/controllers/dsci/manifests/tree.ts';
 import { keepCredentialsInSecrets } from '../../src/controllers/dsci/monitoring/credentials.ts';
 import { fill } from '../../src/controllers/dsci/monitoring/fill.ts';
 import { settings } from '../../src/controllers/dsci/settings.ts';
 import { directoryOf, type Files, writeTree } from '../../src/demo/dsci/tree.ts';
-import { startFileServer, tarballOf, under } from './archives.ts';
+import { scratch, startFileServer, tarballOf, under } from './archives.ts';
 
 const { signal } = new AbortController();
 const object = (kind: string, name: string, body = {}, apiVersion = 'v1'): any => ({
@@ -28,8 +28,7 @@ afterEach(() => void vi.useRealTimers().unstubAllEnvs());
 
 /** Renders `osd-configs` with this kustomization. Beside the tree lies `outside.yaml`, and `osd-configs/link` leads to it. */
 async function render(kustomization: string, more: Files = {}) {
-  const parent = await mkdtemp(join(tmpdir(), 'evenkeel-test-'));
-  onTestFinished(() => rm(parent, { recursive: true }));
+  const parent = await scratch();
   const root = join(parent, 'tree');
   await writeTree(parent, { 'outside.yaml': MAP });
   await writeTree(join(root, 'osd-configs'), { 'kustomization.yaml': kustomization, 'map.yaml': MAP, ...more });
@@ -47,8 +46,6 @@ describe('a kustomization', () => {
     ['openapi: { path: link }', 'is outside the tree'],
     ['secretGenerator: [{ name: a, files: [key=link] }]', 'is outside the tree'],
     ['configMapGenerator: [{ name: a, envs: [link] }]', 'is outside the tree'],
-    ['components: ["https://git.invalid/repo"]', 'remote resource'],
-    ['bases: [git@git.invalid/repo]', 'remote resource'],
     ['generators: [map.yaml]', 'generators: plugins are not allowed'],
     ['transformers: [map.yaml]', 'transformers: plugins are not allowed'],
     ['helmCharts: [{ name: a }]', 'helmCharts: Helm charts are not allowed'],
@@ -61,6 +58,16 @@ describe('a kustomization', () => {
       new RegExp(`^osd-configs/kustomization.yaml: .*${RegExp.escape(problem!)}`),
     );
   });
+
+  // Only the check runs here, so nothing could be fetched.
+  test.for(['https://git.invalid/repo', 'git@git.invalid/repo'])(
+    'may not name %s, though a folder has that name',
+    async (name) => {
+      const root = await scratch();
+      await writeTree(root, { 'kustomization.yaml': `components: ['${name}']`, [`${name}/kustomization.yaml`]: '{}' });
+      await expect(checkedInputs(root, root)).rejects.toThrow(`the remote resource ${name} is not allowed`);
+    },
+  );
 
   test('is checked when another one names it', async () => {
     const inner = { 'inner/Kustomization': 'resources: [../link]' };

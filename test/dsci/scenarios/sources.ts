@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { ConfigMap, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
-import { headerOf, startFileServer, tarballOf, under } from '../archives.ts';
+import { headerOf, scratch, startFileServer, tarballOf, under } from '../archives.ts';
 import { statesOf, verdictOf, type World } from './world.ts';
 
 const ADMIN_BINDING = 'dedicated-admins-mgmt-rolebinding';
@@ -16,7 +16,7 @@ export function sourceScenarios(world: World) {
 
   /** Makes a fresh folder the temporary one, and gives a function that lists all below its parent. */
   async function watchDisk() {
-    const parent = await world.writeTree({});
+    const parent = await scratch();
     await mkdir(join(parent, 'tmp'));
     vi.stubEnv('TMPDIR', join(parent, 'tmp'));
     onTestFinished(() => void vi.unstubAllEnvs());

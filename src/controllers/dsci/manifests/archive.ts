@@ -15,6 +15,8 @@ const MAX_ENTRIES = 50_000;
 const MAX_TAR_BYTES = MAX_UNPACKED_BYTES + MAX_ENTRIES * 2048;
 const TOO_LARGE = `it unpacks to more than ${MAX_UNPACKED_BYTES / MIB} MiB`;
 const MAX_REDIRECTS = 5;
+/** Each chunk is a trip to the thread pool, and zlib's own 16 KiB makes a large archive several times slower. */
+const CHUNK_BYTES = 2 ** 18;
 
 /** Streams a gzipped tar into the empty `folder`, without its one top directory. After a failure, discard the folder. */
 export async function downloadArchive(
@@ -39,8 +41,8 @@ export async function downloadArchive(
 
     const tar = extract();
     // A failure anywhere in the pipeline comes out of the entries, where the last write is awaited first.
-    pipeline(body, createGunzip(), limitSize, tar as unknown as Writable, { signal }).catch((error: Error) =>
-      tar.destroy(error),
+    pipeline(body, createGunzip({ chunkSize: CHUNK_BYTES }), limitSize, tar as unknown as Writable, { signal }).catch(
+      (error: Error) => tar.destroy(error),
     );
     await writeEntries(tar, folder);
   } catch (cause) {
