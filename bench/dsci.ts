@@ -1,6 +1,7 @@
 // What preparing a cluster costs, on the sample manifest tree. Requests are counted by the API server.
-import { Namespace, Secret } from 'evenkeel';
+import { Event, Namespace, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { declaredKinds } from '../src/authoring/controller.ts';
 import controllers, { DSCInitialization } from '../src/controllers/dsci/index.ts';
 import { Addon, Route } from '../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../src/controllers/dsci/platform.ts';
@@ -8,37 +9,39 @@ import { APPS_DOMAIN, openShiftCrds } from '../src/demo/dsci/openshift.ts';
 import { monitoringSecrets } from '../src/demo/dsci/samples.ts';
 import { sampleTree, writeTree } from '../src/demo/dsci/tree.ts';
 import { createScratchFolder } from '../src/sandbox/scratch-folder.ts';
+import { until } from '../src/testing/wait.ts';
 import { type Report, requestCounts } from './harness.ts';
 
 const metadata = { name: 'bench' };
 const MON = 'monitoring';
-/** All that the controller writes, and reads besides its own resource, which the benchmark polls. */
-const COUNTED = [...controllers[0]!.owns, ...controllers[0]!.edits, ...controllers[0]!.peeks].map(
-  ({ plural }) => plural,
-);
+const COUNTED = [...controllers.flatMap(declaredKinds), Event].map(({ plural }) => plural);
 
 async function countRequests(cluster: TestCluster): Promise<number> {
-  const others = await requestCounts(cluster, COUNTED);
-  const own = await requestCounts(cluster, [DSCInitialization.plural, 'events']);
-  return others.reads + others.writes + own.writes;
+  await cluster.idle(DSCInitialization);
+  const { reads, writes } = await requestCounts(cluster, COUNTED);
+  return reads + writes;
 }
 
-async function measure(report: Report, work: string, cluster: TestCluster, task: () => Promise<number>): Promise<void> {
+/** From the creation to the end of the run that reports Ready. It waits on the queue, which costs no requests. */
+async function install(report: Report, work: string, cluster: TestCluster, spec: object): Promise<void> {
   const before = await countRequests(cluster);
-  report.add(`DSCI, ${work}`, 'ms', await task());
-  await cluster.settled(DSCInitialization, metadata);
-  report.add(`DSCI, ${work}, requests`, '', (await countRequests(cluster)) - before);
+  const createdAt = Date.now();
+  await cluster.create(DSCInitialization, { metadata, spec });
+  const { startedAt, durationMs } = await until(
+    async () => (await cluster.runs(DSCInitialization, metadata)).findLast((run) => run.result === 'done' && run.startedAt >= createdAt),
+    () => cluster.describe(DSCInitialization, metadata),
+  );
+  report.add(`DSCI, ${work}`, 'ms', startedAt + durationMs - createdAt);
+  // Less the one that created the resource.
+  report.add(`DSCI, ${work}, requests`, '', (await countRequests(cluster)) - before - 1);
 }
 
-/** From the creation to the end of the run that reports Ready. */
-async function install(cluster: TestCluster, spec: object): Promise<number> {
-  const startedAt = Date.now();
-  await cluster.create(DSCInitialization, { metadata, spec });
-  await cluster.waitFor(DSCInitialization, metadata, ({ status }) => status?.phase === 'Ready');
-  await cluster.settled(DSCInitialization, metadata);
-  const runs = await cluster.runs(DSCInitialization, metadata);
-  const ready = runs.findLast((run) => run.result === 'done' && run.startedAt >= startedAt)!;
-  return ready.startedAt + ready.durationMs - startedAt;
+async function runSettled(report: Report, cluster: TestCluster): Promise<void> {
+  const before = await countRequests(cluster);
+  const { durationMs, writeCount } = await cluster.runNow(DSCInitialization, metadata);
+  report.add('DSCI, settled run', 'ms', durationMs);
+  report.add('DSCI, settled run, requests', '', (await countRequests(cluster)) - before);
+  report.add('DSCI, settled run, objects stored', '', writeCount);
 }
 
 async function prepareManaged(cluster: TestCluster): Promise<void> {
@@ -54,18 +57,13 @@ async function round(report: Report, tree: string): Promise<void> {
   const cluster = await startCluster({ controllers, crds: openShiftCrds, controllerManager: false });
   try {
     await cluster.spawn('run', ['dsci'], { DSCI_MANIFESTS_DIR: tree }).ready();
-    await measure(report, 'plain install', cluster, () => install(cluster, { applicationsNamespace: 'plain' }));
+    await install(report, 'plain install', cluster, { applicationsNamespace: 'plain' });
 
     await cluster.delete(DSCInitialization, metadata);
     await prepareManaged(cluster);
     const spec = { applicationsNamespace: 'managed', monitoring: { managementState: 'Managed', namespace: MON } };
-    await measure(report, 'managed install with monitoring', cluster, () => install(cluster, spec));
-
-    await measure(report, 'settled run', cluster, async () => {
-      const { durationMs, writeCount } = await cluster.runNow(DSCInitialization, metadata);
-      report.add('DSCI, settled run, objects stored', '', writeCount);
-      return durationMs;
-    });
+    await install(report, 'managed install with monitoring', cluster, spec);
+    await runSettled(report, cluster);
   } finally {
     await cluster.stop();
   }

@@ -31,7 +31,7 @@ async function unpack(members: Buffer[]) {
   using files = await startFileServer();
   const folder = await scratch();
   const uri = files.serve((response) => Readable.from(members).pipe(response));
-  const module = new URL('../../src/controllers/dsci/manifests/archive.ts', import.meta.url).href;
+  const module = new URL('../../src/controllers/dsci/sources/archive.ts', import.meta.url).href;
   const flags = ['--max-old-space-size=64', '--input-type=module', '--eval', UNPACK];
   const { stdout } = await promisify(execFile)(process.execPath, [...flags, module, uri, folder]);
   return { folder, result: stdout.trim() };

@@ -5,10 +5,10 @@ import prepare from '../../src/demo/dsci/index.ts';
 import { startDemo } from '../../src/demo/start.ts';
 
 test('the sample becomes Ready, with its monitoring running', async () => {
-  const { cluster, stop } = await startDemo(prepare, { controllers });
-  onTestFinished(stop);
+  const stage = await startDemo(prepare, { controllers });
+  onTestFinished(() => stage.stop());
   for (const name of ['prometheus', 'blackbox-exporter']) {
     const target = { name, namespace: 'opendatahub-monitoring' };
-    await expect.poll(async () => (await cluster.get(Deployment, target))?.status?.readyReplicas).toBe(1);
+    await expect.poll(async () => (await stage.cluster.get(Deployment, target))?.status?.readyReplicas).toBe(1);
   }
 });

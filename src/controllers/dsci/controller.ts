@@ -6,7 +6,7 @@ import { planComponents } from './components/plan.ts';
 import { noteUnwatched, REMOVABLE_KINDS, removeUnwanted } from './components/remove.ts';
 import { intentOf } from './intent.ts';
 import { Addon, CatalogSource, ClusterServiceVersion, DataScienceCluster, Group } from './kinds.ts';
-import { openTree } from './manifests/tree.ts';
+import { openTree } from './sources/tree.ts';
 import { installMonitoring } from './monitoring/install.ts';
 import { permissions } from './permissions.ts';
 import { createAdminGroup, detectPlatform } from './platform.ts';

@@ -1,6 +1,6 @@
 import { ConfigMap, PersistentVolumeClaim } from 'evenkeel';
 import type { DsciContext } from '../context.ts';
-import { is, kindOf, type Rendered } from '../manifests/rendered.ts';
+import { is, kindOf, type Rendered } from '../sources/rendered.ts';
 import { isSessionSecret } from '../monitoring/credentials.ts';
 
 /** Writes the objects in order. What it creates is owned; what somebody else made is updated and stays theirs. */

@@ -8,7 +8,7 @@ import {
   ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { Route } from '../kinds.ts';
-import { is, type Rendered } from '../manifests/rendered.ts';
+import { is, type Rendered } from '../sources/rendered.ts';
 
 export const COMPONENT_LABEL_PREFIX = 'app.opendatahub.io/';
 

@@ -1,7 +1,7 @@
 import type { DsciContext } from '../context.ts';
 import type { Intent } from '../intent.ts';
-import type { Rendered } from '../manifests/rendered.ts';
-import type { Part, Tree } from '../manifests/tree.ts';
+import type { Rendered } from '../sources/rendered.ts';
+import type { Part, Tree } from '../sources/tree.ts';
 import { keepCredentialsInSecrets, sessionSecret } from '../monitoring/credentials.ts';
 import { readConsoleHost } from '../monitoring/inputs.ts';
 import type { Platform } from '../settings.ts';

@@ -15,7 +15,7 @@ import {
 } from 'evenkeel';
 import type { DsciContext } from '../context.ts';
 import { Route } from '../kinds.ts';
-import { kindOf, type Rendered } from '../manifests/rendered.ts';
+import { kindOf, type Rendered } from '../sources/rendered.ts';
 import { COMPONENT_LABEL_PREFIX } from './place.ts';
 import type { Plan } from './plan.ts';
 

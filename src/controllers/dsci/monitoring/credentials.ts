@@ -1,7 +1,7 @@
 // The manifests put credentials in a ConfigMap, which any viewer of the namespace can read. Here they reach only Secrets.
 import { randomBytes } from 'node:crypto';
 import { ConfigMap, type Deployment, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
-import { is, type Rendered } from '../manifests/rendered.ts';
+import { is, type Rendered } from '../sources/rendered.ts';
 import { CREDENTIAL_PLACEHOLDERS } from './inputs.ts';
 
 type Workload = Pick<ObjectOf<typeof Deployment>, 'spec'>;

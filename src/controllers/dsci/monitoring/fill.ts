@@ -1,6 +1,6 @@
 import { isRecord, ReconcileError, Secret } from 'evenkeel';
 import { parseAllDocuments, visit } from 'yaml';
-import { is, type Rendered } from '../manifests/rendered.ts';
+import { is, type Rendered } from '../sources/rendered.ts';
 
 /** By the text that each replaces. `undefined` marks a known placeholder for which there is no value. */
 export type Values = Record<string, string | undefined>;
@@ -9,7 +9,7 @@ type Substitute = (text: string) => string;
 
 /** Copies with the placeholders filled. It is one pass, so a value that looks like a placeholder stays as it is. */
 export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
-  const placeholders = new RegExp(Object.keys(values).map(RegExp.escape).join('|'), 'g');
+  const placeholders = new RegExp(Object.keys(values).map((text) => RegExp.escape(text)).join('|'), 'g');
   return objects.map((object) => {
     const refuse = (problem: string): never => {
       throw new ReconcileError({

@@ -4,7 +4,7 @@ import { install } from '../components/install.ts';
 import type { Plan } from '../components/plan.ts';
 import type { DsciContext } from '../context.ts';
 import type { Intent } from '../intent.ts';
-import { is, type Rendered } from '../manifests/rendered.ts';
+import { is, type Rendered } from '../sources/rendered.ts';
 import { mountAsSecrets, secretsWithCredentials } from './credentials.ts';
 import { fill, type Values } from './fill.ts';
 import { readConsoleHost, readCredentials, readRouteHost } from './inputs.ts';
