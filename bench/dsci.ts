@@ -28,7 +28,10 @@ async function install(report: Report, work: string, cluster: TestCluster, spec:
   const createdAt = Date.now();
   await cluster.create(DSCInitialization, { metadata, spec });
   const { startedAt, durationMs } = await until(
-    async () => (await cluster.runs(DSCInitialization, metadata)).findLast((run) => run.result === 'done' && run.startedAt >= createdAt),
+    async () =>
+      (await cluster.runs(DSCInitialization, metadata)).findLast(
+        (run) => run.result === 'done' && run.startedAt >= createdAt,
+      ),
     () => cluster.describe(DSCInitialization, metadata),
   );
   report.add(`DSCI, ${work}`, 'ms', startedAt + durationMs - createdAt);

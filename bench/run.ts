@@ -15,6 +15,7 @@ const suites: Record<string, boolean> = {
   failover: true,
   admission: true,
   openstack: true,
+  dsci: true,
   huge: false,
 };
 

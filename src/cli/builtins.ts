@@ -4,5 +4,6 @@ import type { Controller } from '../authoring/controller.ts';
 export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {
   cdi: () => import('../controllers/cdi/index.ts'),
   designate: () => import('../controllers/designate/index.ts'),
+  dsci: () => import('../controllers/dsci/index.ts'),
   openstack: () => import('../controllers/openstack/index.ts'),
 };

@@ -9,7 +9,12 @@ type Substitute = (text: string) => string;
 
 /** Copies with the placeholders filled. It is one pass, so a value that looks like a placeholder stays as it is. */
 export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
-  const placeholders = new RegExp(Object.keys(values).map((text) => RegExp.escape(text)).join('|'), 'g');
+  const placeholders = new RegExp(
+    Object.keys(values)
+      .map((text) => RegExp.escape(text))
+      .join('|'),
+    'g',
+  );
   return objects.map((object) => {
     const refuse = (problem: string): never => {
       throw new ReconcileError({
