@@ -58,6 +58,8 @@ export interface Relations<
   permissions?: readonly PolicyRule[];
   /** A zod object over environment variables, checked at start. */
   settings?: Schema;
+  /** Values that `evenkeel manifests` gives those variables. Unlike a schema's defaults, they apply nowhere else. */
+  installSettings?: Readonly<Record<string, string>>;
 }
 
 export interface Behaviour<Primary extends Kind, Ctx, Settings> {
@@ -131,6 +133,7 @@ const definitionSchema = z.strictObject({
   anyKind: z.boolean().optional(),
   permissions: z.array(z.looseObject({ verbs: z.array(z.string()) })).optional(),
   settings: z.instanceof(z.ZodObject, { error: 'expected z.object({ ... })' }).optional(),
+  installSettings: z.record(z.string(), z.string()).optional(),
   reconcile: handler,
   finalize: handler,
   finalizer: z
@@ -198,6 +201,8 @@ export function defineController<
     throw new SetupError(`${label} does nothing. Give it a reconcile, finalize, mutate or validate function.`);
   }
   if (checked.events && !isQueued(checked)) throw new SetupError(`${label} maps events, but has no reconcile to run.`);
+  const stray = Object.keys(checked.installSettings ?? {}).find((variable) => !checked.settings?.shape[variable]);
+  if (stray) throw new SetupError(`${label}: installSettings has ${stray}, which is not among its settings.`);
   const { timeout: hookTimeout, ...admission } = checked.admission;
   const hookTimeoutMs = toMilliseconds(hookTimeout, `${label}: admission.timeout`);
   if (hookTimeoutMs < 1000 || hookTimeoutMs > 30_000) {

@@ -11,6 +11,8 @@ export interface RoleFlags extends WebhookFlags {
   redisPrefix: string;
   lease?: number;
   shutdownGrace?: number;
+  exitWhenIdle?: boolean;
+  idleFor?: number;
   logLevel: Level | 'silent';
   logFormat?: 'json' | 'pretty';
 }
@@ -53,6 +55,13 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
       .addOption(
         durationOption('--shutdown-grace <duration>', 'how long runs get to finish before they are handed back', '20s'),
       );
+  }
+  if (!roles.includes('gateway')) {
+    command.option('--exit-when-idle', 'end, with code 0, once nothing is due or running').addOption(
+      durationOption('--idle-for <duration>', 'how long that must have been so', '5s', 1000).implies({
+        exitWhenIdle: true,
+      }),
+    );
   }
   return command
     .addOption(

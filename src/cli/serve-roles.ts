@@ -1,3 +1,4 @@
+import { untilIdle } from '../queue/idle.ts';
 import type { Member } from '../queue/records.ts';
 import { SetupError } from '../resource/errors.ts';
 import { Engine } from '../runtime/engine.ts';
@@ -51,7 +52,8 @@ export async function serveRoles(
       if (engine!.gateway) log.info(`The dashboard is at ${engine!.access.signInLink(url)}`);
     });
     await Promise.race([stopped, Promise.all([engine.start(), announced])]);
-    await stopped;
+    const ledgers = engine.controllers.map(({ ledger }) => ledger);
+    await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(ledgers, flags.idleFor!)]) : stopped);
     log.info('Stopping');
   } finally {
     await engine?.stop(flags.shutdownGrace);

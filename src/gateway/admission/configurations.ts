@@ -1,5 +1,6 @@
 import type { Controller } from '../../authoring/controller.ts';
 import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../resource/builtin.ts';
+import { digest } from '../../resource/digest.ts';
 import type { BodyOf, Kind } from '../../resource/kind.ts';
 import type { Manifest } from '../../resource/object.ts';
 import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
@@ -15,17 +16,18 @@ export const configurationKinds = {
 };
 
 export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'evenkeel' };
+/** Tells a gateway that the rules are another version's, whether a gateway or the install's YAML wrote them. */
+export const DEFINITION = 'evenkeel.dev/definition';
 const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 
 /** The mutating and the validating configuration, without `caBundle`. Either may have no webhooks. */
 export function webhookConfigurations(controllers: readonly Controller[], install: Install): Configuration[] {
   const webhooks = webhooksOf(controllers);
-  return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => ({
-    apiVersion,
-    kind,
-    metadata: { name: install.name, labels: MANAGED_BY },
-    webhooks: webhooks.filter((webhook) => webhook.stage === stage).flatMap((webhook) => entriesOf(webhook, install)),
-  }));
+  return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => {
+    const entries = webhooks.filter((each) => each.stage === stage).flatMap((each) => entriesOf(each, install));
+    const annotations = { [DEFINITION]: digest(JSON.stringify(entries)) };
+    return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks: entries };
+  });
 }
 
 function entriesOf(
@@ -42,7 +44,13 @@ function entriesOf(
     clientConfig:
       'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
     rules: [
-      { apiGroups: [resource.group], apiVersions: [...resource.versions], resources: [resource.plural], operations },
+      {
+        apiGroups: [resource.group],
+        apiVersions: [...resource.versions],
+        resources: [resource.plural],
+        operations,
+        scope: '*',
+      },
     ],
     // A request for any other version is converted, where it would otherwise slip by.
     matchPolicy: 'Equivalent',

@@ -1,0 +1,21 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Ledger } from './ledger.ts';
+import { promptly, surveyOf } from './survey.ts';
+
+const POLL_MS = 100;
+
+/**
+ * Resolves once these queues have had no demand for `quietMs`. Other workers' runs count, as one of them may be dead
+ * and its runs need taking over. So does a Redis that cannot be asked.
+ */
+export async function untilIdle(ledgers: readonly Ledger[], quietMs: number): Promise<void> {
+  const hasDemand = (ledger: Ledger): Promise<boolean> =>
+    promptly(ledger.redis, () => surveyOf(ledger)).then(
+      ({ demand }) => demand > 0,
+      () => true,
+    );
+  for (let busyAt = performance.now(); ; await setTimeout(POLL_MS)) {
+    if ((await Promise.all(ledgers.map(hasDemand))).includes(true)) busyAt = performance.now();
+    else if (performance.now() - busyAt >= quietMs) return;
+  }
+}
