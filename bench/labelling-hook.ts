@@ -1,8 +1,10 @@
-import { ConfigMap, defineController } from 'evenkeel';
+import { ConfigMap, CustomResourceDefinition, defineController } from 'evenkeel';
 
-export default defineController({
-  resource: ConfigMap,
-  mutate({ metadata }) {
-    metadata.labels = { ...metadata.labels, reviewed: 'yes' };
-  },
-});
+export default [ConfigMap, CustomResourceDefinition].map((resource) =>
+  defineController({
+    resource,
+    mutate({ metadata }) {
+      metadata.labels = { ...metadata.labels, reviewed: 'yes' };
+    },
+  }),
+);

@@ -1,10 +1,10 @@
-import jsonPatch from 'fast-json-patch';
 import type { z } from 'zod';
 import { fieldPath, ReconcileError } from '../../resource/errors.ts';
 import { fitted } from '../../resource/validate.ts';
 import type { CallEnvironment } from '../handler-call.ts';
 import { changesOnlyFinalizers, sameBody } from './changes.ts';
 import { ReviewContext, type Verdict } from './context.ts';
+import { draftOf, patchTo } from './draft.ts';
 import type { AdmissionRequest } from './request.ts';
 import type { Stage } from './webhooks.ts';
 
@@ -35,14 +35,14 @@ async function mutate(
   ctx: ReviewContext,
   deadlineMs: number,
 ): Promise<Verdict> {
-  const draft = copyOf(object);
+  const draft = draftOf(object);
   try {
     await ctx.within(deadlineMs, () => controller.mutate!(draft, ctx));
   } finally {
     ctx.saw(controller.resource, draft);
   }
   const verdict = ctx.verdict();
-  const patch = verdict.allowed ? jsonPatch.compare(object, draft) : [];
+  const patch = verdict.allowed ? patchTo(draft, object) : [];
   if (patch.length === 0) return verdict;
   return { ...verdict, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
 }
@@ -73,14 +73,4 @@ function misfitOf({ controller }: CallEnvironment, { object }: AdmissionRequest)
     // A refinement is what threw.
     return undefined;
   }
-}
-
-/** A deep copy that shares its strings, which are most of a large object. `structuredClone` would copy them too. */
-function copyOf<Value>(value: Value): Value {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf) as Value;
-  // Spreading first makes every key an own one, so that assigning to `__proto__` is an ordinary assignment.
-  const copy = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
-  return copy;
 }
