@@ -61,7 +61,8 @@ export function mentionIn({ type, data }: PushedEvent): Mention | undefined {
 
 /** The object itself if the controller reconciles it, and its owner if the controller reconciles that. */
 export function wakesFor({ resource, owns, anyKind }: Controller, { id, metadata, version }: Mention): Wake[] {
-  const cause = { ref: refOf({ id }, metadata), version };
+  // With no version, nothing tells the queue that what it remembers of a child is out of date.
+  const cause = { ref: refOf({ id }, metadata), version, verify: version === undefined || undefined };
   const owned = anyKind || owns.some((kind) => kind.id === id);
   const owner = owned ? ownerKey(ownerOf(metadata as Metadata), resource, resource.scope === 'Namespaced') : undefined;
   return [
