@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ObjectDetail, RunView, Tie } from '../gateway/api/schemas.ts';
 import {
+  counted,
   durationText,
   errorText,
   relativeText,
@@ -25,7 +26,7 @@ export function whyCommand(): Command {
 }
 
 function linesOf(label: string, detail: ObjectDetail): string[] {
-  const { state, diagnosis, message, last, conditions, conditionsProblem, pending, runs, now } = detail;
+  const { state, diagnosis, message, last, conditions, conditionsProblem, pending, runs, omittedRuns, now } = detail;
   const conditionRows = conditions.map((row) => [row.type, row.status ?? '', row.reason ?? '', row.message ?? '']);
   return [
     `${label} is ${state}. ${diagnosis}`,
@@ -43,7 +44,10 @@ function linesOf(label: string, detail: ObjectDetail): string[] {
     ),
     ...section(
       'Recent runs, newest first',
-      runs.flatMap((run) => runLines(run, now)),
+      runs.flatMap((run, index) => [
+        ...(omittedRuns > 0 && index === runs.length - 1 ? [`(${counted(omittedRuns, 'more failure')})`] : []),
+        ...runLines(run, now),
+      ]),
     ),
   ];
 }

@@ -16,8 +16,14 @@ export interface MetricSources {
 
 const SECONDS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1000];
 const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
-/** Gauges that are named as counters, which Prometheus's linter refuses. */
-const MISNAMED = ['nodejs_active_handles_total', 'nodejs_active_requests_total', 'nodejs_active_resources_total'];
+/** The library's own, with names that Prometheus's linter refuses. */
+const MISNAMED = [
+  'nodejs_active_handles_total',
+  'nodejs_active_requests_total',
+  'nodejs_active_resources_total',
+  'nodejs_eventloop_utilization_histogram',
+  'nodejs_eventloop_utilization_summary',
+];
 
 /** One process's metrics. Names are controller-runtime's wherever they mean the same, and no label names an object. */
 export class Metrics {
@@ -57,6 +63,13 @@ export class Metrics {
     'host',
     'method',
   ]);
+  readonly #reviews = this.#counter('controller_runtime_webhook_requests_total', 'Admission reviews.', [
+    'webhook',
+    'code',
+  ]);
+  readonly #reviewTime = this.#histogram('controller_runtime_webhook_latency_seconds', 'How long reviews took.', [
+    'webhook',
+  ]);
   readonly #redisUp = this.#gauge('evenkeel_redis_up', '1 while this process can use Redis.', []);
 
   constructor(sources: MetricSources) {
@@ -93,11 +106,20 @@ export class Metrics {
     this.#requests.inc({ code: status ?? '<error>', host: server.host, method });
   }
 
+  reviewed(webhook: string, code: number, seconds: number): void {
+    this.#reviews.inc({ webhook, code });
+    this.#reviewTime.observe({ webhook }, seconds);
+  }
+
   async text(): Promise<string> {
     const { redis, gateway, worked, underWay } = this.#sources;
     if (!this.#scraped) {
       // These sample the event loop all the time, which is a waste where nobody scrapes.
-      collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
+      collectDefaultMetrics({
+        register: this.#registry,
+        eventLoopMonitoringPrecision: 100,
+        eventLoopUtilizationTimeout: 60_000,
+      });
       for (const name of MISNAMED) this.#registry.removeSingleMetric(name);
       this.#scraped = true;
     }

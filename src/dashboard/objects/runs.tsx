@@ -1,10 +1,10 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import type { CauseView, ObjectDetail, RunView } from '../../gateway/api/schemas.ts';
-import { durationText, errorText, resultNames, writeText } from '../../gateway/api/wording.ts';
+import { counted, durationText, errorText, resultNames, writeText } from '../../gateway/api/wording.ts';
 import { resultTones, When } from '../parts/badges.tsx';
 import { Panel } from '../parts/panels.tsx';
 
-export function Runs({ runs, pending, now }: ObjectDetail): ReactNode {
+export function Runs({ runs, omittedRuns, pending, now }: ObjectDetail): ReactNode {
   return (
     <Panel title="Recent runs" aside="newest first">
       {runs.length + pending.length === 0 && <p className="note">None is on record.</p>}
@@ -18,7 +18,12 @@ export function Runs({ runs, pending, now }: ObjectDetail): ReactNode {
           </li>
         )}
         {runs.map((run, index) => (
-          <Run key={`${run.startedAt} ${index}`} run={run} now={now} />
+          <Fragment key={index}>
+            {omittedRuns > 0 && index === runs.length - 1 && (
+              <li className="next quiet">{counted(omittedRuns, 'more failure')}</li>
+            )}
+            <Run run={run} now={now} />
+          </Fragment>
         ))}
       </ol>
     </Panel>

@@ -5,6 +5,8 @@ export interface Line {
   label: string;
   colour: string;
   values: (number | null)[];
+  /** Not drawn while it rests at zero. */
+  onlyAboveZero?: boolean;
 }
 
 interface ChartProps {
@@ -35,7 +37,7 @@ export function Chart({ title, times, lines, format }: ChartProps): ReactNode {
       chart.destroy();
     };
   }, []);
-  useEffect(() => plot.current!.setData([times, ...lines.map(({ values }) => values)]), [times, lines]);
+  useEffect(() => plot.current!.setData([times, ...lines.map(drawnValues)]), [times, lines]);
 
   const shown = pointed ?? lines[0]!.values.findLastIndex((value) => value !== null);
   return (
@@ -54,12 +56,17 @@ export function Chart({ title, times, lines, format }: ChartProps): ReactNode {
   );
 }
 
+function drawnValues({ values, onlyAboveZero }: Line): Line['values'] {
+  if (!onlyAboveZero) return values;
+  return values.map((value, index) => (value || values[index - 1] || values[index + 1] ? value : null));
+}
+
 function optionsFor(
   lines: Line[],
   format: ChartProps['format'],
   onPoint: (index?: number | null) => void,
 ): uPlot.Options {
-  const axis = { stroke: INK, font: '10px system-ui, sans-serif', ticks: { show: false }, gap: 4 };
+  const axis = { stroke: INK, font: '10px Inter, system-ui, sans-serif', ticks: { show: false }, gap: 4 };
   const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short', hourCycle: 'h23' });
   return {
     width: 0,
@@ -83,16 +90,17 @@ function optionsFor(
     ],
     series: [
       {},
-      ...lines.map(({ colour }, index) => ({
+      ...lines.map(({ colour, onlyAboveZero }, index) => ({
         stroke: colour,
         fill: index === 0 ? `${colour}22` : undefined,
         width: 1.5,
-        spanGaps: true,
+        spanGaps: !onlyAboveZero,
         // A lone point makes no line.
         points: {
           size: 4,
           fill: colour,
-          show: (plot: uPlot, at: number) => [...plot.data[at]!].filter((value) => value !== null).length < 12,
+          show: (plot: uPlot, at: number) =>
+            !onlyAboveZero && [...plot.data[at]!].filter((value) => value !== null).length < 12,
         },
       })),
     ],

@@ -46,11 +46,18 @@ export function ControllerCard({ controller }: { controller: ControllerView }): 
 
 /** Counts change every second, and these are drawn only when their own data does. */
 const Charts = memo(({ name }: { name: string }): ReactNode => {
-  const points = useLive<Activity>(`/controllers/${name}/activity`, 5000).data?.points ?? [];
+  const points = useLive<Activity>(`/controllers/${name}/activity`, 5000).data?.points;
+  if (!points?.some(({ runMs }) => runMs))
+    return <p className="calm">{points && 'No runs to chart in the last ten minutes'}</p>;
   const times = points.map(({ at }) => at);
   const rates = [
     { label: 'all', colour: TEAL, values: points.map(({ runsPerSecond }) => runsPerSecond) },
-    { label: 'failed', colour: RED, values: points.map(({ failuresPerSecond }) => failuresPerSecond) },
+    {
+      label: 'failed',
+      colour: RED,
+      onlyAboveZero: true,
+      values: points.map(({ failuresPerSecond }) => failuresPerSecond),
+    },
   ];
   const quantiles = (measure: 'waitMs' | 'runMs'): Line[] => [
     { label: 'p50', colour: TEAL, values: points.map((point) => point[measure]?.[0] ?? null) },

@@ -49,6 +49,7 @@ export async function detailOf(gateway: Gateway, kube: KubeClient, feed: Feed, k
     message: unfinished ? live.conditions.find(({ reason }) => reason === last.reason)?.message : undefined,
     pending: pending.map(explained),
     runs: history.map((run) => ({ ...run, causes: run.causes.map(explained) })),
+    omittedRuns: history.length > 1 ? Math.max(0, (last?.failures ?? 0) - history.length) : 0,
     owner: owner && tieTo(gateway, owner.kindId, owner),
     owns: ties.owns.slice(0, MAX_TIES).map(tieToRef),
     ownsCount: ties.owns.length,

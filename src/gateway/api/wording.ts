@@ -87,5 +87,5 @@ export function loadOf({ controllers }: MemberView): { running: number; concurre
 
 /** Controllers with other settings have other versions. */
 export function versionsOf({ controllers }: MemberView): string {
-  return [...new Set(controllers.map(({ version }) => version.slice(0, 6)))].join(' ');
+  return [...new Set(controllers.map(({ version }) => version.slice(0, 6)))].join(', ');
 }
