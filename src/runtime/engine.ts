@@ -118,6 +118,7 @@ export class Engine {
         log: options.log,
         ledgers: new Map(engine.controllers.map(({ controller, ledger }) => [controller, ledger])),
         queueIsOpen: () => engine.#queueIsOpen,
+        onAnswered: (...review) => engine.telemetry.record((metrics) => metrics.reviewed(...review)),
       });
     }
     return engine;

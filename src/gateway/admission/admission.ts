@@ -35,6 +35,7 @@ export interface AdmissionOptions extends WebhookOptions {
   ledgers: ReadonlyMap<Controller, Ledger>;
   /** Whether Redis is there, and has been found to be this cluster's. */
   queueIsOpen(): boolean;
+  onAnswered(path: string, status: number, seconds: number): void;
 }
 
 /** A Service goes on sending reviews to a pod for a moment after the pod is told to stop. */
@@ -67,7 +68,9 @@ export class Admission {
           onAllowed: (request) => (options.queueIsOpen() ? hints?.add(request) : undefined),
         };
       }),
-    );
+    ).addHook('onResponse', async ({ routeOptions: { url } }, { statusCode, elapsedTime }) => {
+      if (url) options.onAnswered(url, statusCode, elapsedTime / 1000);
+    });
   }
 
   get port(): number {

@@ -48,6 +48,12 @@ local function forgetObject(key)
   call('SREM', base .. 'failing', key)
 end
 
+-- Retries must not push out the run with which the failures began, as its causes tell what broke the object.
+local function trimHistory(history, run)
+  local oldest = call('RPOP', history)
+  if run.failing and cjson.decode(run.summary).failures > RUNS_KEPT then call('LSET', history, -1, oldest) end
+end
+
 local function recordRun(run)
   local key = run.key
   call('HSET', base .. 'results', key, run.summary)
@@ -56,7 +62,7 @@ local function recordRun(run)
   for field, value in pairs(run.remember) do call('HSET', memoryOf(key), field, value) end
   if run.timerMs then call('ZADD', base .. 'timers', now + run.timerMs, key) end
 
-  if call('LPUSH', base .. 'history:' .. key, run.record) > RUNS_KEPT then call('RPOP', base .. 'history:' .. key) end
+  if call('LPUSH', base .. 'history:' .. key, run.record) > RUNS_KEPT then trimHistory(base .. 'history:' .. key, run) end
   if call('ZADD', base .. 'histories', now, key) == 1 and call('ZCARD', base .. 'histories') > HISTORIES_KEPT then
     call('DEL', base .. 'history:' .. call('ZPOPMIN', base .. 'histories')[1])
   end
