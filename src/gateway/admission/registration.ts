@@ -1,13 +1,11 @@
 import type { KubeClient } from '../../kube/client.ts';
-import { digest } from '../../resource/digest.ts';
 import { hasStatus, SetupError } from '../../resource/errors.ts';
 import type { Kind } from '../../resource/kind.ts';
 import type { KubeObject, Manifest } from '../../resource/object.ts';
-import { type Configuration, configurationKinds, type Entry, MANAGED_BY } from './configurations.ts';
+import { type Configuration, configurationKinds, DEFINITION, type Entry, MANAGED_BY } from './configurations.ts';
 
 type Stored = KubeObject<{ webhooks?: Entry[] }>;
 
-const DEFINITION = 'evenkeel.dev/definition';
 /** Longer than a rollout takes. A gateway that outlives it has seen the rollout undone, and registers its own rules again. */
 const YIELD_MS = 10 * 60_000;
 
@@ -42,7 +40,7 @@ export class Registration {
     this.#kube = kube;
     this.#kind = Object.values(configurationKinds).find(({ kind }) => kind === wanted.kind)!;
     this.#wanted = wanted;
-    this.#definition = digest(JSON.stringify(wanted.webhooks));
+    this.#definition = wanted.metadata.annotations![DEFINITION]!;
   }
 
   /** Returns the CAs that are registered. Call it before reading the bundle, so that `write` cannot put back an older one. */

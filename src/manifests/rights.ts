@@ -1,0 +1,103 @@
+// What each role asks of the API server, worked out from the controllers' definitions.
+import { type Controller, declaredKinds, isQueued, type PolicyRule, watchedKinds } from '../authoring/controller.ts';
+import { webhookRules } from '../gateway/admission/install.ts';
+import { objectActionRules, pauseRules } from '../gateway/pauses.ts';
+import * as builtIn from '../resource/builtin.ts';
+import type { Kind } from '../resource/kind.ts';
+import { credentialRules } from './credentials.ts';
+import type { Layout } from './layout.ts';
+
+export interface Right {
+  rule: PolicyRule;
+  /** Without one, it holds across the cluster. */
+  namespace?: string;
+}
+
+const READ = ['get', 'list'];
+/** Ties the queue to this cluster. */
+const CLUSTER_ID: Right = { rule: { ...on(builtIn.Namespace, ['get']), resourceNames: ['kube-system'] } };
+
+export function gatewayRights(layout: Layout): Right[] {
+  const { controllers, home, webhooks } = layout;
+  const forWebhooks = webhooks && webhookRules(webhooks);
+  const atHome = [...credentialRules, ...pauseRules, ...(forWebhooks?.secretNamespace ?? [])];
+  return [
+    CLUSTER_ID,
+    ...placed(layout, controllers.flatMap(gatewayRules)),
+    ...(forWebhooks?.cluster ?? []).map((rule) => ({ rule })),
+    ...atHome.map((rule) => ({ rule, namespace: home })),
+  ];
+}
+
+export function workerRights(layout: Layout): Right[] {
+  const queued = layout.controllers.filter(isQueued);
+  const rule = on(builtIn.Event, ['create']);
+  return [
+    CLUSTER_ID,
+    ...placed(layout, queued.flatMap(workerRules)),
+    // The Events of a cluster-scoped object are kept in `default`.
+    ...queued.flatMap(({ resource }) =>
+      resource.scope === 'Cluster' ? [{ rule, namespace: 'default' }] : placed(layout, [rule]),
+    ),
+  ];
+}
+
+function gatewayRules(controller: Controller): PolicyRule[] {
+  const { resource, mutate, validate, validateDelete, events } = controller;
+  const watched = [resource, ...watchedKinds(controller)].map((kind) => on(kind, ['list', 'watch']));
+  // Hooks and event mappers run in the gateway, and may read any declared kind.
+  const read = (mutate ?? validate ?? validateDelete ?? events) ? declaredKinds(controller) : [];
+  return [
+    ...(isQueued(controller) ? [...watched, ...objectActionRules(controller)] : []),
+    ...read.map((kind) => on(kind, READ)),
+  ];
+}
+
+function workerRules(controller: Controller): PolicyRule[] {
+  const { resource, owns, edits, anyKind, permissions = [] } = controller;
+  return [
+    ...declaredKinds(controller).map((kind) => on(kind, READ)),
+    ...[resource, ...edits].map((kind) => on(kind, ['patch'])),
+    on(resource, ['patch'], 'status'),
+    // An owner reference with `blockOwnerDeletion` needs it.
+    ...(owns.length > 0 || anyKind ? [on(resource, ['update'], 'finalizers')] : []),
+    // An apply is a patch, which also needs `create` while the object is absent.
+    ...owns.map((kind) => on(kind, ['create', 'patch', 'delete'])),
+    ...permissions,
+  ];
+}
+
+function on({ group, plural }: Kind, verbs: string[], subresource?: string): PolicyRule {
+  return { apiGroups: [group], resources: [subresource ? `${plural}/${subresource}` : plural], verbs };
+}
+
+/** In a limited install, a rule stays within the namespaces unless its resource is known to be cluster-scoped. */
+function placed({ controllers, namespaces }: Layout, rules: readonly PolicyRule[]): Right[] {
+  if (!namespaces) return rules.map((rule) => ({ rule }));
+  const unscoped = [...Object.values(builtIn), ...controllers.flatMap(declaredKinds)].filter(
+    ({ scope }) => scope === 'Cluster',
+  );
+  return rules.flatMap(singleRules).flatMap((rule) => {
+    const { apiGroups, resources, verbs, nonResourceURLs } = rule;
+    const isUnscoped = ({ group, plural }: Kind): boolean =>
+      group === apiGroups?.[0] && plural === resources?.[0]?.split('/')[0];
+    // Held in a namespace, `bind` allows a ClusterRole to be bound there and nowhere else.
+    const wide = nonResourceURLs ?? (unscoped.some(isUnscoped) && verbs[0] !== 'bind');
+    return wide ? [{ rule }] : namespaces.map((namespace) => ({ rule, namespace }));
+  });
+}
+
+/** The same rights, as rules of one verb on one resource. */
+export function singleRules({ apiGroups = [], resources = [], verbs, ...rest }: PolicyRule): PolicyRule[] {
+  return verbs.flatMap((verb): PolicyRule[] => [
+    ...(rest.nonResourceURLs ?? []).map((url) => ({ nonResourceURLs: [url], verbs: [verb] })),
+    ...apiGroups.flatMap((group) =>
+      resources.map((resource) => ({
+        apiGroups: [group],
+        resources: [resource],
+        resourceNames: rest.resourceNames,
+        verbs: [verb],
+      })),
+    ),
+  ]);
+}
