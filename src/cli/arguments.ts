@@ -2,6 +2,21 @@ import { Argument, InvalidArgumentError, Option } from 'commander';
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
 import { builtins } from './builtins.ts';
 
+export const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
+
+export function matching(pattern: string, remedy: string): (text: string) => string {
+  return (text) => {
+    if (new RegExp(`^${pattern}$`).test(text)) return text;
+    throw new InvalidArgumentError(remedy);
+  };
+}
+
+export const parseNamespace = matching(LABEL, 'A namespace is lower-case letters, digits and dashes.');
+export const parseObjectName = matching(
+  `(?=.{1,253}$)${LABEL}(\\.${LABEL})*`,
+  'A name is lower-case letters, digits, dots and dashes.',
+);
+
 export function controllersArgument(): Argument {
   return new Argument(
     '<controllers...>',
@@ -12,10 +27,8 @@ export function controllersArgument(): Argument {
 export function namespaceOption(description: string): Option {
   return new Option('-n, --namespace <names>', `${description}; repeat it, or use commas`).argParser(
     (text, earlier: string[] | undefined) => {
-      const names = text.split(',').map((name) => name.trim());
-      if (names.every((name) => /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)))
-        return [...new Set([...(earlier ?? []), ...names])];
-      throw new InvalidArgumentError('A namespace is lower-case letters, digits and dashes.');
+      const names = text.split(',').map((name) => parseNamespace(name.trim()));
+      return [...new Set([...(earlier ?? []), ...names])];
     },
   );
 }

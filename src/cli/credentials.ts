@@ -3,7 +3,10 @@ import { Command } from 'commander';
 export function credentialsCommand(): Command {
   return new Command('credentials')
     .description("make an install's tokens and Valkey password where they are missing; gateway pods run it first")
-    .addHelpText('after', '\nThey go in the Secret "evenkeel" in EVENKEEL_NAMESPACE. No value is ever printed or replaced.')
+    .addHelpText(
+      'after',
+      '\nThey go in the Secret "evenkeel" in EVENKEEL_NAMESPACE. No value is ever printed or replaced.',
+    )
     .action(async () => {
       const [{ withCluster }, { homeNamespace }, { CREDENTIALS_SECRET, ensureCredentials }] = await Promise.all([
         import('./with-cluster.ts'),

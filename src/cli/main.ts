@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
+import { credentialsCommand } from './credentials.ts';
 import { devCommand } from './dev.ts';
 import { initCommand } from './init.ts';
 import { manifestsCommand } from './manifests.ts';
@@ -19,6 +20,7 @@ const program = new Command('evenkeel')
 for (const command of [
   ...roleCommands(),
   manifestsCommand(),
+  credentialsCommand(),
   initCommand(),
   devCommand(),
   typesCommand(),

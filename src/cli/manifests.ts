@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { controllersArgument, namespaceOption, parseNamespace, parseObjectName } from './arguments.ts';
+import { controllersArgument, matching, namespaceOption, parseNamespace, parseObjectName } from './arguments.ts';
 
 export interface ManifestFlags {
   only?: 'crds' | 'engine';
@@ -21,10 +21,7 @@ Examples:
   evenkeel manifests src/controller.ts --image "$IMAGE" --namespace team-a --env LOG_LEVEL=debug
   evenkeel manifests designate --only crds`;
 
-function parseImage(text: string): string {
-  if (/^\w[\w.:/@[\]-]*$/.test(text)) return text;
-  throw new InvalidArgumentError('Write it as REGISTRY/NAME:TAG.');
-}
+const parseImage = matching(String.raw`\w[\w.:/@-]*`, 'Write it as REGISTRY/NAME:TAG.');
 
 function parseCount(text: string): number {
   if (/^\d{1,4}$/.test(text)) return Number(text);

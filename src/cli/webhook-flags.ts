@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { SetupError } from '../resource/errors.ts';
-import { parsePort } from './arguments.ts';
+import { LABEL, matching, parseNamespace, parseObjectName, parsePort } from './arguments.ts';
 
 export interface WebhookFlags {
   webhookUrl?: string;
@@ -13,14 +13,6 @@ export interface WebhookFlags {
 }
 
 const DEFAULT_PORT = 9443;
-const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
-
-function matching(pattern: string, remedy: string): (text: string) => string {
-  return (text) => {
-    if (new RegExp(`^${pattern}$`).test(text)) return text;
-    throw new InvalidArgumentError(remedy);
-  };
-}
 
 function parseUrl(text: string): string {
   const url = URL.parse(text);
@@ -59,9 +51,9 @@ function webhookOptions(): Option[] {
     new Option(
       '--webhook-namespace <name>',
       "the gateways' own namespace, which holds the certificate and is never locked out; default: the Service's",
-    ).argParser(matching(LABEL, 'A namespace is lower-case letters, digits and dashes.')),
+    ).argParser(parseNamespace),
     new Option('--webhook-name <name>', 'the name of the webhook configurations and the Secret').argParser(
-      matching(`(?=.{1,253}$)${LABEL}(\\.${LABEL})*`, 'A name is lower-case letters, digits, dots and dashes.'),
+      parseObjectName,
     ),
     new Option('--webhook-cert-dir <folder>', 'use tls.crt, tls.key and ca.crt from here, and follow their changes'),
   ];

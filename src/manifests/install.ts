@@ -27,7 +27,9 @@ export function engineObjects(layout: Layout): InstallObject[] {
 export function caveatsOf(controllers: readonly Controller[]): string[] {
   return controllers
     .filter(({ anyKind, permissions }) => anyKind && !permissions?.length)
-    .map(({ name }) => `${name} has "anyKind" and no "permissions", so it gets rights only to the kinds that it lists.`);
+    .map(
+      ({ name }) => `${name} has "anyKind" and no "permissions", so it gets rights only to the kinds that it lists.`,
+    );
 }
 
 function namespace(layout: Layout): InstallObject {

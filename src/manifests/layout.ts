@@ -47,7 +47,8 @@ export function layoutOf(choices: InstallChoices): Layout {
       `An install restricts its namespace and is deleted with it, so it cannot use "${home}". Choose another with --install-namespace.`,
     );
   }
-  if (redisCaSecret && !redisSecret) throw new SetupError('--redis-ca-secret is for an outside Redis. Add --redis-secret.');
+  if (redisCaSecret && !redisSecret)
+    throw new SetupError('--redis-ca-secret is for an outside Redis. Add --redis-secret.');
   // An account can grant only what it holds, and a limited one holds nothing across the cluster.
   const granter = namespaces && controllers.find(({ owns }) => owns.some(({ id }) => id === ClusterRoleBinding.id));
   if (granter) {

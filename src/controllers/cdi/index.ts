@@ -5,7 +5,7 @@ import { Pass } from './pass.ts';
 import { owns, peeks, permissions, reads } from './relations.ts';
 import { report } from './report.ts';
 import { CDI } from './resource.ts';
-import { settings } from './settings.ts';
+import { releaseCrdSource, settings } from './settings.ts';
 import { uninstall } from './uninstall.ts';
 
 export { CDI };
@@ -17,6 +17,7 @@ export default defineController({
   peeks,
   permissions,
   settings,
+  installSettings: releaseCrdSource,
   replaces: ['cdi-operator'],
   every: '60s',
 

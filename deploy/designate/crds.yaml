@@ -1,0 +1,250 @@
+# Written by "npm run manifests". Change it with a kustomize overlay, not here.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: designates.dns.openstack.org
+spec:
+  group: dns.openstack.org
+  scope: Namespaced
+  names:
+    kind: Designate
+    plural: designates
+    singular: designate
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - type: string
+          name: Cloud
+          jsonPath: .spec.cloudname
+        - type: integer
+          name: Zones
+          jsonPath: .status.zoneCount
+        - type: string
+          name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - type: date
+          name: Age
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                credentials:
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  description: A Secret in this namespace, with key clouds.yaml.
+                cloudname:
+                  type: string
+                  minLength: 1
+                  description: The entry of clouds.yaml to use.
+              required:
+                - credentials
+                - cloudname
+            status:
+              type: object
+              properties:
+                scope:
+                  type: string
+                  description: PROJECT_ID@DNS_ENDPOINT. A login that gives another one stops the sync.
+                zoneCount:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  description: How many zones Designate lists.
+                observedGeneration:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  description: The generation that this status describes.
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                    required:
+                      - type
+                      - status
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+          required:
+            - spec
+          description: An OpenStack project whose DNS zones are kept in step with the Zones of this namespace.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: zones.dns.openstack.org
+spec:
+  group: dns.openstack.org
+  scope: Namespaced
+  names:
+    kind: Zone
+    plural: zones
+    singular: zone
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - type: string
+          name: Domain
+          jsonPath: .spec.domain
+        - type: integer
+          name: TTL
+          jsonPath: .spec.ttl
+        - type: string
+          name: Origin
+          jsonPath: .status.origin
+        - type: integer
+          name: Serial
+          jsonPath: .status.serial
+        - type: string
+          name: Ready
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - type: date
+          name: Age
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                domain:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: Such as example.com. Only its case and its final dot can change.
+                  x-kubernetes-validations:
+                    - rule: self.lowerAscii() == oldSelf.lowerAscii() || self.lowerAscii() == oldSelf.lowerAscii() + '.' || self.lowerAscii() + '.' == oldSelf.lowerAscii()
+                      message: is immutable; declare a new Zone instead
+                email:
+                  description: The zone's contact. Designate needs one to create a zone.
+                  type: string
+                ttl:
+                  description: In seconds.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                description:
+                  type: string
+                  maxLength: 160
+                type:
+                  default: PRIMARY
+                  description: Only a mirror can be SECONDARY.
+                  type: string
+                  enum:
+                    - PRIMARY
+                    - SECONDARY
+                deletionPolicy:
+                  description: "Unset: the zone is deleted only if this Zone created it and is itself deleted on purpose."
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+              required:
+                - domain
+            status:
+              type: object
+              properties:
+                zoneId:
+                  type: string
+                designate:
+                  type: string
+                scope:
+                  type: string
+                  description: The project and endpoint that zoneId belongs to.
+                origin:
+                  type: string
+                  enum:
+                    - Created
+                    - Adopted
+                    - Mirrored
+                serial:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                state:
+                  type: string
+                  description: The zone's status in Designate.
+                observedGeneration:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                  description: The generation that this status describes.
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                    required:
+                      - type
+                      - status
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+          required:
+            - spec
+          description: "A DNS zone: declared here and kept so in Designate, or mirrored from there."

@@ -1,0 +1,1027 @@
+# Written by "npm run manifests". Change it with a kustomize overlay, not here.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: evenkeel-dsci
+  labels:
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+    pod-security.kubernetes.io/enforce: restricted
+    pod-security.kubernetes.io/warn: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: evenkeel-gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-dsci:gateway
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    resourceNames:
+      - kube-system
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - namespaces
+      - persistentvolumeclaims
+      - secrets
+      - serviceaccounts
+      - services
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - addons.managed.openshift.io
+    resources:
+      - addons
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+    resourceNames:
+      - evenkeel-gateway.evenkeel-dsci.webhooks.evenkeel.dev
+    verbs:
+      - create
+      - get
+      - patch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - datasciencecluster.opendatahub.io
+    resources:
+      - datascienceclusters
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - dscinitialization.opendatahub.io
+    resources:
+      - dscinitializations
+    verbs:
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - networkpolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - operators.coreos.com
+    resources:
+      - catalogsources
+      - clusterserviceversions
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterrolebindings
+      - clusterroles
+      - rolebindings
+      - roles
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - user.openshift.io
+    resources:
+      - groups
+    verbs:
+      - get
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-dsci:gateway
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-dsci:gateway
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-gateway
+    namespace: evenkeel-dsci
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-dsci:gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    resourceNames:
+      - evenkeel
+    verbs:
+      - create
+      - get
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    resourceNames:
+      - evenkeel-gateway.evenkeel-dsci.webhooks.evenkeel.dev
+    verbs:
+      - create
+      - get
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - evenkeel-pauses
+    verbs:
+      - create
+      - list
+      - patch
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-dsci:gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-dsci:gateway
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-gateway
+    namespace: evenkeel-dsci
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: evenkeel-worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-dsci:worker
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    resourceNames:
+      - kube-system
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+      - secrets
+    verbs:
+      - create
+      - delete
+      - edit
+      - get
+      - list
+      - patch
+      - update
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - services
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - persistentvolumeclaims
+      - serviceaccounts
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - endpoints
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - addons.managed.openshift.io
+    resources:
+      - addons
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - authentication.k8s.io
+    resources:
+      - tokenreviews
+    verbs:
+      - create
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - build.openshift.io
+    resources:
+      - buildconfigs
+      - builds
+    verbs:
+      - create
+      - delete
+      - edit
+      - get
+      - list
+      - patch
+      - update
+      - watch
+  - apiGroups:
+      - datasciencecluster.opendatahub.io
+    resources:
+      - datascienceclusters
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - dscinitialization.opendatahub.io
+    resources:
+      - dscinitializations
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - dscinitialization.opendatahub.io
+    resources:
+      - dscinitializations/status
+    verbs:
+      - patch
+  - apiGroups:
+      - dscinitialization.opendatahub.io
+    resources:
+      - dscinitializations/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - image.openshift.io
+    resources:
+      - imagestreams
+    verbs:
+      - create
+      - delete
+      - edit
+      - get
+      - list
+      - patch
+      - update
+      - watch
+  - apiGroups:
+      - image.openshift.io
+    resources:
+      - registry/metrics
+    verbs:
+      - get
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - networkpolicies
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - operators.coreos.com
+    resources:
+      - catalogsources
+      - clusterserviceversions
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterroles
+    resourceNames:
+      - system:openshift:scc:anyuid
+      - view
+    verbs:
+      - bind
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterrolebindings
+      - clusterroles
+      - rolebindings
+      - roles
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routers/federate
+      - routers/metrics
+    verbs:
+      - get
+  - apiGroups:
+      - user.openshift.io
+    resources:
+      - groups
+    resourceNames:
+      - rhods-admins
+    verbs:
+      - create
+      - patch
+  - apiGroups:
+      - user.openshift.io
+    resources:
+      - groups
+    verbs:
+      - get
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-dsci:worker
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-dsci:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-dsci
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-dsci:worker
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-dsci:worker
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-dsci:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-dsci
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: evenkeel-gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: gateway
+  policyTypes:
+    - Ingress
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels:
+              evenkeel.dev/http-access: "true"
+      ports:
+        - protocol: TCP
+          port: 8080
+    - ports:
+        - protocol: TCP
+          port: 9443
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: evenkeel-worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: worker
+  policyTypes:
+    - Ingress
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels:
+              evenkeel.dev/http-access: "true"
+      ports:
+        - protocol: TCP
+          port: 8080
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: evenkeel-valkey
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: valkey
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: valkey
+  policyTypes:
+    - Ingress
+    - Egress
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
+      ports:
+        - protocol: TCP
+          port: 6379
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel-gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+  ports:
+    - name: http
+      port: 8080
+      targetPort: http
+    - name: webhooks
+      port: 443
+      targetPort: webhooks
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel-worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+  ports:
+    - name: http
+      port: 8080
+      targetPort: http
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel-valkey
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: valkey
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: valkey
+  ports:
+    - name: valkey
+      port: 6379
+      targetPort: valkey
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: evenkeel-valkey
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: valkey
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: valkey
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: evenkeel
+        app.kubernetes.io/component: valkey
+        app.kubernetes.io/instance: evenkeel-dsci
+        app.kubernetes.io/managed-by: evenkeel
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsUser: 999
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: valkey
+          image: docker.io/valkey/valkey:9.1.0-alpine
+          command:
+            - valkey-server
+          args:
+            - --port
+            - "6379"
+            - --requirepass
+            - $(REDIS_PASSWORD)
+            - --save
+            - ""
+            - --maxmemory
+            - 768mb
+            - --maxmemory-policy
+            - noeviction
+          env:
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: evenkeel
+                  key: REDIS_PASSWORD
+          ports:
+            - name: valkey
+              containerPort: 6379
+          readinessProbe:
+            tcpSocket:
+              port: valkey
+            periodSeconds: 5
+          livenessProbe:
+            tcpSocket:
+              port: valkey
+            periodSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: evenkeel-gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: gateway
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: evenkeel
+        app.kubernetes.io/component: gateway
+        app.kubernetes.io/instance: evenkeel-dsci
+        app.kubernetes.io/managed-by: evenkeel
+    spec:
+      serviceAccountName: evenkeel-gateway
+      terminationGracePeriodSeconds: 30
+      volumes:
+        - name: tmp
+          emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      initContainers:
+        - name: credentials
+          image: localhost/evenkeel:0.1.0
+          args:
+            - credentials
+          env:
+            - name: EVENKEEL_NAMESPACE
+              value: evenkeel-dsci
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+      containers:
+        - name: gateway
+          image: localhost/evenkeel:0.1.0
+          args:
+            - gateway
+            - dsci
+            - --host=0.0.0.0
+            - --port=8080
+            - --webhook-service=evenkeel-dsci/evenkeel-gateway
+          env:
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: evenkeel
+                  key: REDIS_PASSWORD
+            - name: REDIS_URL
+              value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
+            - name: REDIS_PREFIX
+              value: evenkeel-dsci
+            - name: EVENKEEL_NAMESPACE
+              value: evenkeel-dsci
+            - name: EVENKEEL_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: evenkeel
+                  key: EVENKEEL_TOKEN
+            - name: EVENKEEL_READ_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: evenkeel
+                  key: EVENKEEL_READ_TOKEN
+          ports:
+            - name: http
+              containerPort: 8080
+            - name: webhooks
+              containerPort: 9443
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+          readinessProbe:
+            httpGet:
+              path: /readyz?exclude=redis&exclude=watches
+              port: http
+            periodSeconds: 5
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: evenkeel-gateway
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: gateway
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: evenkeel-worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/component: worker
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: evenkeel
+        app.kubernetes.io/component: worker
+        app.kubernetes.io/instance: evenkeel-dsci
+        app.kubernetes.io/managed-by: evenkeel
+    spec:
+      serviceAccountName: evenkeel-worker
+      terminationGracePeriodSeconds: 30
+      volumes:
+        - name: tmp
+          emptyDir: {}
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: worker
+          image: localhost/evenkeel:0.1.0
+          args:
+            - worker
+            - dsci
+            - --host=0.0.0.0
+            - --port=8080
+          env:
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: evenkeel
+                  key: REDIS_PASSWORD
+            - name: REDIS_URL
+              value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
+            - name: REDIS_PREFIX
+              value: evenkeel-dsci
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: evenkeel-gateway.evenkeel-dsci.webhooks.evenkeel.dev
+  labels:
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+  annotations:
+    evenkeel.dev/definition: cX5yvCQvt_-D
+webhooks:
+  - name: validate.dscinitialization.evenkeel.dev
+    clientConfig:
+      service:
+        namespace: evenkeel-dsci
+        name: evenkeel-gateway
+        port: 443
+        path: /validate-dscinitialization-opendatahub-io-v2-dscinitialization
+    rules:
+      - apiGroups:
+          - dscinitialization.opendatahub.io
+        apiVersions:
+          - v2
+          - v1
+          - v1alpha1
+        resources:
+          - dscinitializations
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        scope: "*"
+    matchPolicy: Equivalent
+    matchConditions:
+      - name: more-than-finalizers
+        expression: "request.operation != 'UPDATE' || (has(object.metadata.finalizers) ? has(oldObject.metadata.finalizers) && object.metadata.finalizers == oldObject.metadata.finalizers : !has(oldObject.metadata.finalizers)) || !(has(object.metadata.labels) ? has(oldObject.metadata.labels) && object.metadata.labels == oldObject.metadata.labels : !has(oldObject.metadata.labels)) || !(has(object.metadata.annotations) ? has(oldObject.metadata.annotations) && object.metadata.annotations == oldObject.metadata.annotations : !has(oldObject.metadata.annotations)) || !(has(object.metadata.ownerReferences) ? has(oldObject.metadata.ownerReferences) && object.metadata.ownerReferences == oldObject.metadata.ownerReferences : !has(oldObject.metadata.ownerReferences)) || object.exists(k, !(k in ['metadata', 'status']) && (!(k in oldObject) || object[k] != oldObject[k])) || oldObject.exists(k, k != 'status' && !(k in object))"
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - evenkeel-dsci
+    objectSelector: {}
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions:
+      - v1
