@@ -51,7 +51,7 @@ end
 -- Retries must not push out the run with which the failures began, as its causes tell what broke the object.
 local function trimHistory(history, run)
   local oldest = call('RPOP', history)
-  if run.failing and cjson.decode(run.summary).failures > RUNS_KEPT then call('LSET', history, -1, oldest) end
+  if run.failing and (cjson.decode(run.summary).failures or 0) > RUNS_KEPT then call('LSET', history, -1, oldest) end
 end
 
 local function recordRun(run)
