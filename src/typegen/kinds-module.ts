@@ -6,29 +6,40 @@ import { describeIssues, messageOf, SetupError } from '../resource/errors.ts';
 import { defineKind } from '../resource/kind.ts';
 import { commentText, objectText, openApiSchema, type Schema, typeText } from './type-text.ts';
 
-const crdSchema = z.object({
-  apiVersion: z.literal(
-    CustomResourceDefinition.apiVersion,
-    `only ${CustomResourceDefinition.apiVersion} is read, as Kubernetes has served no other since 1.22`,
-  ),
-  spec: z.object({
-    group: z.string(),
-    scope: z.enum(['Namespaced', 'Cluster']),
-    names: z.object({ kind: z.string(), plural: z.string() }),
-    versions: z
-      .array(
-        z.object({
-          name: z.string(),
-          served: z.boolean(),
-          storage: z.boolean(),
-          schema: z.object({ openAPIV3Schema: openApiSchema }),
-        }),
-      )
-      .min(1),
-  }),
+const validation = z.object({ openAPIV3Schema: openApiSchema });
+const versionSchema = z.object({ name: z.string(), served: z.boolean(), storage: z.boolean(), schema: validation });
+const specSchema = z.object({
+  group: z.string(),
+  scope: z.enum(['Namespaced', 'Cluster']),
+  names: z.object({ kind: z.string(), plural: z.string() }),
+  versions: z.array(versionSchema).min(1),
 });
 
-type Crd = z.output<typeof crdSchema>['spec'];
+/** Older operators still ship this form, in which versions may share one schema or have none. */
+const betaSpec = specSchema
+  .extend({
+    scope: specSchema.shape.scope.default('Namespaced'),
+    version: z.string().optional(),
+    versions: z
+      .array(versionSchema.partial({ schema: true }))
+      .min(1)
+      .optional(),
+    validation: validation.default({ openAPIV3Schema: {} }),
+  })
+  .refine((given) => given.versions ?? given.version, 'it has no version')
+  .transform(
+    ({ version: name = '', versions = [{ name, served: true, storage: true }], validation: shared, ...rest }) => ({
+      ...rest,
+      versions: versions.map((each) => ({ ...each, schema: each.schema ?? shared })),
+    }),
+  );
+
+const crdSchema = z.discriminatedUnion('apiVersion', [
+  z.object({ apiVersion: z.literal('apiextensions.k8s.io/v1'), spec: specSchema }),
+  z.object({ apiVersion: z.literal('apiextensions.k8s.io/v1beta1'), spec: betaSpec }),
+]);
+
+type Crd = z.output<typeof specSchema>;
 
 /** The largest real CRDs are some 30 objects deep. Indentation makes the output grow with the square of the depth. */
 const MAX_DEPTH = 200;

@@ -49,7 +49,7 @@ function alternatives(schema: Schema, indent: string): string[] {
 
 function plainTypes(schema: Schema, indent: string): string[] {
   if (schema['x-kubernetes-int-or-string']) return ['number', 'string'];
-  if (schema.type === 'object') return [objectText(schema, indent)];
+  if (schema.type === 'object' || schema.properties) return [objectText(schema, indent)];
   if (schema.type !== 'array') return [schema.type === 'integer' ? 'number' : schema.type || 'unknown'];
   const item = alternatives(schema.items ?? {}, indent);
   return [item.length > 1 ? `(${item.join(' | ')})[]` : `${item[0]}[]`];

@@ -10,7 +10,7 @@ const cluster = await startCluster({ controllers: controller });
 after(() => cluster.stop());
 await cluster.run({ webhooks: true });
 
-await test('a Greeting keeps its text in a ConfigMap', async () => {
+test('a Greeting keeps its text in a ConfigMap', async () => {
   const metadata = { name: 'ada', namespace: await cluster.namespace() };
   await cluster.create(Greeting, { metadata, spec: { name: 'Ada', language: 'fr' } });
 
@@ -22,7 +22,7 @@ await test('a Greeting keeps its text in a ConfigMap', async () => {
   await cluster.assertQuiet(Greeting, metadata);
 });
 
-await test('the language cannot be changed', async () => {
+test('the language cannot be changed', async () => {
   const metadata = { name: 'ada', namespace: await cluster.namespace() };
   await cluster.create(Greeting, { metadata, spec: { name: 'Ada' } });
 

@@ -1,0 +1,239 @@
+import {
+  ConfigMap,
+  type Context,
+  type Controller,
+  CustomResourceDefinition,
+  defineController,
+  defineResource,
+  Deployment,
+  Namespace,
+  Secret,
+  waiting,
+} from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { z } from 'zod';
+import widgets, { Widget } from '../../examples/widget.ts';
+import { exitCodeOf } from '../../src/plan/plan.ts';
+import { planText } from '../../src/plan/print.ts';
+import { crdOf } from '../../src/resource/crd.ts';
+import { evenkeel } from '../dev/dev-process.ts';
+import { changesIn, comparable, difference, planFor, predicted, snapshot, versionsIn } from './prediction.ts';
+
+const Site = defineResource({
+  apiVersion: 'plan.example.com/v1',
+  kind: 'Site',
+  spec: z.object({ pages: z.array(z.string()).default([]) }),
+  status: z.object({ note: z.string() }),
+});
+type Handler = (ctx: Context<typeof Site>, pages: string[]) => unknown;
+const siteController = (handler: Handler, more: object = {}): Controller =>
+  defineController({
+    resource: Site,
+    owns: [ConfigMap, Secret, Deployment],
+    anyKind: true,
+    reconcile: ({ spec }, ctx) => handler(ctx as any, spec.pages) as any,
+    ...more,
+  });
+const named = (name: string) => ({ metadata: { name } });
+
+let cluster: TestCluster;
+beforeAll(async () => {
+  // Without the controller manager, whatever changes is the controller's doing.
+  cluster = await startCluster({ controllers: [widgets, siteController(() => undefined)], controllerManager: false });
+});
+afterAll(() => cluster?.stop());
+
+async function newSite(pages: string[] = []) {
+  const namespace = await cluster.namespace();
+  const site = await cluster.create(Site, { metadata: { name: 'site', namespace }, spec: { pages } });
+  const plan = (controller: Controller) => planFor(cluster, [controller], {}, [namespace]);
+  async function run(controller: Controller, done: () => Promise<unknown> = () => cluster.ready(Site, site)) {
+    const engine = await cluster.run({ controllers: [controller], namespaces: [namespace] });
+    await done();
+    await engine.stop(5000);
+  }
+  /** The plan stores nothing, and the real run then changes what it said. */
+  async function expectPlanToHold(controller: Controller, done?: () => Promise<unknown>) {
+    const before = await snapshot(cluster);
+    const made = await plan(controller);
+    expect(versionsIn(await snapshot(cluster))).toEqual(versionsIn(before));
+    await run(controller, done);
+    expect(predicted(made)).toEqual(difference(before, await snapshot(cluster)));
+    return made;
+  }
+  return { namespace, site, plan, run, expectPlanToHold };
+}
+
+test('creating, changing, pruning and finalizing are predicted exactly', async () => {
+  const controller = siteController(
+    async (ctx, pages) => {
+      for (const page of pages) await ctx.apply(ConfigMap, { ...named(page), data: { all: pages.join() } });
+      await ctx.prune(ConfigMap, { keep: pages });
+      // The run must see its own writes.
+      await ctx.update(ConfigMap, pages[0]!, ({ metadata }) => void (metadata.labels = { first: 'yes' }));
+      const [all, first] = [await ctx.list(ConfigMap), await ctx.list(ConfigMap, { labels: { first: 'yes' } })];
+      ctx.status.note = `${all.length} pages, ${first.length} first`;
+      ctx.event({ reason: 'Counted', message: ctx.status.note });
+    },
+    { finalize: (_site: unknown, ctx: Context) => ctx.prune(ConfigMap, { keep: [] }) },
+  );
+  const { site, plan, expectPlanToHold } = await newSite(['a', 'b', 'c']);
+  const actions = async (done?: () => Promise<unknown>) =>
+    changesIn(await expectPlanToHold(controller, done)).map(({ action, ref }) => `${action} ${ref.split('/').at(-1)}`);
+
+  expect(await actions()).toEqual(['change site', 'create a', 'create b', 'create c']);
+  expect(exitCodeOf(await plan(controller))).toBe(0);
+  await cluster.patch(Site, site, { spec: { pages: ['a', 'd'] } });
+  expect(await actions()).toEqual(['change a', 'create d', 'delete b', 'delete c', 'change site']);
+  await cluster.delete(Site, site);
+  expect(await actions(() => cluster.gone(Site, site))).toEqual(['delete a', 'delete d', 'delete site']);
+});
+
+test("a take-over shows the old operator's fields going, and other people's staying", async () => {
+  const { namespace, expectPlanToHold } = await newSite();
+  const labels = { app: 'web' };
+  const web = (containers: object[], more = {}) => ({
+    metadata: { name: 'web', namespace },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers } },
+      ...more,
+    } as any,
+  });
+  const main = { name: 'main', image: 'example.invalid/app:1' };
+  const old = web(
+    [
+      { ...main, env: [{ name: 'OLD', value: '1' }] },
+      { ...main, name: 'sidecar' },
+    ],
+    { revisionHistoryLimit: 3 },
+  );
+  await cluster.kube.with({ manager: 'old-operator' }).create(Deployment, old);
+  await cluster.patch(Deployment, old, { metadata: { labels: { team: 'blue' } }, spec: { replicas: 4 } });
+
+  const controller = siteController((ctx) => ctx.apply(Deployment, web([main]), { mode: 'adopt' }), {
+    replaces: ['old-operator'],
+  });
+  const [change] = changesIn(await expectPlanToHold(controller));
+  const { metadata, spec } = comparable(change!.after);
+  expect(metadata.labels).toEqual({ team: 'blue' });
+  expect(spec).toMatchObject({ replicas: 4, revisionHistoryLimit: 10 });
+  expect(JSON.stringify(spec)).not.toMatch(/OLD|sidecar/);
+});
+
+test('Secret values are masked: old and new, in the Secret and wherever they are copied', async () => {
+  const { namespace, plan, run } = await newSite();
+  const controller = (password: string) =>
+    siteController(async (ctx) => {
+      await ctx.apply(Secret, { ...named('login'), stringData: { password, user: 'me', pin: password.slice(0, 3) } });
+      await ctx.apply(ConfigMap, { ...named('config'), data: { file: `port=1\nurl=db://${password}@host\n` } });
+      if (password.startsWith('new')) throw new Error(`${password} was refused`);
+    });
+  await run(controller('old-password'));
+  const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': '{"stringData":{"a":"older-password"}}' };
+  await cluster.patch(Secret, { name: 'login', namespace }, { metadata: { annotations } });
+
+  const made = await plan(controller('new-password'));
+  const text = await planText(made);
+  for (const value of ['old-password', 'older-password', 'new-password'].flatMap((plain) => [plain, btoa(plain)]))
+    expect(text + JSON.stringify(made)).not.toContain(value);
+  expect(changesIn(made)[0]).toMatchObject({
+    before: { data: { password: '*** (before)', pin: '*** (before)', user: '***' } },
+    after: { data: { password: '***', pin: '***', user: '***' } },
+  });
+  expect(text).toContain('url=db://***@host');
+  expect(exitCodeOf(made)).toBe(3);
+});
+
+test('an outside change is listed and not made, and the run ends there even if it catches the error', async () => {
+  const { plan } = await newSite();
+  let sent = 0;
+  const made = await plan(
+    siteController(async (ctx) => {
+      await ctx.apply(ConfigMap, named('before'));
+      await Promise.allSettled(['a', 'b'].map((name) => ctx.effect(`order ${name}`, async () => sent++)));
+      await ctx.apply(ConfigMap, named('after')).catch(() => undefined);
+    }),
+  );
+  expect(sent).toBe(0);
+  expect(made.runs[0]).toMatchObject({
+    effects: ['order a', 'order b'],
+    limits: [expect.stringContaining('stops at')],
+  });
+  expect(changesIn(made).map(({ ref }) => ref.split('/').at(-1))).toEqual(['before']);
+  expect(exitCodeOf(made)).toBe(2);
+});
+
+test('it says where it cannot see further', async () => {
+  const { namespace, site, run } = await newSite();
+  await run(siteController((ctx) => ctx.apply(ConfigMap, { ...named('fixed'), immutable: true, data: { a: '1' } })));
+  const Later = defineResource({ apiVersion: 'later.example.com/v1', kind: 'Later', spec: z.object({}) });
+  const controller = siteController(async (ctx) => {
+    await ctx.apply(Namespace, named('future'));
+    await ctx.apply(ConfigMap, { metadata: { name: 'inside', namespace: 'future' } });
+    await ctx.apply(CustomResourceDefinition, crdOf(Later));
+    await ctx.apply(Later, { ...named('one'), spec: {} });
+    await ctx.delete(ConfigMap, 'fixed');
+    await ctx.apply(ConfigMap, { ...named('fixed'), immutable: true, data: { a: '2' } });
+    await ctx.apply(Widget, { ...named('part'), spec: { value: 'x' } });
+    await ctx.enqueue(Site, 'other');
+    return waiting({ reason: 'Rollout' });
+  });
+  const absent = defineController({ resource: Later, reconcile: () => undefined });
+  const made = await planFor(cluster, [controller, widgets, absent], {}, [namespace]);
+  const text = await planText(made);
+  expect(made.runs[0]?.failure).toBeUndefined();
+  expect(text).toMatch(/create ConfigMap\/future\/inside\n[^?]*\? .*namespace future does not exist yet/);
+  expect(text).toMatch(/create Later.*\n[^?]*\? .*does not serve Later yet/);
+  expect(text).toMatch(/replace ConfigMap.*\n[^?]*\? .*the object that it replaces still exists/);
+  for (const limit of ['would then wait (Rollout)', `${namespace}/other`, 'wake controller widget', 'so none was run'])
+    expect(text).toContain(limit);
+
+  await cluster.patch(Site, site, { metadata: { annotations: { 'evenkeel.dev/paused': 'true' } } });
+  expect(await planText(await planFor(cluster, [controller], {}, [namespace]))).toContain('It is paused');
+});
+
+test('a write that the API server would refuse fails the planned run', async () => {
+  const { plan } = await newSite();
+  const made = await plan(
+    siteController((ctx) => ctx.apply(ConfigMap, { ...named('bad'), data: { 'no spaces': '' } })),
+  );
+  expect(made.runs[0]?.failure).toMatch(/^Invalid: .*no spaces/);
+});
+
+test('the command prints a diff, needs no Redis, and tells by its exit code', async () => {
+  const namespace = await cluster.namespace();
+  const env = { KUBECONFIG: cluster.controlPlane.kubeconfig, REDIS_URL: 'not even a URL' };
+  const plan = (more = {}, ...flags: string[]) =>
+    evenkeel(['plan', 'examples/widget.ts', '-n', namespace, ...flags], { ...env, ...more });
+  const widget = await cluster.create(Widget, { metadata: { name: 'w', namespace }, spec: { value: 'one' } });
+  const engine = await cluster.run({ controllers: [widgets], namespaces: [namespace] });
+  await cluster.ready(Widget, widget);
+  await engine.stop(5000);
+  expect(await plan()).toEqual({ code: 0, output: 'Ran 1 object: no changes.\n' });
+
+  await cluster.patch(Widget, widget, { spec: { value: 'two' } });
+  const [plain, coloured, json, unknown] = await Promise.all([
+    plan(),
+    plan({ NO_COLOR: undefined, FORCE_COLOR: '1' }),
+    plan({}, '-o', 'json'),
+    plan({ KUBECONFIG: 'absent' }),
+  ]);
+  expect(plain.code).toBe(2);
+  expect(plain.output).toMatch(/~ change ConfigMap\/\S+\/w\n[^]*- +value: one\n +\+ +value: two\n/);
+  expect(coloured.output).toContain('\u001B[32m      +   value: two');
+  expect(changesIn(JSON.parse(json.output))[0]?.after).toMatchObject({ data: { value: 'two' } });
+  expect(unknown.code).toBe(1);
+});
+
+test('types reads the CRDs of a group from the cluster', async () => {
+  const env = { KUBECONFIG: cluster.controlPlane.kubeconfig };
+  const { output } = await evenkeel(['types', '--cluster', 'bench.example.com'], env);
+  expect(output.match(/export const \w+/g)).toEqual(['export const Widget']);
+  expect(output).toContain('delayMs?: number;');
+  expect(await evenkeel(['types', '--cluster', 'absent.example.com'], env)).toMatchObject({
+    code: 1,
+    output: expect.stringContaining('has no CRD or API group "absent.example.com"'),
+  });
+});
