@@ -38,7 +38,11 @@ dev.stdout.setEncoding('utf8').on('data', (text: string) => {
   process.stdout.write(text);
 });
 try {
-  await until(() => output.includes('Ctrl-C') || dev.exitCode !== null, () => 'dev did not get ready', { timeoutMs: 150_000 });
+  await until(
+    () => output.includes('Ctrl-C') || dev.exitCode !== null,
+    () => 'dev did not get ready',
+    { timeoutMs: 150_000 },
+  );
   const greets = (text: string): void =>
     run(project, '.evenkeel/kubectl', 'wait', 'greeting/world', `--for=jsonpath={.status.text}=${text}`);
   greets('Hello, world!');
