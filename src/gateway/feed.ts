@@ -34,16 +34,17 @@ export class Feed implements Follower {
   readonly controller: Controller;
   readonly ledger: Ledger;
   readonly outbox: Outbox;
+  /** The watches on the reconciled kind. */
+  readonly #reconciled: KindWatch[];
   readonly #roles = new Map<KindWatch, Role>();
-  readonly #namespaced: boolean;
   readonly #trace: FeedOptions['trace'];
 
   constructor({ controller, ledger, member, watchesOf, pauses, trace, log }: FeedOptions) {
     const { resource, owns, anyKind } = controller;
     this.controller = controller;
     this.ledger = ledger;
+    this.#reconciled = watchesOf(resource);
     this.#trace = trace;
-    this.#namespaced = resource.scope === 'Namespaced';
     for (const kind of [resource, ...watchedKinds(controller)]) {
       const mentions = watchedKinds(controller).filter(({ id }) => id === kind.id);
       const role = {
@@ -115,17 +116,14 @@ export class Feed implements Follower {
   }
 
   #ownerOf(child: Fingerprint | undefined): string | undefined {
-    const key = ownerKey(child?.owner, this.controller.resource, this.#namespaced);
+    const key = ownerKey(child?.owner, this.controller.resource, this.#reconciled[0]!.namespaced);
     return key !== undefined && this.#watchCovering(key) ? key : undefined;
   }
 
   /** The watch on the reconciled kind that would see this key. Keys outside the watched namespaces have none. */
   #watchCovering(key: string): KindWatch | undefined {
     const { namespace } = parseKey(key);
-    for (const [watch, { reconciled }] of this.#roles) {
-      if (reconciled && (watch.namespace === undefined || watch.namespace === namespace)) return watch;
-    }
-    return undefined;
+    return this.#reconciled.find((watch) => !watch.namespaced || !watch.namespace || watch.namespace === namespace);
   }
 
   #canResync(): boolean {

@@ -27,6 +27,8 @@ export class KindWatch {
   readonly followers = new Set<Follower>();
   /** Whether whole objects are needed, to tell a change of status from any other. */
   needsContent = false;
+  /** As the cluster has it. The scope in a kind's definition is only a default. */
+  namespaced = true;
   objects = new Map<string, Fingerprint>();
   state: WatchState = { phase: 'listing' };
   /** What `objects` stands on. Changes are passed on only between two states that both come from a list. */
@@ -60,7 +62,8 @@ export class KindWatch {
   async #replace(pages: AsyncIterable<Page>): Promise<void> {
     const listed = new Map<string, Fingerprint>();
     let listVersion = '';
-    for await (const { items, resourceVersion } of pages) {
+    for await (const { items, resourceVersion, namespaced } of pages) {
+      this.namespaced = namespaced;
       listVersion = resourceVersion;
       for (const object of items) listed.set(keyOf(object.metadata), fingerprintOf(object, this.needsContent));
     }

@@ -10,6 +10,7 @@ import { type Guard, type Request, Transport } from './transport.ts';
 export interface Page {
   items: KubeObject[];
   resourceVersion: string;
+  namespaced: boolean;
 }
 
 export interface WatchEvent {
@@ -88,7 +89,7 @@ export class KubeClient {
   }
 
   async *pages(kind: Kind, selection: Selection): AsyncGenerator<Page> {
-    const { apiVersion } = await this.require(kind);
+    const { apiVersion, namespaced } = await this.require(kind);
     const headers = acceptOf(selection, 'PartialObjectMetadataList');
     let next: string | undefined;
     do {
@@ -99,7 +100,7 @@ export class KubeClient {
       }>(kind, selection, { verb: 'list', method: 'GET', headers, query });
       // Lists of built-in kinds leave these two out of their items.
       const items = (body.items ?? []).map((item) => Object.assign(item, { apiVersion, kind: kind.kind }));
-      yield { items, resourceVersion: body.metadata.resourceVersion };
+      yield { items, namespaced, resourceVersion: body.metadata.resourceVersion };
       next = body.metadata.continue;
     } while (next);
   }

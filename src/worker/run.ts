@@ -204,8 +204,8 @@ export class Run {
 
   #endingFor(error: unknown): Ending {
     if (error instanceof ShutdownError || error instanceof LeaseLostError) return { type: 'handedBack' };
-    if (error instanceof SubjectGoneError) return { type: 'conflict' };
-    if (isConflict(error) && (this.#turn.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
+    const overtaken = error instanceof SubjectGoneError || isConflict(error);
+    if (overtaken && (this.#turn.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
     const named =
       error instanceof ReconcileError
         ? error

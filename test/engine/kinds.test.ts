@@ -64,7 +64,8 @@ const controllers = [
     },
   }),
   defineController({
-    resource: Global,
+    // As an author who leaves the scope out would describe it.
+    resource: { ...Global, scope: 'Namespaced' as const },
     owns: [ConfigMap],
     reconcile: async ({ metadata }, ctx) => {
       await ctx.apply(ConfigMap, { metadata: { name: metadata.name, namespace: 'default' } });
@@ -82,7 +83,7 @@ let cluster: TestCluster;
 beforeAll(async () => {
   cluster = await startCluster({
     controllers,
-    crds: [looseCrd(Widget), looseCrd(Flat, { status: false }), looseCrd(resourceNamed('Other'))],
+    crds: [crdOf(Global), looseCrd(Widget), looseCrd(Flat, { status: false }), looseCrd(resourceNamed('Other'))],
   });
   await cluster.run();
 });

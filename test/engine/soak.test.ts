@@ -27,8 +27,10 @@ test(
     let cuts = 0;
     const sockets: number[] = [];
     for (let wave = 0; wave < 3; wave++) {
-      for (let batch = 0; batch < 40; batch++) {
-        const names = Array.from({ length: 50 }, (_, index) => `w${wave}-${batch}-${index}`);
+      const batches = Array.from({ length: 40 }, (_, batch) =>
+        Array.from({ length: 50 }, (_, index) => `w${wave}-${batch}-${index}`),
+      );
+      for (const names of batches) {
         await Promise.all(
           names.map((name) =>
             cluster.create(Widget, { metadata: { name, namespace: 'default' }, spec: { value: name } }),
@@ -38,7 +40,8 @@ test(
         proxy.watches.forEach((watch) => (watch.cut(), cuts++));
       }
       await expect.poll(() => client.hlen('evenkeel:state:widget:results'), patience).toBe(2000);
-      await cluster.controlPlane.kubectl(['delete', '--raw', '/apis/bench.example.com/v1/namespaces/default/widgets']);
+      for (const batch of batches)
+        await Promise.all(batch.map((name) => cluster.delete(Widget, { name, namespace: 'default' })));
       // What remains is a handful of keys per controller, and none per object.
       await expect.poll(() => client.dbsize(), patience).toBeLessThan(15);
       await expect
