@@ -19,15 +19,14 @@ describe.each(worlds)('on $crds CRDs', ({ world }) => {
   beforeAll(() => world.start());
   afterAll(() => world.cluster.stop());
 
-  describe('with one release', () => {
-    trustScenarios(world);
-    brokerScenarios(world);
-    clientScenarios(world);
-    lifecycleScenarios(world);
-    admissionScenarios(world);
+  // Within a phase the scenarios run together. Between phases the operator restarts, or the cluster gains CRDs.
+  describe.each([
+    ['with one release', [trustScenarios, brokerScenarios, clientScenarios, lifecycleScenarios, admissionScenarios]],
+    ['after the operator is upgraded', [updateScenarios]],
+    ['with optional kinds installed', [optionalKindScenarios]],
+    ['without webhooks or default images', [unguardedScenarios]],
+  ])('%s', (_phase, groups) => {
+    beforeAll(() => world.retire());
+    for (const scenarios of groups) scenarios(world);
   });
-  // These restart the operator or add CRDs, so they take turns.
-  describe('after the operator is upgraded', () => updateScenarios(world));
-  describe('with optional kinds installed', () => optionalKindScenarios(world));
-  describe('without webhooks or default images', () => unguardedScenarios(world));
 });

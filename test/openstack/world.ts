@@ -3,9 +3,11 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Controller, defineController, findCondition, type Kind, parseYaml, waiting } from 'evenkeel';
 import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
+import { OpenStackClient } from '../../src/controllers/openstack/client/resource.ts';
 import { isObserved } from '../../src/controllers/openstack/conditions.ts';
 import { OpenStackControlPlane } from '../../src/controllers/openstack/control-plane/resource.ts';
 import controllers from '../../src/controllers/openstack/index.ts';
+import { OpenStackVersion } from '../../src/controllers/openstack/version/resource.ts';
 import { standIns } from '../../src/demo/openstack/index.ts';
 import { KeystoneAPI, standInFor } from '../../src/demo/openstack/kinds.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from '../../src/demo/openstack/samples.ts';
@@ -15,8 +17,9 @@ export const OK = 'True/Ready';
 export const UNKNOWN = 'Unknown/Init';
 export const WAITING = 'False/Requested/Info';
 export const FAILED = 'False/Error/Warning';
-export const PAUSE = { metadata: { annotations: { 'evenkeel.dev/paused': 'true' } } };
-export const RESUME = { metadata: { annotations: { 'evenkeel.dev/paused': null } } };
+const PAUSED = 'evenkeel.dev/paused';
+export const PAUSE = { metadata: { annotations: { [PAUSED]: 'true' } } };
+export const RESUME = { metadata: { annotations: { [PAUSED]: null } } };
 export const WITH_KEYSTONE = { keystone: {}, galera: {}, memcached: {} };
 export const PATIENCE = { timeoutMs: 90_000 };
 
@@ -68,6 +71,14 @@ export class World {
     await this.#operator?.stop();
     await this.cluster.removeWebhooks();
     this.#operator = await this.cluster.run({ controllers, env, webhooks });
+  }
+
+  /** Pauses what earlier scenarios left, which would otherwise take up the operator's time. */
+  async retire() {
+    for (const kind of [OpenStackControlPlane, OpenStackVersion, OpenStackClient] as Kind[]) {
+      const objects = (await this.cluster.list(kind)).filter(({ metadata }) => !metadata.annotations?.[PAUSED]);
+      await Promise.all(objects.map((object) => this.cluster.patch(kind, object, PAUSE)));
+    }
   }
 
   async install(kinds: Kind[]) {

@@ -160,9 +160,10 @@ export function brokerScenarios(world: World) {
       dnsNames: [`${host}.${site.namespace}.svc`],
     });
     await site.create(RabbitMq, 'theirs', FOREIGN);
-    await site.create(Certificate, 'theirs-svc', { spec: certificate('theirs-svc', 'theirs-nodes') });
+    const labels = { 'service-cert': '' };
+await site.create(Certificate, 'theirs-svc', { metadata: { labels }, spec: certificate('theirs-svc', 'theirs-nodes') });
     await site.create(Certificate, 'nova-svc', {
-      metadata: { ownerReferences },
+      metadata: { labels, ownerReferences },
       spec: certificate('nova-svc', 'nova'),
     });
 

@@ -68,5 +68,7 @@ export function optionalKindScenarios(world: World) {
     await cluster.create(mirrorKinds[0], { metadata: { name: 'mirror' } });
     await site.rerun();
     expect((await bundle()).includes('# the mirror')).toBe(true);
+    // It is cluster-wide, and later scenarios have no use for it.
+    await cluster.delete(ImageConfig, { name: 'cluster' });
   });
 }

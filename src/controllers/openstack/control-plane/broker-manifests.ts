@@ -14,7 +14,7 @@ export interface Broker {
   plane: Plane;
 }
 
-const SERVICE_CERT = 'service-cert';
+export const SERVICE_CERT = 'service-cert';
 /** What a release that names no RabbitMQ version ran. */
 const FIRST_RABBITMQ_VERSION = '3.9';
 

@@ -11,6 +11,7 @@ import {
   certificateOf,
   rabbitMqOf,
   secretNameOf,
+  SERVICE_CERT,
 } from './broker-manifests.ts';
 import { applyAndObserve, applyChild, byName } from './children.ts';
 import type { PlaneContext } from './relations.ts';
@@ -18,20 +19,17 @@ import { imageOf, recordImage } from './release.ts';
 import { type Plane, templatesOf } from './resource.ts';
 import { templateProblems } from './template-rules.ts';
 
-interface Existing {
-  brokers: Map<string, ObjectOf<typeof RabbitMq>>;
-  certificates: Map<string, ObjectOf<typeof Certificate>>;
-}
+type Running = ObjectOf<typeof RabbitMq>;
 
 /** Each broker stands alone: one that fails holds up neither the others nor the pruning. */
 export async function ensureBrokers(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
-  const existing = { brokers: byName(await ctx.list(RabbitMq)), certificates: byName(await ctx.list(Certificate)) };
+  const running = byName(await ctx.list(RabbitMq));
   const wanted = await Promise.all(
     [...templatesOf(plane.spec)].map(([name, template]) =>
-      attempt(() => ensureBroker({ name, template, plane }, version, existing, ctx), `Broker ${name}`),
+      attempt(() => ensureBroker({ name, template, plane }, version, running.get(name), ctx), `Broker ${name}`),
     ),
   );
-  const pruned = await prune(plane, existing, ctx);
+  const pruned = await prune(plane, new Set(running.keys()), ctx);
 
   if (wanted.length === 0) recordImage(ctx, 'rabbitmqImage', undefined);
   else if (wanted.every(isReady)) recordImage(ctx, 'rabbitmqImage', imageOf(version, 'rabbitmqImage'));
@@ -41,7 +39,7 @@ export async function ensureBrokers(plane: Plane, version: Version | undefined, 
 async function ensureBroker(
   broker: Broker,
   version: Version | undefined,
-  existing: Existing,
+  running: Running | undefined,
   ctx: PlaneContext,
 ): Promise<Verdict> {
   const { name, plane } = broker;
@@ -50,11 +48,10 @@ async function ensureBroker(
     const message = problems.map(({ field, message }) => `${field}: ${message}`).join('; ');
     throw new ReconcileError({ reason: 'InvalidTemplate', message, field: problems[0].field, permanent: true });
   }
-  const running = existing.brokers.get(name);
   const manifest = rabbitMqOf(broker, version, running);
 
   if (plane.spec.tls.podLevel.enabled) {
-    const certified = await ensureCertificate(broker, existing, ctx);
+    const certified = await ensureCertificate(broker, ctx);
     if (!isReady(certified)) return certified;
   }
   await handOverLegacy(broker, ctx);
@@ -62,13 +59,13 @@ async function ensureBroker(
   return holds(applied, 'Ready') ? ready(`Broker ${name} is ready`) : pending(`Waiting for broker ${name} to be ready`);
 }
 
-async function ensureCertificate(broker: Broker, { certificates }: Existing, ctx: PlaneContext): Promise<Verdict> {
+async function ensureCertificate(broker: Broker, ctx: PlaneContext): Promise<Verdict> {
   const secretName = secretNameOf(broker.name);
   const secret = await ctx.get(Secret, secretName);
   const certificate = certificateOf(broker, ctx.settings.OPENSTACK_CLUSTER_DOMAIN, secret);
   const issuer = certificate.spec.issuerRef.name;
   if (!(await ctx.get(Issuer, issuer))) return faulty(`Broker ${broker.name}: Issuer ${issuer} does not exist`, 10);
-  await applyChild(ctx, Certificate, certificate, certificates.get(certificate.metadata.name));
+  await applyChild(ctx, Certificate, certificate);
 
   if (!secret) return pending(`Waiting for Secret ${secretName} of broker ${broker.name}`, 5);
   const lacking = ['tls.crt', 'tls.key'].filter((key) => !secret.data?.[key]);
@@ -89,9 +86,10 @@ async function handOverLegacy({ name, plane }: Broker, ctx: PlaneContext): Promi
 }
 
 /** Goes by the templates' names alone, so that no failure can make a broker unwanted. Secrets stay. */
-function prune({ spec }: Plane, { brokers, certificates }: Existing, ctx: PlaneContext): Promise<Verdict[]> {
+async function prune({ spec }: Plane, brokers: ReadonlySet<string>, ctx: PlaneContext): Promise<Verdict[]> {
   const wanted = templatesOf(spec);
-  const certified = new Set([...certificates.values()].flatMap((certificate) => brokerOf(certificate) ?? []));
+  const certificates = await ctx.list(Certificate, { labels: { [SERVICE_CERT]: true } });
+  const certified = new Set(certificates.flatMap((certificate) => brokerOf(certificate) ?? []));
   const pruneBroker = async (name: string): Promise<Verdict> => {
     // `ctx.delete` leaves alone what is not ours.
     if (certified.has(name) && !(wanted.has(name) && spec.tls.podLevel.enabled)) {

@@ -1,17 +1,23 @@
-import type { InputOf, KubeObject, Manifest, ObjectOf } from 'evenkeel';
+import { type InputOf, type KubeObject, type Manifest, type ObjectOf, ReconcileError } from 'evenkeel';
 import type { OwnedKind, PlaneContext } from './relations.ts';
 
-/** Applies a child. One that exists with no controller is adopted, and an Event says so; another controller's fails. */
+/**
+ * Applies a child, and says whether that changed it. One that exists with no controller is adopted, with an Event.
+ * One that has another controller fails.
+ */
 export async function applyChild<K extends OwnedKind>(
   ctx: PlaneContext,
   kind: K,
   manifest: Manifest<InputOf<K>>,
-  existing: KubeObject | undefined,
 ): Promise<boolean> {
-  const adopting = existing !== undefined && !ctx.owns(existing);
-  const result = await ctx.apply(kind, manifest, { mode: adopting ? 'adopt' : 'own' });
-  if (adopting) reportAdoption(ctx, existing);
-  return result !== 'unchanged';
+  try {
+    return (await ctx.apply(kind, manifest)) !== 'unchanged';
+  } catch (error) {
+    if (!(error instanceof ReconcileError && error.reason === 'NotOwned')) throw error;
+    await ctx.apply(kind, manifest, { mode: 'adopt' });
+    reportAdoption(ctx, kind, manifest.metadata.name);
+    return true;
+  }
 }
 
 /** As `applyChild`, for a child whose status matters. Gives it as it stands afterwards, or nothing if it is new. */
@@ -21,12 +27,12 @@ export async function applyAndObserve<K extends OwnedKind>(
   manifest: Manifest<InputOf<K>>,
   existing: ObjectOf<K> | undefined,
 ): Promise<ObjectOf<K> | undefined> {
-  const changed = await applyChild(ctx, kind, manifest, existing);
+  const changed = await applyChild(ctx, kind, manifest);
   return changed && existing ? ctx.get(kind, manifest.metadata.name) : existing;
 }
 
-export function reportAdoption(ctx: PlaneContext, { kind, metadata }: KubeObject): void {
-  ctx.event({ reason: 'Adopted', message: `Adopted ${kind} ${metadata.name}, which had no controller` });
+export function reportAdoption(ctx: PlaneContext, { kind }: OwnedKind, name: string): void {
+  ctx.event({ reason: 'Adopted', message: `Adopted ${kind} ${name}, which had no controller` });
 }
 
 export function byName<Named extends KubeObject>(objects: readonly Named[]): Map<string, Named> {

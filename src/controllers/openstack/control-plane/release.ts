@@ -33,7 +33,7 @@ async function adoptVersion(plane: Plane, version: Version, ctx: PlaneContext): 
     metadata.ownerReferences = [...others, controllerReference(plane)];
     spec.targetVersion ||= ctx.settings.OPENSTACK_RELEASE_VERSION;
   });
-  if (!ctx.owns(version)) reportAdoption(ctx, version);
+  if (!ctx.owns(version)) reportAdoption(ctx, OpenStackVersion, version.metadata.name);
 }
 
 export function imageOf(version: Version | undefined, name: ImageName): string {

@@ -21,8 +21,8 @@ type Root = { name: string; expires: string; pem: string };
 
 export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<Verdict> {
   const authorities = authoritiesOf(spec);
+  await applyBuiltIns(authorities, ctx);
   const issuers = byName(await ctx.list(Issuer));
-  await applyBuiltIns(authorities, issuers, ctx);
   await markIssuers(authorities, issuers, ctx);
 
   const found = await Promise.all(authorities.map((authority) => readRoot(authority, issuers, ctx)));
@@ -38,12 +38,11 @@ export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<V
   return ready('The CAs and their bundle are ready');
 }
 
-async function applyBuiltIns(authorities: readonly Authority[], issuers: Issuers, ctx: PlaneContext): Promise<void> {
-  const certificates = byName(await ctx.list(Certificate));
-  await applyChild(ctx, Issuer, selfSignedIssuer, issuers.get(selfSignedIssuer.metadata.name));
+async function applyBuiltIns(authorities: readonly Authority[], ctx: PlaneContext): Promise<void> {
+  await applyChild(ctx, Issuer, selfSignedIssuer);
   for (const authority of authorities.filter(({ custom }) => !custom)) {
-    await applyChild(ctx, Certificate, caCertificateOf(authority), certificates.get(authority.issuer));
-    await applyChild(ctx, Issuer, caIssuerOf(authority), issuers.get(authority.issuer));
+    await applyChild(ctx, Certificate, caCertificateOf(authority));
+    await applyChild(ctx, Issuer, caIssuerOf(authority));
   }
 }
 

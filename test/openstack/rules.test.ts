@@ -1,0 +1,90 @@
+// The rules that are too slow, or too hard, to reach through a cluster.
+import { expect, test } from 'vitest';
+import { SPEC_HASH } from '../../src/controllers/openstack/client/manifests.ts';
+import { planFor } from '../../src/controllers/openstack/client/pod-plan.ts';
+import type { Condition } from '../../src/controllers/openstack/conditions.ts';
+import { fillRequired } from '../../src/controllers/openstack/control-plane/fill.ts';
+import { unknownStatefulSetFields } from '../../src/controllers/openstack/control-plane/stateful-set-fields.ts';
+import { reportFailure, runSteps } from '../../src/controllers/openstack/steps.ts';
+import { combine, faulty, pending, ready } from '../../src/controllers/openstack/verdicts.ts';
+import { catalogueOf } from '../../src/controllers/openstack/version/releases.ts';
+import { finalStage } from '../../src/controllers/openstack/version/stages.ts';
+
+const LONG_AGO = '2020-01-01T00:00:00Z';
+const board = (conditions: Condition[] = [], signal = new AbortController().signal) => ({ status: { conditions }, signal });
+
+test('the fill rule adds empty values at every depth, but never over a value or a default', () => {
+  const cache = { type: 'object', required: ['size'], properties: { size: { type: 'string' } } };
+  const properties = {
+    cache,
+    on: { type: 'boolean' },
+    count: { type: 'integer' },
+    hosts: { type: 'array', items: cache },
+    mode: { type: 'string', default: 'auto' },
+  };
+  const entry = { type: 'object', required: Object.keys(properties), properties };
+  const value = { a: {}, constructor: { count: 3, hosts: [{}] } };
+  fillRequired(value, { type: 'object', additionalProperties: entry });
+  expect(value).toEqual({
+    a: { cache: { size: '' }, on: false, count: 0, hosts: [] },
+    constructor: { cache: { size: '' }, on: false, count: 3, hosts: [{ size: '' }] },
+  });
+});
+
+test('a mistyped field of a container is found in a StatefulSet override', () => {
+  const containers = [{ name: 'rabbitmq', env: [] }, { imgae: 'x' }];
+  expect(unknownStatefulSetFields({ spec: { template: { spec: { containers } } } })).toEqual([
+    '.spec.template.spec.containers[1].imgae',
+  ]);
+});
+
+test('the soonest retry survives, in any order', () => {
+  const verdicts = [pending('a', 10), pending('b', 5), ready('c')];
+  expect([verdicts, verdicts.toReversed()].map((each) => combine(each, '').retrySeconds)).toEqual([5, 5]);
+});
+
+test('Ready mirrors the worst condition, then the newest, then the earliest step', async () => {
+  const mirrored = async (last = pending('last')) => {
+    const ctx = board([{ type: 'Old', ...pending('old'), lastTransitionTime: LONG_AGO }, { type: 'Z', ...pending('tied'), lastTransitionTime: '2021-01-01T00:00:00Z' }, { type: 'A', ...pending('last'), lastTransitionTime: '2021-01-01T00:00:00Z' }]);
+    await runSteps(ctx, [
+      { condition: 'Old', run: () => pending('old') },
+      { condition: 'Z', run: () => pending('tied') },
+      { condition: 'A', run: () => last },
+    ]);
+    return ctx.status.conditions[0]?.message;
+  };
+  expect([await mirrored(), await mirrored(pending('changed')), await mirrored(faulty('broken'))]).toEqual(['tied', 'changed', 'broken']);
+});
+
+test('a worker that is stopping leaves the conditions as they were', async () => {
+  const ctx = board([{ type: 'Ready', status: 'True' }], AbortSignal.abort());
+  await expect(runSteps(ctx, [{ condition: 'A', run: () => Promise.reject(new Error('aborted')) }])).rejects.toThrow();
+  expect(ctx.status.conditions).toEqual([{ type: 'Ready', status: 'True' }]);
+});
+
+test('a failure before the first step leaves no condition true of a spec that was never applied', () => {
+  const ctx = board([{ type: 'OpenStackClientReady', status: 'True' }]);
+  reportFailure({ type: 'failed', message: 'Cannot get', error: new Error() } as any, ctx);
+  expect(ctx.status.conditions).toMatchObject([{ type: 'Ready', status: 'False', reason: 'Error' }, { status: 'Unknown' }]);
+});
+
+test('a pod that has been terminating for three minutes is deleted by force', () => {
+  const pod: any = { metadata: { name: 'c', deletionTimestamp: LONG_AGO, annotations: { [SPEC_HASH]: 'h' } } };
+  const after = (seconds: number) => planFor(pod, 'h', Date.parse(LONG_AGO) + seconds * 1000);
+  expect([after(170).remove, after(170).verdict.retrySeconds, after(181).remove]).toEqual([undefined, 10, 'by force']);
+});
+
+test("taking over a release keeps its RabbitMQ version and other services' images", () => {
+  const status = {
+    containerImageVersionDefaults: { A: { rabbitmqImage: 'theirs', novaAPIImage: 'nova' } },
+    availableServiceDefaults: { A: { rabbitmqVersion: '3.9' } },
+  };
+  expect(catalogueOf({ status } as any, { OPENSTACK_RELEASE_VERSION: 'A', OPENSTACK_CLUSTER_DOMAIN: '' })).toMatchObject(status);
+});
+
+test('an update is in error when the control plane is Ready on another image', () => {
+  const status = { conditions: [{ type: 'Ready', status: 'True' }], deployedVersion: 'B', containerImages: { openstackClientImage: 'a' } };
+  const plane: any = { metadata: {}, spec: { keystone: { enabled: true } }, status };
+  expect(finalStage(plane, { openstackClientImage: 'b' }, 'B')).toMatchObject({ reason: 'Error' });
+  expect(finalStage(plane, { openstackClientImage: 'a' }, 'C')).toMatchObject({ reason: 'Requested' });
+});
