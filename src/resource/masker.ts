@@ -11,9 +11,16 @@ const MASKER = Symbol('masker');
 export class Masker {
   readonly #values = new Set<string>();
   #encoded: string[] = [];
+  /** Too long for any text so far. A CA bundle never fits in one, and takes milliseconds to spell out. */
+  #unspelled: string[] = [];
   #longestFirst: string[] | undefined = [];
 
   add(value: string): void {
+    this.#unspelled.push(value);
+  }
+
+  /** Each form in which a value can turn up in text. */
+  #spellOut(value: string): void {
     const quoted = JSON.stringify(value).slice(1, -1);
     for (const form of [value, value.trim(), quoted, encodeURIComponent(value.toWellFormed())]) {
       if (form.length >= MIN_LENGTH) this.#values.add(form);
@@ -31,6 +38,10 @@ export class Masker {
     for (const encoded of this.#encoded.splice(0)) {
       this.add(encoded);
       this.add(Buffer.from(encoded, 'base64').toString());
+    }
+    for (const value of this.#unspelled.splice(0)) {
+      if (value.trim().length <= text.length) this.#spellOut(value);
+      else this.#unspelled.push(value);
     }
     this.#longestFirst ??= [...this.#values].toSorted((a, b) => b.length - a.length);
     return this.#longestFirst.reduce((masked, value) => masked.replaceAll(value, MASK), text);

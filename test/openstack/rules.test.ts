@@ -11,7 +11,10 @@ import { catalogueOf } from '../../src/controllers/openstack/version/releases.ts
 import { finalStage } from '../../src/controllers/openstack/version/stages.ts';
 
 const LONG_AGO = '2020-01-01T00:00:00Z';
-const board = (conditions: Condition[] = [], signal = new AbortController().signal) => ({ status: { conditions }, signal });
+const board = (conditions: Condition[] = [], signal = new AbortController().signal) => ({
+  status: { conditions },
+  signal,
+});
 
 test('the fill rule adds empty values at every depth, but never over a value or a default', () => {
   const cache = { type: 'object', required: ['size'], properties: { size: { type: 'string' } } };
@@ -45,7 +48,11 @@ test('the soonest retry survives, in any order', () => {
 
 test('Ready mirrors the worst condition, then the newest, then the earliest step', async () => {
   const mirrored = async (last = pending('last')) => {
-    const ctx = board([{ type: 'Old', ...pending('old'), lastTransitionTime: LONG_AGO }, { type: 'Z', ...pending('tied'), lastTransitionTime: '2021-01-01T00:00:00Z' }, { type: 'A', ...pending('last'), lastTransitionTime: '2021-01-01T00:00:00Z' }]);
+    const ctx = board([
+      { type: 'Old', ...pending('old'), lastTransitionTime: LONG_AGO },
+      { type: 'Z', ...pending('tied'), lastTransitionTime: '2021-01-01T00:00:00Z' },
+      { type: 'A', ...pending('last'), lastTransitionTime: '2021-01-01T00:00:00Z' },
+    ]);
     await runSteps(ctx, [
       { condition: 'Old', run: () => pending('old') },
       { condition: 'Z', run: () => pending('tied') },
@@ -53,7 +60,11 @@ test('Ready mirrors the worst condition, then the newest, then the earliest step
     ]);
     return ctx.status.conditions[0]?.message;
   };
-  expect([await mirrored(), await mirrored(pending('changed')), await mirrored(faulty('broken'))]).toEqual(['tied', 'changed', 'broken']);
+  expect([await mirrored(), await mirrored(pending('changed')), await mirrored(faulty('broken'))]).toEqual([
+    'tied',
+    'changed',
+    'broken',
+  ]);
 });
 
 test('a worker that is stopping leaves the conditions as they were', async () => {
@@ -65,7 +76,10 @@ test('a worker that is stopping leaves the conditions as they were', async () =>
 test('a failure before the first step leaves no condition true of a spec that was never applied', () => {
   const ctx = board([{ type: 'OpenStackClientReady', status: 'True' }]);
   reportFailure({ type: 'failed', message: 'Cannot get', error: new Error() } as any, ctx);
-  expect(ctx.status.conditions).toMatchObject([{ type: 'Ready', status: 'False', reason: 'Error' }, { status: 'Unknown' }]);
+  expect(ctx.status.conditions).toMatchObject([
+    { type: 'Ready', status: 'False', reason: 'Error' },
+    { status: 'Unknown' },
+  ]);
 });
 
 test('a pod that has been terminating for three minutes is deleted by force', () => {
@@ -79,11 +93,17 @@ test("taking over a release keeps its RabbitMQ version and other services' image
     containerImageVersionDefaults: { A: { rabbitmqImage: 'theirs', novaAPIImage: 'nova' } },
     availableServiceDefaults: { A: { rabbitmqVersion: '3.9' } },
   };
-  expect(catalogueOf({ status } as any, { OPENSTACK_RELEASE_VERSION: 'A', OPENSTACK_CLUSTER_DOMAIN: '' })).toMatchObject(status);
+  expect(
+    catalogueOf({ status } as any, { OPENSTACK_RELEASE_VERSION: 'A', OPENSTACK_CLUSTER_DOMAIN: '' }),
+  ).toMatchObject(status);
 });
 
 test('an update is in error when the control plane is Ready on another image', () => {
-  const status = { conditions: [{ type: 'Ready', status: 'True' }], deployedVersion: 'B', containerImages: { openstackClientImage: 'a' } };
+  const status = {
+    conditions: [{ type: 'Ready', status: 'True' }],
+    deployedVersion: 'B',
+    containerImages: { openstackClientImage: 'a' },
+  };
   const plane: any = { metadata: {}, spec: { keystone: { enabled: true } }, status };
   expect(finalStage(plane, { openstackClientImage: 'b' }, 'B')).toMatchObject({ reason: 'Error' });
   expect(finalStage(plane, { openstackClientImage: 'a' }, 'C')).toMatchObject({ reason: 'Requested' });

@@ -161,7 +161,10 @@ export function brokerScenarios(world: World) {
     });
     await site.create(RabbitMq, 'theirs', FOREIGN);
     const labels = { 'service-cert': '' };
-await site.create(Certificate, 'theirs-svc', { metadata: { labels }, spec: certificate('theirs-svc', 'theirs-nodes') });
+    await site.create(Certificate, 'theirs-svc', {
+      metadata: { labels },
+      spec: certificate('theirs-svc', 'theirs-nodes'),
+    });
     await site.create(Certificate, 'nova-svc', {
       metadata: { labels, ownerReferences },
       spec: certificate('nova-svc', 'nova'),
