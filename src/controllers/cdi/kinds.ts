@@ -1,13 +1,13 @@
 // Other people's kinds that an install is made of, or depends on.
-import type { V1APIServiceSpec } from '@kubernetes/client-node';
-import { defineKind, type Kind } from 'evenkeel';
+import type { V1APIService } from '@kubernetes/client-node';
+import { defineKind, type Kind, type Wire } from 'evenkeel';
 import { z } from 'zod';
 
 export const CDI_GROUP = 'cdi.kubevirt.io';
 export const FORKLIFT_GROUP = 'forklift.cdi.kubevirt.io';
 export const UPLOAD_GROUP = 'upload.cdi.kubevirt.io';
 
-export const APIService = defineKind<'APIService', { spec: V1APIServiceSpec }>({
+export const APIService = defineKind<'APIService', Pick<Wire<V1APIService>, 'spec' | 'status'>>({
   apiVersion: 'apiregistration.k8s.io/v1',
   kind: 'APIService',
   plural: 'apiservices',

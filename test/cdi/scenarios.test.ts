@@ -1,0 +1,30 @@
+// The controller from end to end: on our CRD, and again on the real CRDs and samples if EVENKEEL_UPSTREAM is set.
+import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
+import { certificateScenarios } from './scenarios/certificates.ts';
+import { deletionScenarios } from './scenarios/deletion.ts';
+import { installScenarios } from './scenarios/install.ts';
+import { integrationScenarios } from './scenarios/integrations.ts';
+import { settingScenarios } from './scenarios/settings.ts';
+import { upgradeScenarios } from './scenarios/upgrades.ts';
+import { World } from './world.ts';
+
+vi.setConfig({ testTimeout: 240_000 });
+
+const upstream = process.env.EVENKEEL_UPSTREAM;
+const worlds = [
+  { crds: 'our', world: new World() },
+  ...(upstream ? [{ crds: 'real', world: new World(upstream) }] : []),
+];
+
+describe.each(worlds)('on $crds CRDs', ({ world }) => {
+  beforeAll(() => world.start());
+  afterEach(() => void world.proxy.requests.splice(0));
+  afterAll(() => world.stop());
+
+  installScenarios(world);
+  settingScenarios(world);
+  certificateScenarios(world);
+  integrationScenarios(world);
+  upgradeScenarios(world);
+  deletionScenarios(world);
+});

@@ -1,0 +1,102 @@
+import {
+  ConfigMap,
+  controllerReference,
+  CustomResourceDefinition,
+  Deployment,
+  MutatingWebhookConfiguration,
+  Pod,
+  Service,
+  ValidatingWebhookConfiguration,
+} from 'evenkeel';
+import { expect, test } from 'vitest';
+import { CDI } from '../../../src/controllers/cdi/index.ts';
+import { DataVolume } from '../../../src/controllers/cdi/kinds.ts';
+import { at, PATIENCE, type World } from '../world.ts';
+
+const disk = { name: 'disk', namespace: 'default' };
+
+export function deletionScenarios(world: World) {
+  /** CDI's webhooks have no server here, so they are told to pass over every namespace. */
+  async function addVolume(metadata: { name: string; namespace: string; labels?: Record<string, string> }) {
+    for (const [kind, name] of [
+      [ValidatingWebhookConfiguration, 'cdi-api-datavolume-validate'],
+      [MutatingWebhookConfiguration, 'cdi-api-datavolume-mutate'],
+    ] as const) {
+      const [webhook] = (await world.get(kind, { name })).webhooks;
+      const namespaceSelector = { matchLabels: { none: 'such' } };
+      await world.cluster.patch(kind, { name }, { webhooks: [{ ...webhook, namespaceSelector }] });
+    }
+    await expect.poll(() => world.cluster.create(DataVolume, { metadata, spec: {} })).toBeDefined();
+  }
+
+  async function assertKept() {
+    expect((await world.get(DataVolume, disk)).metadata.deletionTimestamp).toBeUndefined();
+    for (const { metadata } of await world.crds()) expect(metadata.deletionTimestamp).toBeUndefined();
+  }
+
+  test('with no strategy and the webhook down, a DataVolume stops the delete, and CDI is kept running', async () => {
+    await addVolume(disk);
+    await addVolume({ name: 'golden', namespace: 'default', labels: { 'cdi.kubevirt.io/dataImportCron': 'nightly' } });
+    await world.cluster.delete(CDI, world);
+    expect(await world.degraded('UninstallBlocked')).toMatch(/^DataVolumes exist: default\/disk\. /);
+    expect((await world.cdi()).status.phase).toBe('Deployed');
+    await world.cluster.delete(Service, at('cdi-api'));
+    await world.cluster.waitFor(Service, at('cdi-api'));
+    await assertKept();
+  });
+
+  test('once the DataVolume goes, workers go too, CRDs stay, and a waiting extra takes over', async () => {
+    const { cluster } = world;
+    const namespace = await cluster.namespace();
+    const named = (name: string) => ({ name, namespace, labels: { 'cdi.kubevirt.io': name } });
+    const workers = ['importer', 'cdi-upload-server', 'cdi-clone-source'];
+    for (const name of [...workers, 'unrelated']) {
+      const spec = { containers: [{ name, image: 'example.com/worker' }] };
+      await expect.poll(() => cluster.create(Pod, { metadata: named(name), spec })).toBeDefined();
+      await cluster.create(Service, { metadata: named(name), spec: { ports: [{ port: 443 }] } });
+    }
+    await world.create('heir', {}, { ...world.sample.spec, uninstallStrategy: 'BlockUninstallIfWorkloadsExist' });
+    await world.degraded('ConfigError', 'heir');
+    await cluster.patch(Deployment, at('cdi-deployment'), { metadata: { finalizers: ['example.com/hold'] } });
+
+    await cluster.delete(DataVolume, disk);
+    await cluster.waitFor(Deployment, at('cdi-deployment'), ({ metadata }) => metadata.deletionTimestamp);
+    expect((await world.cdi()).status.phase).toBe('Deleting');
+    await cluster.patch(Deployment, at('cdi-deployment'), { metadata: { finalizers: null } });
+    await world.gone(CDI, world);
+    for (const kind of [Pod, Service]) {
+      expect((await cluster.list(kind, { namespace })).map(({ metadata }) => metadata.name)).toEqual(['unrelated']);
+    }
+    expect(await world.get(DataVolume, { name: 'golden', namespace: 'default' })).toBeDefined();
+
+    world.name = 'heir';
+    const { metadata } = await world.deployed();
+    expect((await world.get(ConfigMap, at('cdi-config'))).metadata.ownerReferences).toMatchObject([
+      { uid: metadata.uid },
+    ]);
+  });
+
+  test("a DataVolume survives a foreground delete, even where upstream's operator had given its CRD an owner", async () => {
+    const { cluster } = world;
+    const crd = { name: 'datavolumes.cdi.kubevirt.io' };
+    await addVolume(disk);
+    const ownerReferences = [controllerReference(await world.cdi())];
+    await cluster.patch(CustomResourceDefinition, crd, { metadata: { ownerReferences } });
+    await cluster.waitFor(CustomResourceDefinition, crd, ({ metadata }) => !metadata.ownerReferences);
+
+    const { uid } = (await world.get(Deployment, at('cdi-deployment'))).metadata;
+    await cluster.delete(CDI, world, 'Foreground');
+    await world.degraded('UninstallBlocked');
+    await cluster.waitFor(Deployment, at('cdi-deployment'), ({ metadata }) => metadata.uid !== uid, PATIENCE);
+    await cluster.waitFor(ConfigMap, at('cdi-config'));
+    expect((await world.cdi()).metadata.finalizers).toEqual(['operator.cdi.kubevirt.io']);
+    await assertKept();
+  });
+
+  test('RemoveWorkloads lets the delete finish, and takes the CRDs along', async () => {
+    await world.edit({ uninstallStrategy: 'RemoveWorkloads' });
+    await world.gone(CDI, world);
+    await expect.poll(async () => (await world.crds()).filter(Boolean)).toEqual([]);
+    await expect.poll(() => world.cluster.list(Deployment)).toEqual([]);
+  });
+}

@@ -1,0 +1,173 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CustomResourceDefinition, Deployment, Event, findCondition, type Kind, toYaml } from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { expect } from 'vitest';
+import controller, { CDI } from '../../src/controllers/cdi/index.ts';
+import {
+  crdNameOf,
+  operandKinds,
+  Route,
+  SecurityContextConstraints,
+  ServiceMonitor,
+  VolumePopulator,
+} from '../../src/controllers/cdi/kinds.ts';
+import { operandCrds, standInCrd } from '../../src/demo/cdi/crds.ts';
+import { sample } from '../../src/demo/cdi/index.ts';
+import { readObjects } from '../../src/manifests/object-files.ts';
+import { type Seen, startApiProxy } from '../support/api-proxy.ts';
+
+export const PATIENCE = { timeoutMs: 90_000 };
+export const at = (name: string) => ({ name, namespace: 'cdi' });
+export const DEPLOYMENTS = ['cdi-apiserver', 'cdi-deployment', 'cdi-uploadproxy'];
+export const CREATED_BY = 'operator.cdi.kubevirt.io/createVersion';
+export const UPDATED_BY = 'operator.cdi.kubevirt.io/updateVersion';
+
+/** A cluster has one CDI, so the scenarios take turns on one install. Each leaves it as the next expects it. */
+export class World {
+  cluster!: TestCluster;
+  proxy!: Awaited<ReturnType<typeof startApiProxy>>;
+  kubelet!: ReturnType<TestCluster['kubelet']>;
+  sample: any = sample;
+  operandCrds: any[] = operandCrds;
+  optionalCrds: any[] = [SecurityContextConstraints, Route, ServiceMonitor, VolumePopulator].map(standInCrd);
+  /** A folder with the eleven CRDs. */
+  source!: string;
+  /** The resource that the methods below speak of. */
+  name = 'cdi';
+  readonly upstream: string | undefined;
+  #engine: Awaited<ReturnType<TestCluster['run']>> | undefined;
+
+  /** `upstream` is a folder with the real CRDs and samples. */
+  constructor(upstream?: string) {
+    this.upstream = upstream && join(upstream, 'cdi');
+  }
+
+  async start() {
+    const crds = this.upstream ? await this.real('crds/cdis.cdi.kubevirt.io.yaml') : [];
+    this.cluster = await startCluster({ controllers: controller, crds });
+    this.proxy = await startApiProxy(this.cluster);
+    this.kubelet = this.cluster.kubelet({ namespace: 'cdi' });
+    if (this.upstream) {
+      this.source = join(this.upstream, 'crds/operand');
+      this.operandCrds = await this.real('crds/operand');
+      this.optionalCrds = [...(await this.real('crds/optional')), standInCrd(VolumePopulator)];
+      [this.sample] = await this.real('samples/cdi-cr.yaml');
+    } else {
+      this.source = await this.folderOf(operandCrds);
+    }
+  }
+
+  async stop() {
+    await this.cluster?.stop();
+    this.proxy?.[Symbol.dispose]();
+  }
+
+  async real(path: string): Promise<any[]> {
+    return (await readObjects([join(this.upstream!, path)])).map(({ object }) => object);
+  }
+
+  async folderOf(crds: object[]) {
+    const folder = join(this.cluster.controlPlane.directory, crypto.randomUUID());
+    await mkdir(folder);
+    await writeFile(join(folder, 'crds.yaml'), await toYaml(crds));
+    return folder;
+  }
+
+  /** Starts the controller, or starts it anew, with the CRD source and these settings. */
+  async run(env: Record<string, string> = {}) {
+    await this.halt();
+    const { kubeconfig } = this.proxy;
+    this.#engine = await this.cluster.run({ kubeconfig, env: { CDI_CRD_SOURCE: this.source, ...env } });
+  }
+
+  async halt() {
+    await this.#engine?.stop(30_000);
+    this.#engine = undefined;
+  }
+
+  create(name = 'cdi', metadata = {}, spec = this.sample.spec) {
+    return this.cluster.create(CDI, { metadata: { name, ...metadata }, spec });
+  }
+
+  cdi(): Promise<any> {
+    return this.cluster.get(CDI, this);
+  }
+
+  edit(spec: object) {
+    return this.cluster.patch(CDI, this, { spec });
+  }
+
+  /** Edits the spec, and waits for the run that takes it up. */
+  async change(spec: object) {
+    await this.edit(spec);
+    return this.runNow();
+  }
+
+  runNow() {
+    return this.cluster.runNow(CDI, this, PATIENCE);
+  }
+
+  until(test: (cdi: any) => unknown, name = this.name): Promise<any> {
+    return this.cluster.waitFor(CDI, { name }, test, PATIENCE);
+  }
+
+  deployed() {
+    return this.until((cdi) => cdi.status?.phase === 'Deployed' && summary(cdi) === 'Available');
+  }
+
+  /** Waits until `Degraded` has this reason, and gives its message. */
+  async degraded(reason: string, name = this.name): Promise<string> {
+    const cdi = await this.until((found) => findCondition<any>(found, 'Degraded')?.reason === reason, name);
+    return findCondition<any>(cdi, 'Degraded').message;
+  }
+
+  gone(kind: Kind, target: { name: string; namespace?: string }) {
+    return this.cluster.gone(kind, target, PATIENCE);
+  }
+
+  /** Checks that further runs store nothing, and that a routine one does not even ask to. */
+  async assertQuiet() {
+    await this.cluster.assertQuiet(CDI, this);
+    await this.cluster.idle(CDI);
+    const from = this.proxy.requests.length;
+    await this.runNow();
+    const writes = this.proxy.requests.slice(from).filter(({ verb }) => !/^(get|list|watch)$/.test(verb));
+    expect(writes.map(({ verb, url }) => `${verb} ${url.pathname}`)).toEqual([]);
+  }
+
+  /** Answers 500 to the controller's matching requests, until disposed of. */
+  failing(matches: (seen: Seen) => boolean) {
+    this.proxy.intercept = (seen, reply) => matches(seen) && Boolean(reply.writeHead(500).end('out of order'));
+    return { [Symbol.dispose]: () => void (this.proxy.intercept = undefined) };
+  }
+
+  async get(kind: Kind, target: { name: string; namespace?: string }): Promise<any> {
+    return this.cluster.get(kind, target);
+  }
+
+  deployments(): Promise<any[]> {
+    return Promise.all(DEPLOYMENTS.map((name) => this.get(Deployment, at(name))));
+  }
+
+  async generations() {
+    return (await this.deployments()).map(({ metadata }) => metadata.generation);
+  }
+
+  crds(): Promise<any[]> {
+    return Promise.all(operandKinds.map((kind) => this.get(CustomResourceDefinition, { name: crdNameOf(kind) })));
+  }
+
+  async events() {
+    const events = await this.cluster.list(Event, { fields: { 'involvedObject.kind': 'CDI' } });
+    return events.map(({ type, reason, message }) => `${type} ${reason} ${message}`);
+  }
+}
+
+/** The conditions that hold. */
+export function summary({ status }): string {
+  return (status?.conditions ?? [])
+    .filter((condition) => condition.status === 'True')
+    .map(({ type }) => type)
+    .join();
+}
