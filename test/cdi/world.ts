@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CustomResourceDefinition, Deployment, Event, findCondition, type Kind, toYaml } from 'evenkeel';
+import { CustomResourceDefinition, Deployment, Event, findCondition, type Kind, Namespace, toYaml } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { expect } from 'vitest';
 import controller, { CDI } from '../../src/controllers/cdi/index.ts';
@@ -12,10 +12,14 @@ import {
   ServiceMonitor,
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
+import { applySample } from '../../src/dev/samples.ts';
 import { operandCrds, standInCrd } from '../../src/demo/cdi/crds.ts';
 import { sample } from '../../src/demo/cdi/index.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';
+import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
+import { accounts } from '../../src/manifests/rbac.ts';
 import { type Seen, startApiProxy } from '../support/api-proxy.ts';
+import { writeKubeconfig } from '../support/kubeconfig.ts';
 
 export const PATIENCE = { timeoutMs: 90_000 };
 export const at = (name: string) => ({ name, namespace: 'cdi' });
@@ -29,6 +33,12 @@ export class World {
   proxy!: Awaited<ReturnType<typeof startApiProxy>>;
   kubelet!: ReturnType<TestCluster['kubelet']>;
   sample: any = sample;
+  /** Mostly fields that only CDI's own pods read. */
+  otherSpec: object = {
+    workload: { tolerations: [{ operator: 'Exists' }] },
+    cloneStrategyOverride: 'csi-clone',
+    config: { featureGates: ['Unheard'], podResourceRequirements: { limits: { cpu: 2 } }, fromALaterRelease: true },
+  };
   operandCrds: any[] = operandCrds;
   optionalCrds: any[] = [SecurityContextConstraints, Route, ServiceMonitor, VolumePopulator].map(standInCrd);
   /** A folder with the eleven CRDs. */
@@ -36,7 +46,8 @@ export class World {
   /** The resource that the methods below speak of. */
   name = 'cdi';
   readonly upstream: string | undefined;
-  #engine: Awaited<ReturnType<TestCluster['run']>> | undefined;
+  #engines: Awaited<ReturnType<TestCluster['run']>>[] = [];
+  readonly #kubeconfigs = new Map<'gateway' | 'worker', string>();
 
   /** `upstream` is a folder with the real CRDs and samples. */
   constructor(upstream?: string) {
@@ -47,14 +58,30 @@ export class World {
     const crds = this.upstream ? await this.real('crds/cdis.cdi.kubevirt.io.yaml') : [];
     this.cluster = await startCluster({ controllers: controller, crds });
     this.proxy = await startApiProxy(this.cluster);
+    await this.#createAccounts();
     this.kubelet = this.cluster.kubelet({ namespace: 'cdi' });
     if (this.upstream) {
       this.source = join(this.upstream, 'crds/operand');
       this.operandCrds = await this.real('crds/operand');
       this.optionalCrds = [...(await this.real('crds/optional')), standInCrd(VolumePopulator)];
+      [{ spec: this.otherSpec }] = await this.real('samples/cdi-quota.yaml');
       [this.sample] = await this.real('samples/cdi-cr.yaml');
     } else {
       this.source = await this.folderOf(operandCrds);
+    }
+  }
+
+  /** Each role gets the account that `evenkeel manifests` prints for it, and reaches the cluster through the proxy. */
+  async #createAccounts() {
+    const { cluster } = this;
+    const home = 'evenkeel';
+    const layout = layoutOf({ controllers: [controller], modules: [], home, image: '', valkeyImage: '', workers: 1 });
+    await cluster.create(Namespace, { metadata: { name: home } });
+    for (const object of accounts(layout)) await applySample(cluster.kube, object);
+    const { server } = JSON.parse(await readFile(this.proxy.kubeconfig, 'utf8')).clusters[0].cluster;
+    for (const role of ['gateway', 'worker'] as const) {
+      const { stdout } = await cluster.controlPlane.kubectl(['create', 'token', nameOf(role), '--namespace', home]);
+      this.#kubeconfigs.set(role, writeKubeconfig(cluster, { server, user: { token: stdout.trim() } }));
     }
   }
 
@@ -77,13 +104,16 @@ export class World {
   /** Starts the controller, or starts it anew, with the CRD source and these settings. */
   async run(env: Record<string, string> = {}) {
     await this.halt();
-    const { kubeconfig } = this.proxy;
-    this.#engine = await this.cluster.run({ kubeconfig, env: { CDI_CRD_SOURCE: this.source, ...env } });
+    const settings = { CDI_CRD_SOURCE: this.source, EVENKEEL_NAMESPACE: 'evenkeel', ...env };
+    this.#engines = await Promise.all(
+      [...this.#kubeconfigs].map(([role, kubeconfig]) =>
+        this.cluster.run({ roles: [role], kubeconfig, env: settings }),
+      ),
+    );
   }
 
   async halt() {
-    await this.#engine?.stop(30_000);
-    this.#engine = undefined;
+    await Promise.all(this.#engines.splice(0).map((engine) => engine.stop(30_000)));
   }
 
   create(name = 'cdi', metadata = {}, spec = this.sample.spec) {

@@ -34,7 +34,8 @@ export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): 
   // The garbage collector is still taking this resource off its objects, after which they are not ours to remove.
   if (hasFinalizer(cdi.metadata, 'orphan')) return waiting({ reason: 'Deleting' });
   const marker = await ctx.get(ConfigMap, markerName(ctx));
-  if (marker && !ctx.owns(marker)) return done();
+  const isExtra = marker ? !ctx.owns(marker) : ctx.status.phase === 'Error';
+  if (isExtra) return done();
 
   const pass = new Pass(cdi.metadata, ctx);
   await disownCrds(pass);

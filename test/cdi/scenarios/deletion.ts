@@ -55,7 +55,7 @@ export function deletionScenarios(world: World) {
       await expect.poll(() => cluster.create(Pod, { metadata: named(name), spec })).toBeDefined();
       await cluster.create(Service, { metadata: named(name), spec: { ports: [{ port: 443 }] } });
     }
-    await world.create('heir', {}, { ...world.sample.spec, uninstallStrategy: 'BlockUninstallIfWorkloadsExist' });
+    await world.create('heir', {}, { ...world.otherSpec, uninstallStrategy: 'BlockUninstallIfWorkloadsExist' });
     await world.degraded('ConfigError', 'heir');
     await cluster.patch(Deployment, at('cdi-deployment'), { metadata: { finalizers: ['example.com/hold'] } });
 
@@ -70,7 +70,8 @@ export function deletionScenarios(world: World) {
     expect(await world.get(DataVolume, { name: 'golden', namespace: 'default' })).toBeDefined();
 
     world.name = 'heir';
-    const { metadata } = await world.deployed();
+    const { metadata, spec } = await world.deployed();
+    expect(spec).toMatchObject(world.otherSpec);
     expect((await world.get(ConfigMap, at('cdi-config'))).metadata.ownerReferences).toMatchObject([
       { uid: metadata.uid },
     ]);
@@ -98,5 +99,15 @@ export function deletionScenarios(world: World) {
     await world.gone(CDI, world);
     await expect.poll(async () => (await world.crds()).filter(Boolean)).toEqual([]);
     await expect.poll(() => world.cluster.list(Deployment)).toEqual([]);
+  });
+
+  test('an orphaning delete leaves everything in place, whatever the strategy', async () => {
+    await world.create(world.name, {}, { uninstallStrategy: 'RemoveWorkloads' });
+    await world.deployed();
+    await world.cluster.delete(CDI, world, 'Orphan');
+    await world.gone(CDI, world);
+    for (const { metadata } of [...(await world.deployments()), ...(await world.crds())]) {
+      expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
+    }
   });
 }

@@ -122,7 +122,7 @@ export function installScenarios(world: World) {
     });
     for (const [kind, names] of INSTALL) {
       const objects = await cluster.list(kind, { labels: { [CREATED_BY]: 'v1.66.0', ...inherited } });
-      expect(objects.map(({ metadata }) => metadata.name).toSorted()).toEqual(names.toSorted());
+      expect(new Set(objects.map(({ metadata }) => metadata.name))).toEqual(new Set(names));
       const labels = /APIService|Webhook/.test(kind.kind)
         ? { 'cdi.kubevirt.io': 'cdi-api' }
         : { app: 'containerized-data-importer', 'app.kubernetes.io/component': 'storage' };

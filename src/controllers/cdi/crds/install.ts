@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { CustomResourceDefinition, findCondition, type ObjectOf } from 'evenkeel';
 import { blocked, listed } from '../blocked.ts';
 import { CREATE_VERSION_LABEL, want } from '../desired/object.ts';
@@ -10,7 +11,7 @@ import { loadCrds } from './source.ts';
 type LiveCrd = ObjectOf<typeof CustomResourceDefinition>;
 
 /** How long API servers get to take up a new storage version, before objects are written in it. */
-const STORAGE_SWITCH_MS = 2000;
+const STORAGE_SWITCH_MS = 5000;
 
 /** Installs the CRDs if there is a source. False while the API server is still taking some of them up. */
 export async function ensureCrds(pass: Pass): Promise<boolean> {
@@ -33,9 +34,10 @@ export async function ensureCrds(pass: Pass): Promise<boolean> {
     }
     established &&= findCondition(crd, 'Established')?.status === 'True';
   }
-  if (missing.length === 0) return established;
+  if (established && missing.length === 0) return true;
 
   pass.throwFailures();
+  if (missing.length === 0) return false;
   const remedy =
     source.length > 0 ? 'They are being deleted, or their names are taken' : 'Apply them, or set CDI_CRD_SOURCE';
   throw blocked('OperandCRDsMissing', `These CRDs are not served: ${listed(missing)}. ${remedy}`);
@@ -51,17 +53,19 @@ async function install(pass: Pass, { kind, manifest }: OperandCrd): Promise<void
     .filter(({ name }) => live?.status?.storedVersions?.includes(name) && !versions.some((kept) => kept.name === name))
     .map((version) => ({ ...version, storage: false }));
   const spec = { ...manifest.spec, versions: [...versions, ...retired] };
-  const result = await pass.apply(want(CustomResourceDefinition, { ...manifest, spec }), { mode: 'adopt' });
-  if (retired.length === 0) return;
+  await pass.apply(want(CustomResourceDefinition, { ...manifest, spec }), { mode: 'adopt' });
+  if (retired.length > 0) await moveToStorageVersion(pass, { kind, manifest });
+}
 
-  // One run switches the storage version, the next moves the objects, and the last drops the old version.
-  pass.runAgainIn(STORAGE_SWITCH_MS);
-  if (result !== 'unchanged') return;
+/** Leaves no object in an older version, which the next run can then drop. */
+async function moveToStorageVersion(pass: Pass, { kind, manifest }: OperandCrd): Promise<void> {
   const { ctx } = pass;
+  await setTimeout(STORAGE_SWITCH_MS, undefined, { signal: ctx.signal });
   for (const { metadata } of await ctx.list(kind, { subscribe: false })) await ctx.rewrite(kind, metadata);
   await ctx.update(CustomResourceDefinition, manifest.metadata, ({ status }) => {
-    status!.storedVersions = versions.filter(({ storage }) => storage).map(({ name }) => name);
+    status!.storedVersions = manifest.spec.versions.filter(({ storage }) => storage).map(({ name }) => name);
   });
+  pass.runAgainIn(0);
 }
 
 /** Upstream's operator makes the CDI resource their owner, so deleting it would take every disk along. */
