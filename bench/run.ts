@@ -15,6 +15,7 @@ const suites: Record<string, boolean> = {
   failover: true,
   admission: true,
   openstack: true,
+  cdi: true,
   dsci: true,
   huge: false,
 };
