@@ -24,7 +24,10 @@ export default async function designateDemo({ cloud, cleanup }: DemoContext): Pr
       hints: [LIST_ZONES, { purpose: 'How the sync is doing', kubectl: 'describe designate openstack' }],
     };
   }
-  const simulator = cleanup.adopt(await startDemoCloud(), (started) => started.stop());
+  return simulatedDemo(cleanup.adopt(await startDemoCloud(), (started) => started.stop()));
+}
+
+export function simulatedDemo(simulator: Simulator): Demo {
   return {
     simulated: ['Designate and its Keystone'],
     settings: simulatorSettings,
