@@ -100,7 +100,7 @@ export class GatewayClient {
     const controller = await this.controller(kind);
     const { name, namespace = this.#flags.namespace } = parseKey(key);
     const query = { controller: controller.name, name, ...(controller.namespaced && namespace && { namespace }) };
-    const { objects } = await this.request<ObjectList>('GET', `/objects?${new URLSearchParams(query)}`);
+    const { objects } = await this.request<ObjectList>('GET', `/objects?${new URLSearchParams(query).toString()}`);
     const [found, other] = objects;
     const kindName = shortKind(controller.kind);
     if (!found) throw new SetupError(`The gateway sees no ${kindName} ${keyOf(query)}.`);

@@ -1,7 +1,11 @@
-import { ConfigMap, Secret } from 'evenkeel';
+import { writeFile } from 'node:fs/promises';
+import { ConfigMap, defineController, Role, RoleBinding, Secret, ServiceAccount } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { objectActionRules, pauseRules } from '../../src/gateway/pauses.ts';
 import { Access } from '../../src/http/auth.ts';
+import { Ledger } from '../../src/queue/ledger.ts';
+import { surveyOf } from '../../src/queue/survey.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import { anyPort, clientOf, READ_TOKEN, tokens } from './client.ts';
 import controllers, { Grid, Lamp } from './lamp.ts';
@@ -126,6 +130,36 @@ describe.concurrent('with one engine', () => {
       .toMatchObject({ result: 'stalled', causes: [{ type: 'manual' }] });
   });
 
+  test('a long series of failures keeps the run that began it, in a history of ten', async ({ expect }) => {
+    const { lamp, path } = await newLamp({ fault: 'Cracked' });
+    await cluster.settled(Lamp, lamp);
+    for (let round = 0; round < 12; round++) await cluster.runNow(Lamp, lamp);
+    const { runs, omittedRuns, last } = await api.get(path);
+    expect(runs).toHaveLength(10);
+    expect(runs.at(-1).causes).toContainEqual(
+      expect.objectContaining({ explanation: 'It was created or edited by test' }),
+    );
+    expect(omittedRuns).toBe(last.failures - 10);
+  });
+
+  test('Bull Board opens to a token or its pass, and the pass opens nothing else', async ({ expect }) => {
+    const issued = (await api.send('GET', '/api/queues-pass', READ_TOKEN)).headers.get('set-cookie')!;
+    expect(issued).toMatch(/HttpOnly; SameSite=Strict/);
+    const cookie = issued.split(';')[0]!;
+    const status = async (method: string, path: string, shown: string) =>
+      (await fetch(api.url + path, { method, headers: { cookie: shown } })).status;
+    expect(await status('GET', '/queues/api/queues', cookie)).toBe(200);
+    expect(await status('GET', '/queues/api/queues', cookie.replace('=', '=9'))).toBe(401);
+    expect(await status('GET', '/queues', '')).toBe(401);
+    expect(await status('PUT', '/queues/api/queues/lamp/pause', cookie)).toBe(404);
+    expect(await status('POST', '/api/controllers/lamp/pause', cookie)).toBe(401);
+    const { queues } = (await (await api.send('GET', '/queues/api/queues')).json()) as { queues: object[] };
+    expect(queues).toMatchObject([
+      { name: 'lamp', readOnlyMode: true },
+      { name: 'grid', readOnlyMode: true },
+    ]);
+  });
+
   test('a paused object is left alone, and catches up when it is resumed', async ({ expect }) => {
     const { lamp, namespace, path } = await newLamp();
     await cluster.settled(Lamp, lamp);
@@ -184,6 +218,63 @@ test("a controller's pause outlives a wipe and a restart, and loses nothing", as
 
   await api.post('/controllers/lamp/resume');
   await expect.poll(() => colourOf(lamp)).toBe('green');
+});
+
+test('the exported rules are enough to pause, and without them the gateway still works and says why', async () => {
+  const namespace = await cluster.namespace();
+  const metadata = { name: 'gateway', namespace };
+  const grant = async (name: string, rules) => {
+    await cluster.create(Role, { metadata: { name, namespace }, rules });
+    await cluster.create(RoleBinding, {
+      metadata: { name, namespace },
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
+      subjects: [{ kind: 'ServiceAccount', ...metadata }],
+    });
+  };
+  await cluster.create(ServiceAccount, { metadata });
+  await grant('watch', [{ apiGroups: [Lamp.group], resources: ['lamps'], verbs: ['list', 'watch'] }]);
+  const kubectl = async (...args: string[]) => (await cluster.controlPlane.kubectl(args)).stdout.trim();
+  const config = JSON.parse(await kubectl('config', 'view', '--raw', '--flatten', '-o', 'json'));
+  config.users[0].user = { token: await kubectl('create', 'token', 'gateway', '-n', namespace) };
+  const kubeconfig = `${cluster.controlPlane.directory}/gateway.json`;
+  await writeFile(kubeconfig, JSON.stringify(config));
+
+  const { lamp, path } = await newLamp({}, 'desk', namespace);
+  await cluster.ready(Lamp, lamp);
+  const controller = defineController({ resource: Lamp, reconcile() {} });
+  const limited = await cluster.run({
+    controllers: [controller],
+    roles: ['gateway'],
+    namespaces: [namespace],
+    kubeconfig,
+    env: { ...tokens, EVENKEEL_NAMESPACE: namespace },
+    redis: { url: cluster.valkey.url, prefix: 'limited' },
+  });
+  const client = clientOf(await limited.serve(anyPort));
+  await expect
+    .poll(() => client.get(path))
+    .toMatchObject({ state: 'waiting', conditionsProblem: expect.stringContaining('forbidden') });
+  expect((await client.get('/controllers')).problems.at(-1).message).toContain('which controllers are paused');
+  await expect(client.post('/controllers/lamp/pause')).rejects.toThrow(/502.*forbidden/);
+
+  await grant('act', [...pauseRules, ...objectActionRules(controller)]);
+  await expect.poll(() => limited.gateway!.pauses.state.phase).toBe('watching');
+  await client.post('/controllers/lamp/pause');
+  await client.post(`${path}/pause`);
+  await expect.poll(() => client.get(path)).toMatchObject({ state: 'paused', conditions: [{ type: 'Ready' }] });
+  await expect.poll(() => limited.gateway!.pauses.stateOf('lamp')?.paused).toBe(true);
+  expect(await lampCounts()).toMatchObject({ paused: false });
+  await limited.stop();
+  await cluster.settled(Lamp, lamp);
+});
+
+test('a gateway that has seen less cannot undo a pause', async () => {
+  const ledger = new Ledger(cluster.redis, { name: 'unserved', concurrency: 1 });
+  await ledger.pause({ paused: true, version: '100' });
+  await ledger.pause({ paused: false, version: '99' });
+  expect((await surveyOf(ledger)).paused).toBe(true);
+  await ledger.pause({ paused: false, version: '101' });
+  expect((await surveyOf(ledger)).paused).toBe(false);
 });
 
 test('with no worker alive, demand counts changes and timers that are due', async () => {

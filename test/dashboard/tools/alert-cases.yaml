@@ -1,5 +1,5 @@
 # For "promtool test rules".
-rule_files: [../../deploy/monitoring/alerts.yaml]
+rule_files: [../../../deploy/monitoring/alerts.yaml]
 evaluation_interval: 1m
 tests:
   - name: a healthy install, scaled to zero, beside a slow operator of another kind

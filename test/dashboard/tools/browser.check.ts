@@ -1,0 +1,172 @@
+import { join } from 'node:path';
+import { ConfigMap, Secret } from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import type { Browser, Locator, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+import designate from '../../../src/controllers/designate/index.ts';
+import { Designate, Zone } from '../../../src/controllers/designate/resources.ts';
+import { SIMULATED_CLOUD, simulatorSettings } from '../../../src/demo/designate/index.ts';
+import { type Simulator, startSimulator } from '../../../src/demo/designate/simulator.ts';
+import type { EngineProcess } from '../../../src/testing/process.ts';
+import { READ_TOKEN, TOKEN, tokens } from '../client.ts';
+import lamps, { Lamp } from '../lamp.ts';
+import { launchChromium } from './chromium.ts';
+
+const namespace = 'default';
+let cluster: TestCluster;
+let simulator: Simulator;
+let browser: Browser;
+let engine: EngineProcess;
+let url: string;
+let page: Page;
+let loads: number;
+let faults: string[];
+
+beforeAll(async () => {
+  [cluster, simulator, browser] = await Promise.all([
+    startCluster({ controllers: [...designate, ...lamps] }),
+    startSimulator(),
+    launchChromium(),
+  ]);
+  const args = ['designate', join(import.meta.dirname, '../lamp.ts'), '--lease', '30s'];
+  engine = await cluster.spawn('run', args, { ...tokens, ...simulatorSettings }).ready();
+  url = await engine.url();
+});
+afterAll(() => Promise.all([browser.close(), cluster.stop(), simulator.stop()]));
+
+beforeEach(async () => {
+  [page, loads, faults] = [await browser.newPage(), 0, []];
+  page.on('load', () => loads++);
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('response', (reply) => reply.url().startsWith(url) || faults.push(`Loaded ${reply.url()}`));
+});
+afterEach(async () => {
+  await page.close();
+  expect(faults).toEqual([]);
+});
+
+const region = (name: string) => page.getByRole('region', { name, exact: true });
+const button = (name: string) => page.getByRole('button', { name, exact: true });
+const textOf = (locator: Locator) => expect.poll(() => locator.textContent());
+const heading = () => page.getByRole('heading', { level: 1 });
+
+async function open(route: string, token = TOKEN) {
+  await page.goto(`${url}/#${route}`);
+  await page.getByLabel('Token').fill(token);
+  await page.keyboard.press('Enter');
+}
+
+async function settledLamp(name: string, spec = {}) {
+  return cluster.settled(Lamp, await cluster.create(Lamp, { metadata: { name, namespace }, spec }));
+}
+
+test('sign in, find a failing Zone, read why, mend its Secret, and watch it recover', async () => {
+  const metadata = { name: 'openstack', namespace };
+  const wrong = simulator.cloudsYaml.replaceAll(/^( {6}password:) .+$/gm, '$1 out-of-date');
+  await cluster.create(Secret, { metadata, stringData: { 'clouds.yaml': wrong } });
+  const annotations = { 'dns.openstack.org/is-default-designate': 'true' };
+  await cluster.create(Designate, {
+    metadata: { ...metadata, annotations },
+    spec: { credentials: 'openstack', cloudname: SIMULATED_CLOUD },
+  });
+  await cluster.create(Zone, {
+    metadata: { name: 'shop', namespace },
+    spec: { domain: 'shop.example.', email: 'a@example.com' },
+  });
+
+  await open('/', 'wrong');
+  await textOf(page.getByRole('alert')).toBe('That token is wrong.');
+  await page.getByLabel('Token').fill(TOKEN);
+  await button('Sign in').click();
+  await textOf(region('Needs attention')).toContain('1 Zone object is failing.');
+  await region('Needs attention').getByRole('link', { name: 'default/shop' }).click();
+  await textOf(page.locator('.callout')).toContain('AuthenticationFailed Keystone answered 401');
+  await textOf(region('What it owns and reads')).toContain('Secret openstack');
+
+  // After this many failures the next retry is seconds away, so the change of the Secret is what runs it.
+  await textOf(page.locator('.callout')).toMatch(/failed ([6-9]|\d\d) times in a row. The next try is in [2-9] s/);
+  await cluster.patch(Secret, metadata, { stringData: { 'clouds.yaml': simulator.cloudsYaml } });
+  await textOf(page.locator('.callout')).toContain('Its last run went well');
+  await textOf(region('Recent runs')).toContain('Secret default/openstack, which it had read, was changed by test');
+  await textOf(region('Conditions')).toContain('ReadyTrueSynced');
+  await page.keyboard.press('o');
+  await textOf(page.locator('.callout')).toContain('Nothing needs attention');
+  await expect.poll(() => region('Controller zone').locator('canvas').count()).toBe(3);
+  expect(loads).toBe(1);
+});
+
+test('pause and resume an object, then its controller', async () => {
+  const lamp = await settledLamp('porch');
+  const colour = async () => (await cluster.get(ConfigMap, lamp))!.data!.colour;
+  await open('/controllers/lamp/objects/default/porch');
+  await button('Pause: porch').click();
+  await textOf(heading()).toBe('porch Paused');
+  await cluster.patch(Lamp, lamp, { spec: { colour: 'red' } });
+  await cluster.runNow(Lamp, lamp);
+  expect(await colour()).toBe('white');
+  await button('Resume: porch').click();
+  await expect.poll(colour).toBe('red');
+  await button('Run now: porch').click();
+  await textOf(region('Recent runs')).toContain('Somebody asked for a run');
+
+  await page.getByRole('link', { name: 'Overview' }).click();
+  await button('Pause: lamp').click();
+  await button('Resume: lamp').waitFor();
+  await cluster.patch(Lamp, lamp, { spec: { colour: 'blue' } });
+  await textOf(region('Needs attention')).toContain('Controller lamp is paused. 1 Lamp object is waiting.');
+  expect(await colour()).toBe('red');
+  await button('Resume: lamp').click();
+  await expect.poll(colour).toBe('blue');
+});
+
+test('markup in an error is shown as text', async () => {
+  const fault = '<script>document.title = "ran"</script><img src="none" onerror="document.title = 1">';
+  await settledLamp('marked', { fault });
+  await open('/controllers/lamp/objects/default/marked');
+  await textOf(page.locator('.callout')).toContain(fault);
+  await textOf(region('Conditions')).toContain(fault);
+  expect(await page.locator('main script, main img').count()).toBe(0);
+  expect(await page.title()).toBe('marked · evenkeel');
+});
+
+test('the sign-in link leaves no token in the address, and the keyboard reaches an object', async () => {
+  await settledLamp('attic');
+  await page.goto(`${url}/#token=${TOKEN}`);
+  await region('Controller lamp').waitFor();
+  expect(page.url()).toBe(`${url}/#/`);
+  await page.keyboard.type('/attic');
+  await textOf(region('Objects')).toContain('1–1 of 1');
+  expect(page.url()).toBe(`${url}/#/objects?search=attic`);
+  await page.keyboard.press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await textOf(heading()).toBe('attic Idle');
+
+  const background = () => page.evaluate('getComputedStyle(document.documentElement).backgroundColor');
+  const light = await background();
+  await page.keyboard.press('t');
+  await page.reload();
+  expect(await background()).not.toBe(light);
+});
+
+test('a read-only token cannot press a button, and opens Bull Board until it signs out', async () => {
+  await open('/', READ_TOKEN);
+  await page.getByText('Read only').waitFor();
+  expect(await button('Pause: lamp').isDisabled()).toBe(true);
+  await button('Raw queues').click();
+  await page.getByRole('link', { name: 'lamp' }).first().click();
+  await page.getByText('Only the next few runs are jobs').waitFor();
+  await page.goto(url);
+  await button('Sign out').click();
+  await page.getByLabel('Token').waitFor();
+  expect((await page.goto(`${url}/queues/`))!.status()).toBe(401);
+});
+
+test('an outage is shown over the last data, and clears by itself', async () => {
+  await open('/');
+  await region('Controller lamp').waitFor();
+  await page.context().setOffline(true);
+  await textOf(page.getByRole('alert')).toContain('The gateway does not answer.');
+  expect(await region('Controller lamp').isVisible()).toBe(true);
+  await page.context().setOffline(false);
+  await page.getByText('Live', { exact: true }).waitFor();
+});
