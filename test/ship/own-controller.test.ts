@@ -1,0 +1,161 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import widgetController, { Widget } from '../../examples/widget.ts';
+import { crdsOf } from '../../src/manifests/crds.ts';
+import { ensureCredentials } from '../../src/manifests/credentials.ts';
+import { RedisConnection } from '../../src/queue/connection.ts';
+import { countsOf, historyOf, timerOf } from '../../src/queue/inspect.ts';
+import { Ledger } from '../../src/queue/ledger.ts';
+import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/resource/builtin.ts';
+import { findCondition } from '../../src/resource/conditions.ts';
+import { createLogger } from '../../src/runtime/logger.ts';
+import type { EngineProcess } from '../../src/testing/process.ts';
+import { type Pods, type Site, startSite } from './site.ts';
+import { manifests, objectsIn, withComponents } from './yaml.ts';
+
+const PATIENCE = { timeout: 120_000, interval: 250 };
+
+let site: Site;
+beforeAll(async () => void (site = await startSite({ demos: [] })));
+afterAll(() => site?.stop());
+
+const widget = (namespace: string, name: string, delayMs = 0) =>
+  site.cluster.create(Widget, { metadata: { name, namespace }, spec: { value: name, delayMs } });
+
+async function may(home: string, part: string, question: string) {
+  const as = `--as=system:serviceaccount:${home}:evenkeel-${part}`;
+  return (await site.cluster.controlPlane.kubectl(['auth', 'can-i', as, ...question.split(' ')])).stdout.trim();
+}
+
+describe('an install that is limited to a namespace', () => {
+  const home = 'evenkeel-widget';
+  let namespace: string;
+  let install: string;
+  let pods: Pods;
+
+  beforeAll(async () => {
+    namespace = await site.cluster.namespace();
+    install = await manifests('examples/widget.ts', '--namespace', namespace);
+    await site.apply(install);
+    await site.cluster.controlPlane.installCrds(crdsOf([widgetController]));
+    pods = await site.start(home);
+  });
+
+  test('works with no refusal, and a worker that may exit does so only when the work is done', async () => {
+    const { cluster } = site;
+    await cluster.webhooksInForce();
+    const outside = await widget('default', 'outside');
+    const slow = await widget(namespace, 'slow', 2500);
+    const worker = pods.startWorker('--exit-when-idle', '--idle-for=1s');
+    expect(await worker.exited, worker.output).toBe(0);
+    expect(findCondition(await cluster.get(Widget, slow), 'Ready')?.status).toBe('True');
+    expect((await cluster.get(Widget, outside))?.status).toBeUndefined();
+
+    await cluster.delete(Widget, slow);
+    await cluster.gone(ConfigMap, slow);
+    const requests = await site.requestsFrom(home);
+    expect(requests.filter(({ code }) => code === 403)).toEqual([]);
+    expect(requests).toContainEqual(expect.objectContaining({ by: 'evenkeel-worker', code: 201 }));
+  });
+
+  test('gives neither role more than it needs', async () => {
+    const questions = [
+      ['worker', `create configmaps -n ${namespace}`, 'yes'],
+      ['worker', `get secrets -n ${namespace}`, 'no'],
+      ['worker', `get secrets/evenkeel -n ${home}`, 'no'],
+      ['worker', 'get configmaps -n default', 'no'],
+      ['worker', `delete widgets -n ${namespace}`, 'no'],
+      ['gateway', `create configmaps -n ${namespace}`, 'no'],
+      ['gateway', `list secrets -n ${home}`, 'no'],
+      ['gateway', 'patch validatingwebhookconfigurations/other', 'no'],
+    ] as const;
+    const answers = questions.map(async ([part, question]) => [part, question, await may(home, part, question)]);
+    expect(await Promise.all(answers)).toEqual(questions);
+  });
+
+  test('stays ready, and admits objects, while Valkey is away', async () => {
+    const url = await pods.gateway.url();
+    await pods.valkey.stop();
+    await expect.poll(async () => (await fetch(`${url}/readyz`)).status).toBe(503);
+    expect((await fetch(url + pods.readinessPath)).status).toBe(200);
+    await widget(namespace, 'admitted');
+  });
+
+  test('refuses objects with no gateway, and leaves them free once it is deleted', async () => {
+    const { cluster } = site;
+    await pods.gateway.stop('SIGKILL');
+    await expect(widget(namespace, 'late')).rejects.toThrow('failed calling webhook');
+    const engine = await manifests('examples/widget.ts', '--namespace', namespace, '--only', 'engine');
+    expect((await cluster.controlPlane.kubectl(['delete', '--wait=false', '-f', '-'], engine)).exitCode).toBe(0);
+    expect(await cluster.list(ValidatingWebhookConfiguration)).toEqual([]);
+    await cluster.webhooksInForce();
+    await widget(namespace, 'late');
+    expect(await cluster.get(Widget, { name: 'admitted', namespace })).toBeDefined();
+  });
+});
+
+test('credentials differ between installs, and one that the operator chose is kept', async () => {
+  const { cluster } = site;
+  const [first, second] = [await cluster.namespace(), await cluster.namespace()];
+  await cluster.create(Secret, {
+    metadata: { name: 'evenkeel', namespace: first },
+    stringData: { EVENKEEL_TOKEN: 'chosen-by-the-operator' },
+  });
+  const made = await Promise.all([first, first, second, second].map((each) => ensureCredentials(cluster.kube, each)));
+  expect(made.map(({ length }) => length).toSorted((a, b) => a - b)).toEqual([0, 0, 2, 3]);
+  const value = (namespace: string, key: string) => site.secretValue(namespace, { name: 'evenkeel', key });
+  expect(await value(first, 'EVENKEEL_TOKEN')).toBe('chosen-by-the-operator');
+  expect(await value(first, 'REDIS_PASSWORD')).toMatch(/^[0-9a-f]{48}$/);
+  expect(await value(first, 'REDIS_PASSWORD')).not.toBe(await value(second, 'REDIS_PASSWORD'));
+});
+
+test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', { timeout: 300_000 }, async () => {
+  const { cluster } = site;
+  const home = 'scaled';
+  const namespace = await cluster.namespace();
+  const install = await manifests('test/ship/fixtures/hourly-widget.ts', '--install-namespace', home, '-n', namespace);
+  await site.apply(install);
+  const pods = await site.start(home);
+  await cluster.webhooksInForce();
+
+  // All that the scaler knows comes from the KEDA component.
+  const { find } = await objectsIn(await withComponents(install, 'keda'));
+  const [trigger] = find('ScaledObject', 'evenkeel-keda').spec.triggers;
+  const { url, valueLocation, targetValue } = trigger.metadata;
+  const [secretKey] = find('TriggerAuthentication', trigger.authenticationRef.name).spec.secretTargetRef;
+  const headers = { authorization: `Bearer ${await site.secretValue(home, secretKey)}` };
+  const address = url.replace(`http://evenkeel-gateway.${home}.svc:8080`, await pods.gateway.url());
+  expect(address).not.toBe(url);
+  const demand = async () => ((await (await fetch(address, { headers })).json()) as any)[valueLocation];
+
+  const workers: EngineProcess[] = [];
+  const exits: Promise<unknown>[] = [];
+  async function scale() {
+    const wanted = Math.ceil((await demand()) / Number(targetValue));
+    while (workers.length < wanted) workers.push(pods.startWorker());
+    for (const spare of workers.splice(wanted)) exits.push(spare.url().then(() => spare.stop()));
+    return workers.length;
+  }
+
+  expect(await scale()).toBe(0);
+  const names = Array.from({ length: 3 * Number(targetValue) + 1 }, (_, index) => `w${index}`);
+  await Promise.all(names.map((name) => widget(namespace, name, 1000)));
+  await expect.poll(demand, PATIENCE).toBe(names.length);
+  expect(await scale()).toBe(4);
+  await expect.poll(scale, PATIENCE).toBe(0);
+  expect(await Promise.all(exits)).toEqual([0, 0, 0, 0]);
+  const children = await cluster.list(ConfigMap, { namespace });
+  expect(children.flatMap(({ data }) => data?.value ?? []).toSorted()).toEqual(names.toSorted());
+
+  const redis = new RedisConnection(pods.redis, await createLogger({ level: 'silent' }));
+  using _ = { [Symbol.dispose]: () => redis.close() };
+  const ledger = new Ledger(redis, widgetController);
+  const key = `${namespace}/w0`;
+  // A change that reached the queue after the last worker left is served first.
+  await expect.poll(async () => (await scale()) || (await countsOf(ledger)).scheduled, PATIENCE).toBe(names.length);
+  await Promise.all(exits);
+  await redis.client.zadd(`${ledger.base}timers`, Date.now() + 300, key);
+  await expect.poll(scale, PATIENCE).toBe(1);
+  await expect.poll(scale, PATIENCE).toBe(0);
+  expect((await historyOf(ledger, key))[0]!.causes).toMatchObject([{ type: 'timer' }]);
+  expect(await timerOf(ledger, key)).toBeGreaterThan(Date.now());
+});
