@@ -38,7 +38,9 @@ test.concurrent.for(names)(
     }
 
     // The demo's settings stand in for the install's own, which would download things.
-    const unset = controllers.flatMap(({ installSettings = {} }) => Object.keys(installSettings).map((key) => [key, '']));
+    const unset = controllers.flatMap(({ installSettings = {} }) =>
+      Object.keys(installSettings).map((key) => [key, '']),
+    );
     const env = [...unset, ...Object.entries(demo.settings ?? {})].map(([key, value]) => `--env=${key}=${value}`);
     const install = await manifests(name, '--only', 'engine', ...env);
     await site.apply(install);

@@ -1,14 +1,10 @@
-// What a real cluster would add to the sandbox: a kubelet that starts the containers of an install, as processes on
-// loopback, and a network that takes the API server to the gateways' Service.
-import { once } from 'node:events';
+// Plays the kubelet for an install: starts its containers as processes on loopback, and puts them behind its Service.
 import { readFile, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { expect } from 'vitest';
 import { type StageOptions, startStage } from '../../src/demo/stage.ts';
-import { Deployment, Secret, Service } from '../../src/resource/builtin.ts';
+import { Deployment, Secret } from '../../src/resource/builtin.ts';
+import { defineKind } from '../../src/resource/kind.ts';
 import { onFreePort } from '../../src/sandbox/ports.ts';
 import { Program } from '../../src/sandbox/program.ts';
 import { createScratchFolder } from '../../src/sandbox/scratch-folder.ts';
@@ -16,14 +12,15 @@ import { findTool } from '../../src/sandbox/tools.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { writeKubeconfig } from '../support/kubeconfig.ts';
 
+const EndpointSlice = defineKind({ apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' });
+
 export type Site = Awaited<ReturnType<typeof startSite>>;
 export type Pods = Awaited<ReturnType<Site['start']>>;
 
 export async function startSite(options: Pick<StageOptions, 'demos' | 'projectCrds'>) {
   const cleanup = new AsyncDisposableStack();
   const folder = cleanup.adopt(await createScratchFolder(), (made) => made.remove()).path;
-  const routes = new Map<string, number>();
-  const apiServerArgs = [await serviceNetwork(folder, routes, cleanup), ...(await auditing(folder))];
+  const apiServerArgs = await auditing(folder);
   const stage = await startStage({ ...options, controllers: [], apiServerArgs });
   cleanup.defer(() => stage.stop());
   const { cluster } = stage;
@@ -37,12 +34,19 @@ export async function startSite(options: Pick<StageOptions, 'demos' | 'projectCr
     const pod = (await cluster.get(Deployment, { name: `evenkeel-${part}`, namespace }))!.spec!.template.spec!;
     const container = pod[list]![0]!;
     const env: Record<string, string> = {};
-    const expand = (text: string) => text.replaceAll(/\$\$|\$\((\w+)\)/g, (all, name) => (name ? (env[name] ?? all) : '$'));
+    const expand = (text: string) =>
+      text.replaceAll(/\$\$|\$\((\w+)\)/g, (all, name) => (name ? (env[name] ?? all) : '$'));
     for (const { name, value, valueFrom } of container.env!) {
       env[name] = valueFrom ? await secretValue(namespace, valueFrom.secretKeyRef as any) : expand(value!);
     }
     if (pod.serviceAccountName) {
-      const { stdout } = await cluster.controlPlane.kubectl(['create', 'token', pod.serviceAccountName, '-n', namespace]);
+      const { stdout } = await cluster.controlPlane.kubectl([
+        'create',
+        'token',
+        pod.serviceAccountName,
+        '-n',
+        namespace,
+      ]);
       env.KUBECONFIG = writeKubeconfig(cluster, { user: { token: stdout.trim() } });
     }
     return { container, env, args: container.args!.map(expand) };
@@ -67,14 +71,22 @@ export async function startSite(options: Pick<StageOptions, 'demos' | 'projectCr
     });
     const redisUrl = worker!.env.REDIS_URL!.replace('@evenkeel-valkey:6379', `@127.0.0.1:${valkeyPort}`);
     function spawn({ args, env }, ...more: string[]) {
-      const child = new EngineProcess([...args, '--host=127.0.0.1', '--port=0', ...more], { ...env, REDIS_URL: redisUrl });
+      const child = new EngineProcess([...args, '--host=127.0.0.1', '--port=0', ...more], {
+        ...env,
+        REDIS_URL: redisUrl,
+      });
       return cleanup.adopt(child, () => child.stop('SIGKILL').then(() => undefined));
     }
 
-    const { spec } = (await cluster.get(Service, { name: 'evenkeel-gateway', namespace }))!;
-    const started = await onFreePort((port) => {
-      routes.set(`${spec!.clusterIP}:${spec!.ports!.find(({ name }) => name === 'webhooks')!.port}`, port);
-      return spawn(gateway!, `--webhook-port=${port}`).ready();
+    const [started, port] = await onFreePort(
+      async (free) => [await spawn(gateway!, `--webhook-port=${free}`).ready(), free] as const,
+    );
+    await cluster.create(EndpointSlice, {
+      metadata: { name: 'gateway', namespace, labels: { 'kubernetes.io/service-name': 'evenkeel-gateway' } },
+      // An IPv4 slice may not point at loopback.
+      addressType: 'FQDN',
+      endpoints: [{ addresses: ['127.0.0.1'] }],
+      ports: [{ name: 'webhooks', port }],
     });
     return {
       gateway: started,
@@ -118,25 +130,4 @@ async function auditing(folder: string) {
   const policy = { apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules };
   await writeFile(join(folder, 'audit.json'), JSON.stringify(policy));
   return [`--audit-policy-file=${join(folder, 'audit.json')}`, `--audit-log-path=${join(folder, 'audit.log')}`];
-}
-
-/** The API server sends whatever is meant for a Service through this tunnel, which leads only to loopback. */
-async function serviceNetwork(folder: string, routes: Map<string, number>, cleanup: AsyncDisposableStack) {
-  const udsName = join(folder, 'network');
-  const tunnel = createServer().on('connect', ({ url }, socket) => {
-    const port = routes.get(url!) ?? Number(/^(?:localhost|127\.0\.0\.1):(\d+)$/.exec(url!)?.[1]);
-    if (!port) return void socket.destroy();
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    pipeline(socket, connect(port, '127.0.0.1'), socket, () => socket.destroy());
-  });
-  await once(tunnel.listen(udsName), 'listening');
-  cleanup.defer(() => void tunnel.close());
-  const connection = { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName } } };
-  const configuration = {
-    apiVersion: 'apiserver.k8s.io/v1beta1',
-    kind: 'EgressSelectorConfiguration',
-    egressSelections: [{ name: 'cluster', connection }],
-  };
-  await writeFile(join(folder, 'egress.json'), JSON.stringify(configuration));
-  return `--egress-selector-config-file=${join(folder, 'egress.json')}`;
 }

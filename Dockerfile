@@ -1,0 +1,25 @@
+FROM registry.k8s.io/kustomize/kustomize:v5.8.1 AS kustomize
+
+FROM docker.io/library/node:24-slim AS build
+WORKDIR /src
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY LICENSE tsconfig.json ./
+COPY scripts scripts
+COPY src src
+RUN node scripts/build.mjs --no-types
+# These are dependencies only for their types. Their code is in dist/.
+RUN npm pkg delete dependencies.@kubernetes/client-node dependencies.fastify dependencies.pino dependencies.undici \
+  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM docker.io/library/node:24-slim
+WORKDIR /app
+COPY --from=kustomize /app/kustomize /usr/local/bin/kustomize
+COPY --from=build /src/node_modules node_modules
+COPY --from=build /src/package.json /src/LICENSE ./
+COPY --from=build /src/dist dist
+# A number, so that Kubernetes can check runAsNonRoot.
+USER 1000:1000
+EXPOSE 8080 9443
+ENTRYPOINT ["node", "/app/dist/evenkeel.js"]
+CMD ["--help"]
