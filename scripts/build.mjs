@@ -1,9 +1,10 @@
 // Builds dist/. Libraries are bundled, which halves the time that a worker takes to start.
 /// <reference types="node" />
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -22,7 +23,8 @@ const dropUnusedApis = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+const engine = await build({
+  metafile: true,
   entryPoints: {
     evenkeel: 'src/cli/evenkeel.ts',
     'dev-thread': 'src/cli/dev-thread.ts',
@@ -45,7 +47,8 @@ await build({
   logLevel: 'warning',
 });
 
-await build({
+const dashboard = await build({
+  metafile: true,
   entryPoints: {
     index: 'src/dashboard/index.html',
     'assets/main': 'src/dashboard/main.tsx',
@@ -59,6 +62,8 @@ await build({
   loader: { '.html': 'copy', '.svg': 'copy' },
   logLevel: 'warning',
 });
+
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([engine.metafile, dashboard.metafile]));
 
 if (!process.argv.includes('--no-types')) {
   execFileSync('npx', ['--no', '--', 'tsc', '--project', 'tsconfig.types.json'], { stdio: 'inherit' });

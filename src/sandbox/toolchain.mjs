@@ -9,6 +9,8 @@ import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 
 const packageOf = {
+  actionlint: 'actionlint=1.7.12',
+  'docker-compose': 'docker-compose=5.5.1',
   etcd: 'etcd=3.4.16',
   'kube-apiserver': 'kubernetes-server=1.34.3',
   'kube-controller-manager': 'kubernetes-server=1.34.3',

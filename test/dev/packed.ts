@@ -3,12 +3,13 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, mkdtempDisposable, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtempDisposable, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { packagePath } from '../../src/runtime/package-files.ts';
 import { TARBALL } from '../../src/scaffold/own-package.ts';
 import { until } from '../../src/testing/wait.ts';
+import { checkInstalled, emptyProject, gitUrlOfSources } from '../ship/installed.ts';
 
 function run(cwd: string, command: string, ...args: string[]): void {
   console.log(`$ ${command} ${args.join(' ')}`);
@@ -19,10 +20,15 @@ await using scratch = await mkdtempDisposable(join(tmpdir(), 'evenkeel-packed-')
 const [tools, project] = [join(scratch.path, 'tools'), join(scratch.path, 'operator')];
 const install = ['install', '--prefer-offline', '--no-audit', '--no-fund'];
 
-await mkdir(tools);
-await writeFile(join(tools, 'package.json'), '{}');
+const fromGit = join(scratch.path, 'from-git');
+await emptyProject(fromGit);
+run(fromGit, 'npm', ...install, await gitUrlOfSources(join(scratch.path, 'repository')));
+await checkInstalled(fromGit);
+
+await emptyProject(tools);
 run(packagePath(), 'npm', 'pack', '--loglevel=error', '--pack-destination', tools);
 run(tools, 'npm', ...install, `./${TARBALL}`);
+await checkInstalled(tools);
 run(tools, 'node_modules/.bin/evenkeel', 'init', project);
 // The project must not need the copy that made it.
 await rm(tools, { recursive: true });
