@@ -12,7 +12,7 @@ import { openTree } from '../../src/controllers/dsci/sources/tree.ts';
 import { keepCredentialsInSecrets } from '../../src/controllers/dsci/monitoring/credentials.ts';
 import { fill } from '../../src/controllers/dsci/monitoring/fill.ts';
 import { settings } from '../../src/controllers/dsci/settings.ts';
-import { directoryOf, type Files, writeTree } from '../../src/demo/dsci/tree.ts';
+import { directoryOf, type Files, sampleTree, writeTree } from '../../src/demo/dsci/tree.ts';
 import { scratch, startFileServer, tarballOf, under } from './archives.ts';
 
 const { signal } = new AbortController();
@@ -94,6 +94,16 @@ describe('a kustomization', () => {
     vi.stubEnv('PATH', import.meta.dirname);
     await expect(render('resources: [map.yaml]')).rejects.toThrow('kustomize is not installed');
   });
+});
+
+test('one Prometheus directory wins over the two of the later layout', async () => {
+  const root = await scratch();
+  await writeTree(root, {
+    ...(await sampleTree()),
+    ...(await directoryOf('monitoring/prometheus', [JSON.parse(MAP)])),
+  });
+  const tree = await openTree(undefined, { settings: settings.parse({ DSCI_MANIFESTS_DIR: root }), signal });
+  expect(await tree('prometheus')).toEqual([JSON.parse(MAP)]);
 });
 
 test('an archive is downloaded again by the periodic pass, and not before', async () => {

@@ -2,8 +2,9 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { ConfigMap, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
+import { ConfigMap, CustomResourceDefinition, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { standInCrd } from '../../../src/demo/dsci/openshift.ts';
 import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
 import { headerOf, scratch, startFileServer, tarballOf, under } from '../archives.ts';
 import { statesOf, verdictOf, type World } from './world.ts';
@@ -169,30 +170,30 @@ export function sourceScenarios(world: World) {
     expect(await world.get(RoleBinding, ADMIN_BINDING, world.app)).toBeUndefined();
   });
 
-  test('objects of other kinds are removed once the tree drops them', async () => {
+  test('a dashboard configuration keeps its edits, and goes once the tree drops it', async () => {
     const { cluster, app } = world;
-    const LimitRange = defineKind({ apiVersion: 'v1', kind: 'LimitRange' });
-    const limits = {
-      ...marker('limits'),
-      kind: LimitRange.kind,
-      spec: { limits: [{ type: 'Pod', max: { cpu: '1' } }] },
-    };
-    const root = await world.writeTree(await directoryOf('osd-configs', [limits]));
-    // Without the front, since the generated rights do not cover this kind.
+    const reference = { apiVersion: 'opendatahub.io/v1alpha', kind: 'OdhDashboardConfig', name: 'dashboard' };
+    const { name, ...type } = reference;
+    const Config = defineKind(type);
+    await cluster.create(CustomResourceDefinition, standInCrd(Config) as any);
+    await expect.poll(() => cluster.kube.resolve(Config)).toBeDefined();
+    const root = await world.writeTree(
+      await directoryOf('osd-configs', [{ ...type, metadata: { name }, spec: { size: 1 } }]),
+    );
+    // As the admin, since the declared rights do not cover this kind.
     await world.run(
       { DSCI_PLATFORM: 'ManagedRHOAI', DSCI_MANIFESTS_DIR: root },
       { kubeconfig: cluster.controlPlane.kubeconfig },
     );
     await world.create();
-    expect((await world.phase('Ready')).status!.relatedObjects).toEqual([
-      { apiVersion: 'v1', kind: 'LimitRange', name: 'limits' },
-    ]);
-    expect(await world.get(LimitRange, 'limits', app)).toBeDefined();
+    expect((await world.phase('Ready')).status!.relatedObjects).toEqual([reference]);
+    await cluster.patch(Config, { name, namespace: app }, { spec: { size: 2 } });
     await world.assertQuiet();
+    expect((await world.get(Config, name, app)).spec).toEqual({ size: 2 });
 
     await writeTree(root, await directoryOf('osd-configs', [marker('other')]));
     await world.pass();
-    expect(await world.get(LimitRange, 'limits', app)).toBeUndefined();
+    expect(await world.get(Config, name, app)).toBeUndefined();
     expect((await world.phase('Ready')).status).not.toHaveProperty('relatedObjects');
   });
 }

@@ -9,12 +9,8 @@ type Substitute = (text: string) => string;
 
 /** Copies with the placeholders filled. It is one pass, so a value that looks like a placeholder stays as it is. */
 export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
-  const placeholders = new RegExp(
-    Object.keys(values)
-      .map((text) => RegExp.escape(text))
-      .join('|'),
-    'g',
-  );
+  const patterns = Object.keys(values).map((text) => RegExp.escape(text));
+  const placeholders = new RegExp(patterns.join('|'), 'g');
   return objects.map((object) => {
     const refuse = (problem: string): never => {
       throw new ReconcileError({
@@ -32,7 +28,7 @@ export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
     const files = is(Secret, object) ? object.stringData : undefined;
     const filled = mapStrings(object, substitute) as Rendered & { stringData: Record<string, string> };
     for (const [name, text] of Object.entries(files ?? {})) {
-      if (!/\.(ya?ml|json)$/.test(name)) continue;
+      if (filled.stringData[name] === text || !/\.(ya?ml|json)$/.test(name)) continue;
       filled.stringData[name] = fillYaml(text, substitute) ?? refuse(`${name} is not valid YAML`);
     }
     return filled;

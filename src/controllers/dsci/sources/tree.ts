@@ -34,11 +34,12 @@ export async function openTree(
   uri: string | undefined,
   { settings, signal }: Pick<DsciContext, 'settings' | 'signal'>,
 ): Promise<Tree> {
-  if (!uri) return (part) => renderLocal(settings.DSCI_MANIFESTS_DIR, part, signal);
-
   const allow = { hosts: settings.DSCI_MANIFEST_HOSTS, setting: 'DSCI_MANIFEST_HOSTS' };
   const source = JSON.stringify([uri, allow.hosts]);
-  if (downloaded?.source !== source || downloaded.expiresAt <= Date.now()) {
+  if (downloaded?.source !== source || downloaded.expiresAt <= Date.now()) downloaded = undefined;
+  if (!uri) return (part) => renderLocal(settings.DSCI_MANIFESTS_DIR, part, signal);
+
+  if (!downloaded) {
     const tree = await download(uri, allow, signal);
     downloaded = { source, tree, expiresAt: Date.now() + DOWNLOAD_LIFETIME_MS };
   }
