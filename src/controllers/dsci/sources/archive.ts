@@ -1,4 +1,5 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { unlinkSync, writeFileSync } from 'node:fs';
+import { mkdir, opendir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -86,8 +87,14 @@ async function writeEntries(tar: Extract, folder: string): Promise<void> {
 
     const path = join(folder, ...rest);
     await makeDirectory(type === 'directory' ? path : dirname(path), directories);
-    if (type === 'file') await writeFile(path, entry as AsyncIterable<Buffer>);
+    if (type === 'file') await save(path, entry as AsyncIterable<Buffer>, size);
   }
+}
+
+/** Writing a small file takes less time than its three trips to the thread pool. The event loop turns between chunks. */
+async function save(path: string, content: AsyncIterable<Buffer>, size: number): Promise<void> {
+  if (size > CHUNK_BYTES) await writeFile(path, content);
+  else writeFileSync(path, Buffer.concat(await Array.fromAsync(content)));
 }
 
 function segmentsOf(name: string): string[] {
@@ -100,4 +107,14 @@ async function makeDirectory(path: string, made: Set<string>): Promise<void> {
   if (made.has(path)) return;
   await mkdir(path, { recursive: true });
   for (let parent = path; !made.has(parent); parent = dirname(parent)) made.add(parent);
+}
+
+/** `rm` alone starts on every file at once, which for the largest archives would hold up the event loop. */
+export async function removeUnpacked(folder: string): Promise<void> {
+  for await (const entry of await opendir(folder)) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) await removeUnpacked(path);
+    else unlinkSync(path);
+  }
+  await rm(folder, { recursive: true });
 }

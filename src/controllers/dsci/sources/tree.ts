@@ -1,9 +1,9 @@
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type HostPolicy, ReconcileError } from 'evenkeel';
 import type { DsciContext } from '../context.ts';
-import { downloadArchive } from './archive.ts';
+import { downloadArchive, removeUnpacked } from './archive.ts';
 import { kustomizationsIn } from './kustomization.ts';
 import { render } from './render.ts';
 import type { Rendered } from './rendered.ts';
@@ -59,7 +59,7 @@ async function download(uri: string, allow: HostPolicy, signal: AbortSignal): Pr
     }
     return (part) => parts.get(part)!;
   } finally {
-    await rm(root, { recursive: true, force: true });
+    await removeUnpacked(root);
   }
 }
 
