@@ -29,11 +29,29 @@ async function measure(
     async () => (await cluster.runs(CDI, sample)).findLast((run) => run.startedAt >= changedAt && finishes(run)),
     () => cluster.describe(CDI, sample),
   );
+  await until(
+    () => watchesNewKinds(cluster),
+    () => "The gateway does not watch CDI's kinds",
+  );
   await cluster.idle(CDI);
   const after = await requestCounts(cluster, COUNTED);
   report.add(`CDI, ${work}`, 'ms', startedAt + durationMs - changedAt);
+  const runs = (await cluster.runs(CDI, sample)).filter((run) => run.startedAt >= changedAt);
+  report.add(
+    `CDI, ${work}, writes that stored something`,
+    '',
+    runs.reduce((sum, run) => sum + run.writeCount, 0),
+  );
   report.add(`CDI, ${work}, reads`, '', after.reads - before.reads);
   report.add(`CDI, ${work}, writes`, '', after.writes - before.writes);
+}
+
+/** As each arrives, a run applies everything afresh. That belongs to the install, and not to the next measurement. */
+async function watchesNewKinds({ controlPlane }: TestCluster): Promise<boolean> {
+  const { stdout } = await controlPlane.kubectl(['get', '--raw', '/metrics']);
+  return (
+    stdout.match(/^apiserver_longrunning_requests\{.*resource="(datavolumes|cdiconfigs)".*\} [1-9]/gm)?.length === 2
+  );
 }
 
 async function markReady(cluster: TestCluster): Promise<void> {

@@ -2,8 +2,8 @@ import type { Controller } from '../authoring/controller.ts';
 
 /** Each is loaded only when it is named. */
 export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {
-  cdi: () => import('../controllers/cdi/index.ts'),
   designate: () => import('../controllers/designate/index.ts'),
   dsci: () => import('../controllers/dsci/index.ts'),
   openstack: () => import('../controllers/openstack/index.ts'),
+  cdi: () => import('../controllers/cdi/index.ts'),
 };

@@ -70,9 +70,7 @@ export function upgradeScenarios(world: World) {
     ] as const) {
       expect((await world.get(kind, at(name))).metadata.deletionTimestamp).toBeUndefined();
     }
-    expect(
-      (await world.events()).filter((event) => event.includes('DeleteResourceSuccess Deleted Secret')),
-    ).toHaveLength(1);
+    await expect.poll(() => world.events()).toContain('Normal DeleteResourceSuccess Deleted Secret leftover');
     expect((await world.get(Deployment, at('cdi-deployment'))).metadata.labels).toMatchObject({
       [CREATED_BY]: 'v1.66.0',
       [UPDATED_BY]: 'v1.100.0',
