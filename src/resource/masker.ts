@@ -1,4 +1,4 @@
-import type { Logger, LoggerOptions } from 'pino';
+import type { Bindings, ChildLoggerOptions, Logger, LoggerOptions } from 'pino';
 import { isRecord } from './object.ts';
 
 /** Shorter values, such as `1` or `on`, would blank out ordinary text and hide nothing. */
@@ -6,6 +6,8 @@ const MIN_LENGTH = 4;
 const MAX_DEPTH = 8;
 const MASK = '***';
 const MASKER = Symbol('masker');
+
+type Masked = { [MASKER]: Masker };
 
 /** Hides the Secret values that one run has seen. They are decoded only if the run has text to show. */
 export class Masker {
@@ -29,7 +31,8 @@ export class Masker {
   }
 
   addSecret(secret: object): void {
-    const { data } = secret as { data?: Record<string, unknown> | null };
+    const { data, stringData } = secret as Partial<Record<'data' | 'stringData', Record<string, unknown> | null>>;
+    for (const value of Object.values(stringData ?? {})) if (typeof value === 'string') this.add(value);
     for (const value of Object.values(data ?? {})) if (typeof value === 'string') this.#encoded.push(value);
   }
 
@@ -49,24 +52,35 @@ export class Masker {
 
   /** A child logger whose lines pass through this masker, provided that its root was made with `maskingHooks`. */
   logger(parent: Logger, bindings: object): Logger {
-    return Object.assign(parent.child(bindings), { [MASKER]: this });
+    const logger = parent.child(bindings);
+    // Bindings do not pass through the hooks.
+    const child = function (this: Logger & Masked, more: Bindings, options?: ChildLoggerOptions): Logger {
+      // oxlint-disable-next-line typescript/unbound-method -- it is called on the logger that gets the child
+      return (parent.child<never>).call(this, this[MASKER].value(more) as Bindings, options);
+    };
+    return Object.assign(logger, { [MASKER]: this, child });
   }
 
-  value(value: unknown, depth = 0): unknown {
+  value(value: unknown, within: readonly object[] = []): unknown {
     if (typeof value === 'string') return this.text(value);
     if (typeof value !== 'object' || value === null || value instanceof Date) return value;
-    if (depth > MAX_DEPTH || ArrayBuffer.isView(value)) return MASK;
-    if (Array.isArray(value)) return value.map((item) => this.value(item, depth + 1));
-    const fields = Object.entries(value).map(([key, field]) => [key, this.value(field, depth + 1)]);
+    // An HTTP client's error holds its sockets, whose cycles would multiply the work at every level.
+    if (within.length > MAX_DEPTH || within.includes(value) || ArrayBuffer.isView(value)) return MASK;
+    const path = [...within, value];
+    // A URL, for one, has no fields and is logged as what this returns.
+    if (!(value instanceof Error) && 'toJSON' in value && typeof value.toJSON === 'function')
+      return this.value(value.toJSON(), path);
+    if (Array.isArray(value)) return value.map((item) => this.value(item, path));
+    const fields = Object.entries(value).map(([key, field]) => [key, this.value(field, path)]);
     if (!(value instanceof Error)) return isRecord(value) && fields.length > 0 ? Object.fromEntries(fields) : value;
-    const error = new Error(this.text(value.message), value.cause ? { cause: this.value(value.cause, depth + 1) } : {});
+    const error = new Error(this.text(value.message), value.cause ? { cause: this.value(value.cause, path) } : {});
     return Object.assign(error, Object.fromEntries(fields), { stack: this.text(value.stack ?? '') });
   }
 }
 
 export const maskingHooks: LoggerOptions['hooks'] = {
   logMethod(args, method) {
-    const masker = (this as Logger & { [MASKER]?: Masker })[MASKER];
+    const masker = (this as Logger & Partial<Masked>)[MASKER];
     method.apply(this, masker ? (masker.value(args) as typeof args) : args);
   },
 };
