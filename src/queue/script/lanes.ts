@@ -15,7 +15,8 @@ local MAX_CAUSES = 16
 local offers = {}
 
 local function noteCause(key, cause, running)
-  local causes, field = base .. 'causes:' .. key, cause.ref or cause.type
+  -- A request from an object must not merge with a change to it, which may prove to be an echo.
+  local causes, field = base .. 'causes:' .. key, cause.version and cause.ref or cause.type .. (cause.ref or '')
   local earlier = call('HGET', causes, field)
   if earlier then
     earlier = cjson.decode(earlier)

@@ -44,7 +44,9 @@ local function wakeReaders(change, wake)
   local kind = change.audience.kind
   if not call('ZRANGEBYLEX', base .. 'readers', '[' .. kind .. '@', '(' .. kind .. 'A', 'LIMIT', 0, 1)[1] then return end
   for _, labels in ipairs(change.audience.labels) do
-    for term in (labels .. ','):gmatch('[^,]*') do
+    local terms = { '' }
+    for term in labels:gmatch('[^,]+') do terms[#terms + 1] = term end
+    for _, term in ipairs(terms) do
       for _, namespace in ipairs({ change.audience.namespace, '*' }) do
         for _, entry in ipairs(readersOf(kind .. '@' .. namespace .. '@' .. term)) do
           local key, selector = entry:match('%%(.*)%%(.*)')
