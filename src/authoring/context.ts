@@ -91,8 +91,11 @@ export type ConditionOf<K extends Kind> =
 
 /** The part of a run that speaks about the object itself. `report` gets only this. */
 export interface StatusContext<Primary extends Kind = Kind, Settings = unknown> {
-  /** Starts as a copy of the stored status. Change it freely: it is written once, when the run ends, if it differs. */
-  readonly status: StatusOf<Primary>;
+  /**
+   * Starts as a copy of the stored status. Change it freely: it is written once, when the run ends, if it differs.
+   * A new one that is assigned is copied in, and keeps `conditions` and `observedGeneration` unless it has them.
+   */
+  status: StatusOf<Primary>;
   /** Adds or replaces the condition of this type in `status`. The engine keeps its timestamps. */
   setCondition(condition: ConditionOf<Primary>): void;
   removeCondition(type: string): void;
@@ -123,7 +126,7 @@ export interface Context<
   update<K extends Primary | Owned | Edited>(
     kind: K,
     target: Target,
-    change: (object: ObjectOf<K>) => void,
+    change: (object: ObjectOf<K>) => unknown,
   ): Promise<'changed' | 'unchanged' | 'absent'>;
   /** Asks once for the deletion of an object of this owner's, and does not wait for it. */
   delete(kind: Owned, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult>;
@@ -139,7 +142,7 @@ export interface Context<
   /** Whether the object being reconciled is the controlling owner of this one. */
   owns(object: KubeObject): boolean;
 
-  /** Wakes another object, whose controller must be loaded in this process. */
+  /** Wakes another object, whose controller must be loaded in this process. One outside `--namespace` is left alone. */
   enqueue(kind: Kind, target: Target): Promise<void>;
   /** Writes `status` now, for what must not be lost if the worker dies. */
   saveStatus(): Promise<void>;

@@ -42,7 +42,7 @@ export type KubeObject<Body = unknown> = { apiVersion: string; kind: string; met
 
 /** An object as it is sent: the server sets the rest of the metadata. */
 export type Manifest<Body = Record<string, unknown>> = {
-  metadata: Pick<Metadata, 'name' | 'namespace' | 'labels' | 'annotations'>;
+  metadata: Pick<Metadata, 'name' | 'namespace' | 'labels' | 'annotations' | 'finalizers'>;
 } & Omit<Body, 'status'>;
 
 export interface ObjectName {

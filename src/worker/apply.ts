@@ -3,6 +3,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { digest } from '../resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
+import { toWire } from '../resource/merge-patch.ts';
 import type { KubeObject, Manifest, Metadata, ObjectName } from '../resource/object.ts';
 import {
   canReferTo,
@@ -46,11 +47,13 @@ export class Applier {
 
   async apply(
     kind: Kind,
-    manifest: Manifest,
+    given: Manifest,
     { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under }: ApplyOptions = {},
   ): Promise<ApplyResult> {
     const { memory, masker } = this.#scope;
     const reads = this.#reads;
+    // A handler may fill the same object in for its next apply before this one is sent.
+    const manifest = toWire(given);
     const name = await reads.locate(kind, manifest.metadata);
     const ref = refOf(kind, name);
     const retained = retain || holdsData(kind);
@@ -165,6 +168,8 @@ export class Applier {
     const { metadata: given, status: _status, ...body } = manifest;
     // Picked one by one, so that an object that was read can be applied again without its server-set metadata.
     const metadata: Desired['metadata'] = { ...name, labels: given.labels, annotations: given.annotations };
+    // The finalizers of an object that was read are other controllers'.
+    if (!('uid' in given && given.uid)) metadata.finalizers = given.finalizers;
     if (ownership?.labelled) {
       metadata.labels = { ...given.labels, [OWNER_UID_LABEL]: stored.metadata.uid };
       metadata.annotations = {
@@ -175,7 +180,7 @@ export class Applier {
     } else if (ownership) {
       metadata.ownerReferences = [controllerReference(ownership.under ?? stored)];
     }
-    return { ...(kind.id === 'Secret' ? withoutStringData(body) : body), metadata };
+    return { ...(kind.id === 'Secret' ? withoutStringData(body, refOf(kind, name)) : body), metadata };
   }
 
   #refuseSecondApply(ref: string, hash: string): void {
@@ -188,13 +193,19 @@ export class Applier {
 }
 
 /** An apply never removes a key that was written through `stringData`. */
-function withoutStringData({ stringData, ...secret }: Record<string, unknown>): Record<string, unknown> {
+function withoutStringData({ stringData, ...secret }: Record<string, unknown>, ref: string): Record<string, unknown> {
   if (!stringData) return secret;
-  const encoded = Object.entries(stringData as Record<string, string>).map(([key, value]) => [
-    key,
-    Buffer.from(value).toString('base64'),
-  ]);
+  const encoded = Object.entries(stringData).map(([key, value]: [string, unknown]) => {
+    // Node's own error would quote the value.
+    if (typeof value !== 'string') throw notText(ref, `stringData.${key}`);
+    return [key, Buffer.from(value).toString('base64')];
+  });
   return { ...secret, data: { ...(secret.data as object), ...Object.fromEntries(encoded) } };
+}
+
+function notText(ref: string, field: string): ReconcileError {
+  const message = `Cannot apply ${ref}: ${field} must be a string`;
+  return new ReconcileError({ reason: 'Invalid', message, field, object: ref });
 }
 
 function cannotOwn({ kind, metadata }: KubeObject, ref: string): ReconcileError {

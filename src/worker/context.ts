@@ -67,6 +67,10 @@ export class RunContext implements Context {
     return this.draft.status;
   }
 
+  set status(status: Record<string, unknown>) {
+    this.draft.replace(status);
+  }
+
   get log(): Logger {
     return this.#scope.log;
   }
@@ -98,7 +102,7 @@ export class RunContext implements Context {
   update = async <K extends Kind>(
     kind: K,
     target: Target,
-    change: (object: ObjectOf<K>) => void,
+    change: (object: ObjectOf<K>) => unknown,
   ): Promise<'changed' | 'unchanged' | 'absent'> => {
     const { kube, memory, masker, writes, controller } = this.#scope;
     requireDeclared(
@@ -114,7 +118,7 @@ export class RunContext implements Context {
       if (!stored) return 'absent';
       const before = toWire(validated(kind, stored));
       const edited = toWire(before);
-      change(edited);
+      await change(edited);
       if (kind.id === 'Secret') masker.addSecret(edited);
       const patch = mergePatch(before, toWire(edited));
       if (!patch) return 'unchanged';
@@ -136,6 +140,8 @@ export class RunContext implements Context {
   enqueue = async (kind: Kind, target: Target): Promise<void> => {
     const name = await this.#reads.locate(kind, target);
     this.#surroundings.check();
+    // No gateway would see such an object again, not even to take a finalizer off it.
+    if (name.namespace && this.#scope.namespaces?.includes(name.namespace) === false) return;
     await this.#surroundings.enqueue(kind, keyOf(name), this.#subject.ref);
   };
 

@@ -1,4 +1,5 @@
 import type { DeleteOptions, DeleteResult, PruneOptions, Target } from '../authoring/context.ts';
+import { ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import { keyOf, type KubeObject, type ObjectName, parseKey } from '../resource/object.ts';
 import type { Existing, Reads } from './reads.ts';
@@ -33,14 +34,10 @@ export class Remover {
   async prune(kind: Kind, { keep, spare, labels, propagation, ...options }: PruneOptions): Promise<ObjectName[]> {
     const reads = this.#reads;
     const namespace = await reads.namespaceFor(kind, options.namespace);
-    const targets = [...keep];
-    const located = targets.map((target) =>
-      reads.locate(kind, typeof target === 'string' ? { name: target, namespace } : target),
-    );
-    const kept = await Promise.all(located);
+    const kept = namesToKeep(keep);
+    const keptKeys = new Set((await Promise.all(kept.map((name) => reads.locate(kind, name)))).map(keyOf));
     // A bare name keeps that name in every namespace that is pruned: when in doubt, nothing is deleted.
-    const keptKeys = new Set(kept.map(keyOf));
-    const keptNames = new Set(namespace ? [] : targets.filter((target) => typeof target === 'string'));
+    const keptNames = new Set(kept.filter((name) => !name.namespace).map(({ name }) => name));
 
     const deleted: ObjectName[] = [];
     for (const name of await this.#candidates(kind, namespace, labels)) {
@@ -86,11 +83,22 @@ export class Remover {
     const preconditions = options.foreign && !options.ifUnchanged ? { uid } : { uid, resourceVersion };
     const { propagation: propagationPolicy, gracePeriodSeconds } = options;
     const result = await kube.delete(kind, name, { preconditions, propagationPolicy, gracePeriodSeconds });
-    this.#reads.latest.delete(ref);
+    if (result === 'terminating') this.#reads.latest.delete(ref);
+    else this.#reads.note(kind, ref, undefined);
     if (result === 'absent') return 'absent';
     if (result === 'gone') memory.deleted(ref, resourceVersion, uid);
     else memory.saw(ref, resourceVersion);
     writes.push({ action: 'deleted', ref });
     return 'deleted';
   }
+}
+
+function namesToKeep(keep: Iterable<Target>): ObjectName[] {
+  // One name passes for an iterable too, of its letters.
+  return Array.from(typeof keep === 'string' ? [keep] : keep, (target) => {
+    if (typeof target === 'string') return { name: target };
+    if (typeof target?.name === 'string') return target;
+    const message = 'Nothing was pruned, as an entry of "keep" has no name. Give names, or the metadata of each object';
+    throw new ReconcileError({ reason: 'InvalidName', message, permanent: true });
+  });
 }

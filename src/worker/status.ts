@@ -41,8 +41,13 @@ export class StatusDraft {
 
   /** Drops what has not been saved. */
   reset(): void {
-    for (const field of Object.keys(this.status)) delete this.status[field];
-    Object.assign(this.status, toWire(this.#base));
+    this.#fill(this.#base);
+  }
+
+  /** What the engine and other controllers keep up stays, unless it is given. */
+  replace(status: Status): void {
+    const { conditions, observedGeneration } = this.status;
+    this.#fill({ conditions, observedGeneration, ...status });
   }
 
   /** Says that the status describes the generation that the run read. */
@@ -58,6 +63,11 @@ export class StatusDraft {
     const stored = await this.#subject.patch(() => this.#patch(next, hasStatus), hasStatus ? 'status' : undefined);
     if (stored) writes.push({ action: 'status', ref: this.#subject.ref });
     this.#base = next;
+  }
+
+  #fill(status: Status): void {
+    for (const field of Object.keys(this.status)) delete this.status[field];
+    Object.assign(this.status, toWire(status));
   }
 
   #finished(): Status {

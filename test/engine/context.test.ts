@@ -135,6 +135,48 @@ describe.concurrent('apply', () => {
     expect(shared.metadata.ownerReferences).toBeUndefined();
   });
 
+  test('a child that is deleted and applied again in one run is there afterwards', async ({ expect }) => {
+    let recreate = false;
+    const { object, at } = await play(cluster, async (_, ctx) => {
+      if (recreate) await ctx.delete(ConfigMap, 'child');
+      recreate = false;
+      await ctx.apply(ConfigMap, map('child'));
+    });
+    await cluster.settled(Script, object);
+    const { uid } = (await cluster.get(ConfigMap, at('child')))!.metadata;
+    recreate = true;
+    await setSpec(object, { value: 'next' });
+    expect((await cluster.get(ConfigMap, at('child')))?.metadata.uid ?? uid).not.toBe(uid);
+  });
+
+  test('parallel applies send a manifest as it was at each call, with its finalizers', async ({ expect }) => {
+    const { object, namespace } = await play(cluster, (_, ctx) => {
+      const data = { name: '' };
+      const finalizers = ['example.com/keep'];
+      return Promise.all(
+        ['a', 'b'].map((name) =>
+          ctx.apply(ConfigMap, map(name, Object.assign(data, { name }), { finalizers, labels: { made: 'yes' } })),
+        ),
+      );
+    });
+    await cluster.ready(Script, object);
+    expect(await cluster.list(ConfigMap, { namespace, labels: { made: 'yes' } })).toMatchObject(
+      ['a', 'b'].map((name) => ({ metadata: { finalizers: ['example.com/keep'] }, data: { name } })),
+    );
+  });
+
+  test('stringData leaves out what is undefined, and refuses a number without quoting it', async ({ expect }) => {
+    const { object, at } = await play(cluster, ({ spec }, ctx) =>
+      ctx.apply(Secret, { metadata: { name: 'child' }, stringData: { a: 'x', pin: spec.value ? 918273 : undefined } }),
+    );
+    await cluster.ready(Script, object);
+    expect((await cluster.get(Secret, at('child')))!.data).toEqual({ a: btoa('x') });
+    await cluster.patch(Script, object, { spec: { value: 'pin' } });
+    expect(readyOf(await cluster.ready(Script, object, { reason: 'Invalid' })).message).toMatch(
+      /: stringData.pin must be a string$/,
+    );
+  });
+
   test('refuses a second, different apply in one run', async () => {
     const { object } = await play(cluster, async (_, ctx) => {
       await ctx.apply(ConfigMap, map('child', { a: '1' }));
@@ -227,6 +269,39 @@ describe.concurrent('update, delete and prune', () => {
     expect(requestsIn(namespace)).not.toContain('list secrets');
   });
 
+  test('prune takes one name as a name, and refuses entries that have none', async ({ expect }) => {
+    const { object, at } = await play(cluster, async ({ spec }, ctx) => {
+      if (!spec.value) await ctx.apply(ConfigMap, map('child'));
+      else await ctx.prune(ConfigMap, { keep: spec.value === 'name' ? 'child' : ([map('child')] as any) });
+    });
+    await cluster.settled(Script, object);
+    await setSpec(object, { value: 'name' });
+    await cluster.patch(Script, object, { spec: { value: 'manifests' } });
+    await cluster.ready(Script, object, { reason: 'InvalidName' });
+    expect(await cluster.get(ConfigMap, at('child'))).toBeDefined();
+  });
+
+  test('update waits for a change that is async, and masks what it puts in stringData', async ({ expect }) => {
+    const before = (namespace) => cluster.create(Secret, { metadata: { name: 'login', namespace } });
+    const { object, at } = await play(
+      cluster,
+      async (_, ctx) => {
+        await ctx.update(Secret, 'login', async (secret: any) => {
+          secret.stringData = { password: await Promise.resolve('swordfish') };
+        });
+        const url = new URL('postgres://app:swordfish@db/app');
+        const cycle: any = { url };
+        ctx.log.child({ bound: 'swordfish' }).info(Object.assign(cycle, { cycle }), 'connecting');
+      },
+      { before },
+    );
+    await cluster.ready(Script, object);
+    expect((await cluster.get(Secret, at('login')))!.data).toEqual({ password: btoa('swordfish') });
+    expect(cluster.logs.map((line) => JSON.parse(line))).toContainEqual(
+      expect.objectContaining({ bound: '***', url: 'postgres://app:***@db/app', cycle: '***' }),
+    );
+  });
+
   test('a name from a spec cannot reach another path', async ({ expect }) => {
     const { object } = await play(cluster, (_, ctx) => ctx.get(ConfigMap, '../secrets/x'));
     expect(findCondition(await cluster.ready(Script, object, { reason: 'InvalidName' }), 'Stalled')).toMatchObject({
@@ -294,6 +369,23 @@ describe.concurrent('reading is subscribing', () => {
     await expect.poll(readers).toEqual([]);
   });
 
+  test('a request from a child is not dropped with the echo of a write to it', async ({ expect }) => {
+    let runs = 0;
+    const { object, at } = await play(cluster, async ({ metadata: { namespace } }, ctx) => {
+      if (runs++ > 0) return;
+      const [key, ref] = [`${namespace}/main`, `ConfigMap/${namespace}/child`];
+      const ledger = cluster.ledger(Script);
+      await ledger.request({ key, cause: { type: 'enqueued', ref } });
+      await ctx.apply(ConfigMap, map('child'));
+      const { resourceVersion } = (await cluster.get(ConfigMap, { name: 'child', namespace }))!.metadata;
+      await ledger.change({ ref, version: resourceVersion, owner: key });
+    });
+    await cluster.waitFor(ConfigMap, at('child'));
+    await expect
+      .poll(async () => (await cluster.runs(Script, object))[0]?.causes)
+      .toMatchObject([{ type: 'enqueued' }]);
+  });
+
   test('enqueue wakes another object', async ({ expect }) => {
     const { object, at } = await play(
       cluster,
@@ -355,6 +447,19 @@ describe.concurrent('status', () => {
     expect((await cluster.ready(Script, object)).status).toMatchObject({
       note: 'ours',
       conditions: [{ type: 'Ready' }, { type: 'Theirs' }],
+    });
+  });
+
+  test('assigning a status replaces its fields and keeps its conditions', async ({ expect }) => {
+    const { object } = await play(cluster, ({ spec }, ctx) => {
+      if (!spec.value) ctx.setCondition({ type: 'Earlier', status: 'True' });
+      ctx.status = spec.value ? { count: 1 } : { note: 'first' };
+    });
+    expect((await cluster.ready(Script, object)).status!.note).toBe('first');
+    expect((await setSpec(object, { value: 'next' })).status).toEqual({
+      count: 1,
+      observedGeneration: 2,
+      conditions: ['Earlier', 'Ready'].map((type) => expect.objectContaining({ type })),
     });
   });
 
