@@ -210,13 +210,16 @@ export function defineController<
   }
   if (checked.rateLimit) toMilliseconds(checked.rateLimit.per, `${label}: rateLimit.per`);
   const name = checked.name ?? checked.resource.kind.toLowerCase();
+  const timeoutMs = toMilliseconds(checked.timeout, `${label}: timeout`);
+  // A longer timer would fire at once.
+  if (timeoutMs === 0 || timeoutMs >= 2 ** 31) throw new SetupError(`${label}: timeout must be from 1ms to 24d.`);
   const controller = {
     ...checked,
     name,
     admission: { ...admission, timeoutMs: hookTimeoutMs },
     finalizer: checked.finalizer ?? `evenkeel.dev/${name}`,
     everyMs: checked.every === undefined ? undefined : toMilliseconds(checked.every, `${label}: every`),
-    timeoutMs: toMilliseconds(checked.timeout, `${label}: timeout`),
+    timeoutMs,
   } as Controller;
   defined.add(controller);
   return controller;

@@ -1,6 +1,6 @@
 import { untilIdle } from '../queue/idle.ts';
 import type { Member } from '../queue/records.ts';
-import { SetupError } from '../resource/errors.ts';
+import { framesOf, ReconcileError, SetupError } from '../resource/errors.ts';
 import { Engine } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
 import type { Valkey } from '../sandbox/valkey.ts';
@@ -20,6 +20,11 @@ export async function serveRoles(
   const stopped = stopRequested();
   const { controllers, codeVersion } = await loadControllers(names);
   const log = await createLogger({ level: flags.logLevel, format: flags.logFormat });
+  // One handler's missing `await` must not end every run. No masker knows this error, so its message is left out.
+  process.on('unhandledRejection', (error) => {
+    const reason = error instanceof ReconcileError ? error.reason : undefined;
+    log.error({ reason, stack: framesOf(error) }, 'A promise failed that nothing awaited. A handler may lack an await');
+  });
   let valkey: Valkey | undefined;
   let engine: Engine | undefined;
   try {

@@ -3,7 +3,7 @@ import type { ListOptions, Reader, Target } from '../authoring/context.ts';
 import { type Controller, declaredKinds, requireDeclared } from '../authoring/controller.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listedNamespace, listWithin, locate } from '../kube/reading.ts';
-import { messageOf, ReconcileError } from '../resource/errors.ts';
+import { framesOf, messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind, ObjectOf } from '../resource/kind.ts';
 import { Masker } from '../resource/masker.ts';
 import { validated, validatedList } from '../resource/validate.ts';
@@ -93,8 +93,7 @@ export class HandlerCall implements Reader {
     // Errors such as those of JSON.parse quote a part of their input, which no mask would recognise.
     const detail = this.#sawSecret && !meant ? 'Its error is withheld, as it may quote a Secret' : messageOf(error);
     const message = this.masked(`${what} of controller ${this.#environment.controller.name} failed. ${detail}`);
-    const frames = error instanceof Error && !meant ? error.stack?.replace(error.message, '') : undefined;
-    this.log.error({ stack: frames?.match(/(?<=^ {4})at .*/gm) ?? undefined }, message);
+    this.log.error({ stack: meant ? undefined : framesOf(error) }, message);
     return message.replaceAll(/\n +at .*/g, '');
   }
 

@@ -61,6 +61,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Where an error was thrown, without its message. */
+export function framesOf(error: unknown): string[] | undefined {
+  const frames = error instanceof Error ? error.stack?.replace(error.message, '') : undefined;
+  return frames?.match(/(?<=^ {4})at .*/gm) ?? undefined;
+}
+
 /** `spec.items[0].name`, as kubectl prints a field. */
 export function fieldPath(path: readonly PropertyKey[]): string {
   return path

@@ -10,7 +10,7 @@ import type { RunEnd, RunStep, Write } from '../queue/records.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { toWire } from '../resource/merge-patch.ts';
-import { type KubeObject, parseKey } from '../resource/object.ts';
+import { keyOf, type KubeObject, parseKey } from '../resource/object.ts';
 import { CHILDREN_FINALIZER, PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import { isResource } from '../resource/resource.ts';
 import { validated } from '../resource/validate.ts';
@@ -104,8 +104,12 @@ export class Run {
   async #execute(): Promise<Ending> {
     const { controller } = this.#environment;
     const { key, last, causes, lease } = this.#turn;
-    const stored = await this.#kube.get(controller.resource, parseKey(key));
-    if (!stored) return { type: 'gone' };
+    // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
+    const stored = await this.#kube.get(controller.resource, parseKey(key)).catch((error: unknown) => {
+      if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
+      throw error;
+    });
+    if (!stored || keyOf(stored.metadata) !== key) return { type: 'gone' };
     if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
     if (controller.resource.id === 'Secret') this.#masker.addSecret(stored);
 

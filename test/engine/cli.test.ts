@@ -38,6 +38,7 @@ describe('a mistake stops the command with one message', () => {
     ['a syntax error', [file('broken.mts', 'export default {{')], {}, /broken.mts cannot be loaded.*broken.mts:1/],
     ['no controller', [file('empty.mts', 'export default 1')], {}, /no controller as its default export/],
     ['a misspelt option', [moduleWith('misspelt', 'reconcile() {}, own: []')], {}, /Controller ConfigMap.*"own"/],
+    ['an endless timeout', [moduleWith('endless', "reconcile() {}, timeout: '30d'")], {}, /timeout must be from/],
     [
       'a missing setting',
       [moduleWith('settings', 'reconcile() {}, settings: z.object({ REGION: z.string() })')],
@@ -108,6 +109,25 @@ test('run works on a private Valkey, only in its namespaces, and logs JSON', asy
       .split('\n')
       .map((line) => JSON.parse(line)),
   ).toContainEqual(expect.objectContaining({ object: `${inside}/a`, result: 'done' }));
+});
+
+test('G10: a missing await is logged and ends nothing, and enqueue stays within the namespaces', async ({ expect }) => {
+  const [inside, outside] = await Promise.all([cluster.namespace(), cluster.namespace()]);
+  const careless = moduleWith(
+    'careless',
+    `finalize() {}, async reconcile(_, ctx) {
+      await ctx.enqueue(ConfigMap, { name: 'a', namespace: '${outside}' });
+      void Promise.reject(new Error('hunter2'));
+    }`,
+  );
+  const create = (name, namespace) => cluster.create(ConfigMap, { metadata: { name, namespace } });
+  const [ignored] = await Promise.all([create('a', outside), create('a', inside)]);
+  const process = cluster.spawn('run', [careless, '--namespace', inside], { REDIS_URL: '' });
+  await expect.poll(() => process.output).toMatch(/careless\.mts.*nothing awaited/);
+  await cluster.waitFor(ConfigMap, await create('b', inside), ({ metadata }) => metadata.finalizers !== undefined);
+  expect(await process.stop()).toBe(0);
+  expect(process.output).not.toContain('hunter2');
+  expect((await cluster.get(ConfigMap, ignored))!.metadata.finalizers).toBeUndefined();
 });
 
 test('manifests --only crds prints what kubectl applies', async ({ expect }) => {

@@ -538,6 +538,12 @@ describe.concurrent('finalizers', () => {
     await expect.poll(relabel, { interval: 50 }).toEqual(['example.com/keep']);
   });
 
+  test('a key that can be no name leaves nothing in Redis', async ({ expect }) => {
+    const namespace = await cluster.namespace();
+    await cluster.ledger(Script).request({ key: `${namespace}/a/b`, cause: { type: 'enqueued' } });
+    await expect.poll(() => tracesOf(cluster, namespace)).toEqual([]);
+  });
+
   test('a deleted object leaves nothing in Redis', async ({ expect }) => {
     const { object, namespace } = await play(cluster, async (_, ctx) => {
       await ctx.get(ConfigMap, 'source');
