@@ -36,6 +36,8 @@ export class Feed implements Follower {
   readonly outbox: Outbox;
   /** The watches on the reconciled kind. */
   readonly #reconciled: KindWatch[];
+  /** During a resync, the versions of each owner's children. Kept current, or it would undo the record of a new one. */
+  #children: Map<string, Sighting['children']> | undefined;
   readonly #roles = new Map<KindWatch, Role>();
   readonly #trace: FeedOptions['trace'];
 
@@ -108,6 +110,8 @@ export class Feed implements Follower {
       change.owner = this.#ownerOf(after);
       const formerOwner = this.#ownerOf(before);
       if (formerOwner !== change.owner) change.formerOwner = formerOwner;
+      if (change.formerOwner) delete this.#children?.get(change.formerOwner)?.[change.ref];
+      this.#noteChild(change.owner, change.ref, version);
     }
     const labels = new Set([before?.labels, after?.labels].filter((tokens) => tokens !== undefined));
     change.audience = { kind: watch.kind.id, namespace: parseKey(key).namespace ?? '*', labels: [...labels] };
@@ -126,18 +130,21 @@ export class Feed implements Follower {
     return this.#reconciled.find((watch) => !watch.namespaced || !watch.namespace || watch.namespace === namespace);
   }
 
+  #noteChild(owner: string | undefined, ref: string, version: string): void {
+    if (owner === undefined || !this.#children) return;
+    if (!this.#children.has(owner)) this.#children.set(owner, Object.create(null) as Sighting['children']);
+    this.#children.get(owner)![ref] = version;
+  }
+
   #canResync(): boolean {
     return this.watches.every(({ basis }) => basis !== 'nothing');
   }
 
   async *#sightings(): AsyncGenerator<Sighting> {
-    const children = new Map<string, Record<string, string>>();
+    const children = (this.#children = new Map<string, Sighting['children']>());
     for (const [watch, { owned }] of this.#roles) {
       for (const [key, child] of owned ? watch.objects : []) {
-        const owner = this.#ownerOf(child);
-        if (owner === undefined) continue;
-        if (!children.has(owner)) children.set(owner, {});
-        children.get(owner)![`${watch.kind.id}/${key}`] = child.version;
+        this.#noteChild(this.#ownerOf(child), `${watch.kind.id}/${key}`, child.version);
       }
     }
     const sighting = (key: string, object?: Fingerprint): Sighting => ({
@@ -159,5 +166,6 @@ export class Feed implements Follower {
         if (watch && watch.basis !== 'failure' && !watch.objects.has(key)) yield sighting(key);
       }
     }
+    this.#children = undefined;
   }
 }
