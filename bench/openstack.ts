@@ -1,4 +1,5 @@
 // Control planes of three brokers and a client each, against the stand-ins, which run in this process.
+// They and the API server share the cores with the operator, so the request counts say more than the times.
 import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -25,7 +26,7 @@ async function measure(report: Report, count: number): Promise<void> {
   await using cleanup = new AsyncDisposableStack();
   const audit = auditIn(folder.path);
   const { cluster, settings } = cleanup.adopt(
-    await startStage({ controllers, demos: [demo], apiServerArgs: audit.flags }),
+    await startStage({ controllers, demos: [demo], apiServerArgs: audit.flags, controllerManager: false }),
     (stage) => stage.stop(),
   );
   const planes = Array.from({ length: count }, () => ({ name: 'openstack', namespace: '' }));
@@ -34,7 +35,7 @@ async function measure(report: Report, count: number): Promise<void> {
     await cluster.create(KeystoneAPI, { ...keystoneSample, metadata: { name: 'keystone', namespace } });
   });
   const KUBECONFIG = await kubeconfigIn(folder.path, cluster);
-  const { pid } = await cluster.spawn('run', ['openstack'], { ...settings, KUBECONFIG }).ready();
+  const { pid } = await cluster.spawn('run', ['openstack', '--lease', '30s'], { ...settings, KUBECONFIG }).ready();
   const settle = (): Promise<void> => quiet(pid, cluster.controlPlane.apiServerPid);
   await settle();
 
@@ -78,19 +79,13 @@ function auditIn(folder: string): { flags: string[]; count(): { reads: number; w
   };
 }
 
+/** The admin's kubeconfig, under a name of the operator's own. */
 async function kubeconfigIn(folder: string, { controlPlane }: TestCluster): Promise<string> {
-  const { server, ca, clientCa } = controlPlane;
   const request = { commonName: USER, organizations: ['system:masters'], usages: ['client'], lifetime: '1d' } as const;
-  const { cert, key } = await issueCertificate(clientCa, request);
+  const { cert, key } = await issueCertificate(controlPlane.clientCa, request);
+  const config = JSON.parse(readFileSync(controlPlane.kubeconfig, 'utf8')) as { users: [{ user: object }] };
+  config.users[0].user = { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) };
   const path = join(folder, 'kubeconfig');
-  const config = {
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': USER,
-    contexts: [{ name: USER, context: { cluster: USER, user: USER } }],
-    clusters: [{ name: USER, cluster: { server, 'certificate-authority-data': btoa(ca) } }],
-    users: [{ name: USER, user: { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) } }],
-  };
   writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
   return path;
 }

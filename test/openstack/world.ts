@@ -1,7 +1,17 @@
 // One sandbox with the stand-ins, and a namespace in it for each scenario.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Controller, defineController, findCondition, type Kind, parseYaml, waiting } from 'evenkeel';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  type Controller,
+  defineController,
+  findCondition,
+  type Kind,
+  parseYaml,
+  ServiceAccount,
+  waiting,
+} from 'evenkeel';
 import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
 import { OpenStackClient } from '../../src/controllers/openstack/client/resource.ts';
 import { isObserved } from '../../src/controllers/openstack/conditions.ts';
@@ -11,7 +21,9 @@ import { OpenStackVersion } from '../../src/controllers/openstack/version/resour
 import { standIns } from '../../src/demo/openstack/index.ts';
 import { KeystoneAPI, standInFor } from '../../src/demo/openstack/kinds.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from '../../src/demo/openstack/samples.ts';
+import { workerRights } from '../../src/manifests/rights.ts';
 import { crdOf } from '../../src/resource/crd.ts';
+import { writeKubeconfig } from '../support/kubeconfig.ts';
 
 export const OK = 'True/Ready';
 export const UNKNOWN = 'Unknown/Init';
@@ -45,7 +57,8 @@ export class World {
   samples!: any[];
   readonly held = new Set<string>();
   readonly upstream: string | undefined;
-  #operator: Awaited<ReturnType<TestCluster['run']>> | undefined;
+  #operator: Awaited<ReturnType<TestCluster['run']>>[] = [];
+  #workerKubeconfig!: string;
   #realCrds: any[] = [];
 
   /** `upstream` is a folder with the real CRDs and samples. */
@@ -63,14 +76,18 @@ export class World {
     this.cluster = await startCluster({ controllers: [...controllers, ...holdable], crds });
     this.kubelet = this.cluster.kubelet();
     await this.cluster.run({ controllers: holdable });
+    this.#workerKubeconfig = await this.#workerAccount();
     await this.operate(releaseSettings('A'));
   }
 
   /** Starts the operator, in place of the one that runs. */
   async operate(env: Record<string, string>, { webhooks = true } = {}) {
-    await this.#operator?.stop();
+    await Promise.all(this.#operator.map((engine) => engine.stop()));
     await this.cluster.removeWebhooks();
-    this.#operator = await this.cluster.run({ controllers, env, webhooks });
+    this.#operator = [
+      await this.cluster.run({ controllers, env, roles: ['gateway'], webhooks }),
+      await this.cluster.run({ controllers, env, roles: ['worker'], kubeconfig: this.#workerKubeconfig }),
+    ];
   }
 
   /** Pauses what earlier scenarios left, which would otherwise take up the operator's time. */
@@ -97,6 +114,23 @@ export class World {
     await site.createPlane(spec);
     await site.until('Ready', OK);
     return site;
+  }
+
+  /** A kubeconfig with just the rights that an install gives its workers. */
+  async #workerAccount() {
+    const { cluster } = this;
+    const account = { name: 'worker', namespace: 'default' };
+    const metadata = { name: 'openstack-worker' };
+    const rules: any = workerRights({ controllers } as any).map(({ rule }) => rule);
+    await cluster.create(ServiceAccount, { metadata: account });
+    await cluster.create(ClusterRole, { metadata, rules });
+    await cluster.create(ClusterRoleBinding, {
+      metadata,
+      roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata },
+      subjects: [{ kind: ServiceAccount.kind, ...account }],
+    });
+    const { stdout } = await cluster.controlPlane.kubectl(['create', 'token', account.name]);
+    return writeKubeconfig(cluster, { user: { token: stdout.trim() } });
   }
 
   #holdable(standIn: Controller) {
