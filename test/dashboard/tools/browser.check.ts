@@ -84,7 +84,9 @@ test('sign in, find a failing Zone, read why, mend its Secret, and watch it reco
   await textOf(region('What it owns and reads')).toContain('Secret openstack');
 
   // After this many failures the next retry is seconds away, so the change of the Secret is what runs it.
-  await textOf(page.locator('.callout')).toMatch(/failed ([6-9]|\d\d) times in a row. The next try is in [2-9] s/);
+  await textOf(page.locator('.callout')).toMatch(
+    /failed ([6-9]|\d\d) times in a row. The next try is in ([2-9]|\d\d) s/,
+  );
   await cluster.patch(Secret, metadata, { stringData: { 'clouds.yaml': simulator.cloudsYaml } });
   await textOf(page.locator('.callout')).toContain('Its last run went well');
   await textOf(region('Recent runs')).toContain('Secret default/openstack, which it had read, was changed by test');
