@@ -17,6 +17,7 @@ const suites: Record<string, boolean> = {
   openstack: true,
   cdi: true,
   dsci: true,
+  dashboard: false,
   huge: false,
 };
 
