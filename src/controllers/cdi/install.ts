@@ -25,7 +25,18 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
     return holdStill(pass, obstacle);
   }
 
-  await pass.attempt(() => takeConfigAuthority(cdi, ctx));
+  const unready = await applyPlan(pass, cdi, plan);
+  if (unready.length > 0) return progress(pass, unready);
+
+  if (ctx.status.phase === 'Upgrading') await removeLeftovers(pass, cdi);
+  const version = ctx.settings.OPERATOR_VERSION;
+  Object.assign(ctx.status, { phase: 'Deployed', observedVersion: version });
+  return done({ reason: 'DeployCompleted', message: `CDI ${version} is running`, requeueAfter: pass.requeueAfter });
+}
+
+/** Takes every step that it can, and only then throws what failed. Gives the names of the unready Deployments. */
+async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
+  await pass.attempt(() => takeConfigAuthority(cdi, pass.ctx));
   await pass.applyAll(plan.access);
   await pass.attempt(() => admitPods(pass));
   const bundles = await ensureCertificates(pass, plan.rotations);
@@ -35,18 +46,7 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
   const controller = deployments.find((deployment) => deployment?.metadata.name === CONTROLLER);
   if (controller) await integrate(pass, controller, bundles.uploadProxy);
   pass.throwFailures();
-
-  const unready = plan.deployments.filter((_, index) => !isReady(deployments[index]));
-  if (unready.length > 0) {
-    return progress(
-      pass,
-      unready.map(({ manifest }) => manifest.metadata.name),
-    );
-  }
-  if (ctx.status.phase === 'Upgrading') await removeLeftovers(pass, cdi);
-  const version = ctx.settings.OPERATOR_VERSION;
-  Object.assign(ctx.status, { phase: 'Deployed', observedVersion: version });
-  return done({ reason: 'DeployCompleted', message: `CDI ${version} is running`, requeueAfter: pass.requeueAfter });
+  return plan.deployments.flatMap(({ manifest }, index) => (isReady(deployments[index]) ? [] : manifest.metadata.name));
 }
 
 function progress({ ctx, requeueAfter }: Pass, awaited: readonly string[]): Result {
