@@ -5,7 +5,8 @@ import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
 import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
 import { refusal, type Status, statusOf } from './refusal.ts';
-import { type Guard, type Request, Transport } from './transport.ts';
+import type { Guard } from './exchange.ts';
+import { type Request, Transport } from './transport.ts';
 
 export interface Page {
   items: KubeObject[];
@@ -120,13 +121,15 @@ export class KubeClient {
       timeoutSeconds: seconds,
     };
     const attempt = { verb: 'watch', object: kind.id };
-    const { statusCode, body } = await this.#transport.stream({
-      method: 'GET',
-      path: pathOf(await this.require(kind), selection, undefined, query),
-      headers: acceptOf(selection, 'PartialObjectMetadata'),
-      guard: this.#scope.guard,
-      silenceMs: (seconds + 5) * 1000,
-    });
+    const { statusCode, body } = await this.#transport.watch(
+      {
+        method: 'GET',
+        path: pathOf(await this.require(kind), selection, undefined, query),
+        headers: acceptOf(selection, 'PartialObjectMetadata'),
+        guard: this.#scope.guard,
+      },
+      (seconds + 5) * 1000,
+    );
     if (statusCode !== 200) {
       throw await this.#refusal(kind, statusOf({ status: statusCode, text: await body.text() }), attempt);
     }

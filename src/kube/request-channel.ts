@@ -11,7 +11,7 @@ export interface ApiRequest {
   startedAt: number;
 }
 
-/** Told of each request to the API server when its reply begins, in the async context of the caller. */
+/** Told of each request to the API server once it is answered, in the async context of the caller. */
 export const requestChannel = channel('evenkeel:api-request');
 
 /** Returns the function that stops listening. */

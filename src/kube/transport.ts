@@ -2,15 +2,10 @@ import { setTimeout } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
-import { ApiError, messageOf } from '../resource/errors.ts';
+import { ApiError, messageOf, ReconcileError } from '../resource/errors.ts';
 import { type Credentials, CredentialSource } from './credentials.ts';
+import { exchange, type Exchanged, type Guard } from './exchange.ts';
 import { type ApiRequest, requestChannel } from './request-channel.ts';
-
-/** Ends a caller's requests. `check` throws once no new request may start, even if the signal has yet to fire. */
-export interface Guard {
-  readonly signal: AbortSignal;
-  check?(): void;
-}
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -18,8 +13,6 @@ export interface Request {
   headers?: Record<string, string>;
   body?: string;
   guard?: Guard | undefined;
-  /** Makes this a watch: it gets a connection of its own, and fails when it is silent for this long. */
-  silenceMs?: number;
 }
 
 export interface Reply {
@@ -41,6 +34,9 @@ interface Pools {
   readonly watches: Dispatcher;
 }
 
+type Head = Omit<Exchanged, 'text'>;
+type Attempt<Answer> = (pools: Pools, options: Dispatcher.RequestOptions) => Promise<Answer>;
+
 /** Kept-alive connections to the API server. Handles throttling, expired credentials and connections that went stale. */
 export class Transport {
   readonly #credentials: CredentialSource;
@@ -55,34 +51,40 @@ export class Transport {
   }
 
   async send(request: Request): Promise<Reply> {
-    const { statusCode, body } = await this.stream(request);
-    try {
-      return { status: statusCode, text: await body.text() };
-    } catch (error) {
-      throw unreachable(error, request);
-    }
+    const attempt: Attempt<Exchanged> = ({ requests }, options) => exchange(requests, options, request.guard);
+    const { statusCode, text } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt);
+    return { status: statusCode, text };
   }
 
-  /** The caller must read the body to its end, or destroy it. */
-  async stream(request: Request): Promise<Dispatcher.ResponseData> {
-    const { method, path, body, guard, silenceMs } = request;
+  /** A watch gets a connection of its own, and fails when it is silent for `silenceMs`. The caller must end its body. */
+  watch(request: Request, silenceMs: number): Promise<Dispatcher.ResponseData> {
+    const attempt: Attempt<Dispatcher.ResponseData> = ({ watches }, options) =>
+      watches.request({ ...options, signal: request.guard?.signal });
+    return this.#persist(request, silenceMs, attempt, ({ body }) => body.dump());
+  }
+
+  async #persist<Answer extends Head>(
+    request: Request,
+    timeoutMs: number,
+    send: Attempt<Answer>,
+    discard?: (reply: Answer) => Promise<void>,
+  ): Promise<Answer> {
+    const { method, path, body, guard } = request;
     for (let attempt = 0; ; attempt++) {
       const credentials = await this.#credentials.get();
       const { server } = credentials;
-      const pools = this.#poolsFor(credentials);
       guard?.check?.();
       const sent: ApiRequest = { method, path, server, status: undefined, startedAt: performance.now() };
-      let reply: Dispatcher.ResponseData;
+      let reply: Answer;
       try {
-        reply = await (silenceMs ? pools.watches : pools.requests).request({
+        reply = await send(this.#poolsFor(credentials), {
           origin: server.origin,
           path: server.pathname.replace(/\/$/, '') + path,
           method,
           body,
           headers: { 'user-agent': 'evenkeel', accept: 'application/json', ...credentials.headers, ...request.headers },
-          signal: guard?.signal,
-          headersTimeout: silenceMs ?? REQUEST_TIMEOUT_MS,
-          bodyTimeout: silenceMs ?? REQUEST_TIMEOUT_MS,
+          headersTimeout: timeoutMs,
+          bodyTimeout: timeoutMs,
         });
         sent.status = reply.statusCode;
       } catch (error) {
@@ -97,7 +99,7 @@ export class Transport {
       const expired = reply.statusCode === 401;
       if (expired) this.#credentials.reload();
       if (pauseMs === undefined && !(expired && attempt === 0)) return reply;
-      await reply.body.dump();
+      await discard?.(reply);
       if (pauseMs) await setTimeout(pauseMs, undefined, { signal: guard?.signal });
     }
   }
@@ -136,7 +138,7 @@ function pool({ server, proxy, tls }: Credentials, connections: number | null): 
     : new Pool(server.origin, { ...options, connect });
 }
 
-function retryDelayMs({ statusCode, headers }: Dispatcher.ResponseData): number | undefined {
+function retryDelayMs({ statusCode, headers }: Head): number | undefined {
   const seconds = Number(headers['retry-after']);
   if (statusCode !== 429 && !(statusCode >= 500 && seconds >= 0)) return undefined;
   return 1000 * Math.min(seconds >= 0 ? seconds : 1, MAX_RETRY_AFTER_S) * (1 + Math.random() / 10);
@@ -146,8 +148,9 @@ function isReset(error: unknown): boolean {
   return ['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
 }
 
-function unreachable(error: unknown, { guard }: Request, server?: URL): unknown {
+function unreachable(error: unknown, { guard }: Request, server: URL): unknown {
+  if (error instanceof ReconcileError) return error;
   if (guard?.signal.aborted) return guard.signal.reason;
-  const message = `The API server${server ? ` at ${server.host}` : ''} cannot be reached: ${messageOf(error)}`;
+  const message = `The API server at ${server.host} cannot be reached: ${messageOf(error)}`;
   return new ApiError({ status: 0, reason: 'ApiUnreachable', message });
 }

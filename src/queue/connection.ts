@@ -7,6 +7,18 @@ import { addressOf, type RedisSettings } from './address.ts';
 /** No command of ours blocks for more than half a second, so a longer silence means a dead connection. */
 const SILENCE_MS = 5000;
 
+/** BullMQ sends each job's commands singly, and a system call for each costs both sides more than the command does. */
+class CoalescingRedis extends Redis {
+  override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (this.status === 'ready' && !stream.writableCorked) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...command);
+  }
+}
+
 /** The one connection that a process shares between its controllers. It reconnects for ever, and commands wait for it. */
 export class RedisConnection {
   readonly client: Redis;
@@ -20,8 +32,9 @@ export class RedisConnection {
     }
     this.prefix = settings.prefix;
     this.#log = log;
-    this.client = new Redis({
+    this.client = new CoalescingRedis({
       ...addressOf(settings),
+      replyMapping: 'legacy',
       maxRetriesPerRequest: null,
       socketTimeout: SILENCE_MS,
       connectTimeout: SILENCE_MS,

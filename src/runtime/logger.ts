@@ -19,6 +19,23 @@ export async function createLogger({ level = 'info', format, destination }: LogO
         translateTime: 'SYS:HH:MM:ss.l',
         destination,
       })
-    : destination;
+    : (destination ?? batchedOutput());
   return pino({ level, base: null, hooks: maskingHooks, formatters: { level: (label) => ({ level: label }) } }, stream);
+}
+
+/** Standard output, written once per turn of the event loop and not once per line. */
+function batchedOutput(): DestinationStream {
+  const output = pino.destination({ sync: true });
+  let lines = '';
+  const flush = (): void => {
+    if (lines) output.write(lines);
+    lines = '';
+  };
+  process.on('exit', flush);
+  return {
+    write(line) {
+      if (!lines) setImmediate(flush);
+      lines += line;
+    },
+  };
 }
