@@ -1,28 +1,19 @@
-import { ClusterRole, ClusterRoleBinding, type Controller, type Kind } from 'evenkeel';
+import { ClusterRole, ClusterRoleBinding, type Controller, Role, RoleBinding } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
+import type { Layout } from '../../../src/manifests/layout.ts';
+import { gatewayRights, workerRights } from '../../../src/manifests/rights.ts';
 
-const READ = ['get', 'list', 'watch'];
-
-/** A user with the rights that the controllers declare, and no more. */
-export async function accountFor(cluster: TestCluster, controllers: Controller[]) {
-  const on = (kinds: readonly Kind[], verbs: string[], subresource = '') =>
-    kinds.map(({ group, plural }) => ({ apiGroups: [group], resources: [plural + subresource], verbs }));
-  const rules: any[] = controllers.flatMap(({ resource, owns, edits, reads, peeks, permissions = [] }) => [
-    ...on([resource, ...edits], [...READ, 'patch']),
-    ...on([resource], ['patch'], '/status'),
-    ...on([resource], ['update'], '/finalizers'),
-    ...on(owns, [...READ, 'create', 'patch', 'delete']),
-    ...on(reads, READ),
-    ...on(peeks, ['get', 'list']),
-    { apiGroups: [''], resources: ['events'], verbs: ['create'] },
-    ...permissions,
-  ]);
+/** A user with the rights that an install without webhooks gives its gateway and its worker. */
+export async function accountFor(cluster: TestCluster, controllers: readonly Controller[]) {
+  const layout = { controllers, home: 'default' } as Layout;
+  const rights = [...gatewayRights(layout), ...workerRights(layout)];
   const name = 'controller';
-  await cluster.create(ClusterRole, { metadata: { name }, rules });
-  await cluster.create(ClusterRoleBinding, {
-    metadata: { name },
-    roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, name },
-    subjects: [{ kind: 'User', name }],
-  });
+  for (const [namespace, held] of Map.groupBy(rights, (right) => right.namespace)) {
+    const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
+    const metadata = { name, namespace };
+    await cluster.create(role, { metadata, rules: held.map(({ rule }) => rule as any) });
+    const roleRef = { apiGroup: role.group, kind: role.kind, name };
+    await cluster.create(binding, { metadata, roleRef, subjects: [{ kind: 'User', name }] });
+  }
   return name;
 }
