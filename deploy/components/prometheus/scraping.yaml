@@ -3,6 +3,8 @@ kind: ServiceMonitor
 metadata:
   name: evenkeel-prometheus
 spec:
+  # Gateways and workers are one job, as the alerts expect.
+  jobLabel: app.kubernetes.io/instance
   selector:
     matchLabels:
       app.kubernetes.io/name: evenkeel
