@@ -13,11 +13,10 @@ const controllersOf = async (name: string) => [(await builtins[name]!()).default
 
 let site: Site;
 beforeAll(async () => {
-  site = await startSite({
-    demos: await Promise.all(names.map(async (name) => (await demos[name]!()).default)),
-    // The garbage collector would take half a minute to notice those of an apply.
-    projectCrds: crdsOf((await Promise.all(names.map(controllersOf))).flat()),
-  });
+  site = await startSite({ demos: await Promise.all(names.map(async (name) => (await demos[name]!()).default)) });
+  await Promise.all(names.map(async (name) => site.apply(await kustomize(`deploy/${name}`))));
+  // The garbage collector would take half a minute to notice them by itself.
+  await site.cluster.controlPlane.installCrds(crdsOf((await Promise.all(names.map(controllersOf))).flat()));
 });
 afterAll(() => site?.stop());
 
@@ -31,7 +30,6 @@ test.concurrent.for(names)(
     const controllers = await controllersOf(name);
     const refusals = async () => (await site.requestsFrom(namespace)).filter(({ code }) => code === 403);
 
-    await site.apply(await kustomize(`deploy/${name}`));
     for (const part of ['valkey', 'gateway', 'worker']) {
       const deployment = { name: `evenkeel-${part}`, namespace };
       await cluster.waitFor(Deployment, deployment, ({ status }) => status?.availableReplicas, { timeoutMs: 120_000 });

@@ -17,7 +17,7 @@ const EndpointSlice = defineKind({ apiVersion: 'discovery.k8s.io/v1', kind: 'End
 export type Site = Awaited<ReturnType<typeof startSite>>;
 export type Pods = Awaited<ReturnType<Site['start']>>;
 
-export async function startSite(options: Pick<StageOptions, 'demos' | 'projectCrds'>) {
+export async function startSite(options: Pick<StageOptions, 'demos'>) {
   const cleanup = new AsyncDisposableStack();
   const folder = cleanup.adopt(await createScratchFolder(), (made) => made.remove()).path;
   const apiServerArgs = await auditing(folder);
