@@ -2,34 +2,12 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
-import { credentialsCommand } from './credentials.ts';
-import { devCommand } from './dev.ts';
-import { initCommand } from './init.ts';
-import { manifestsCommand } from './manifests.ts';
-import { pauseCommands } from './pause.ts';
-import { planCommand } from './plan.ts';
-import { requeueCommand } from './requeue.ts';
-import { roleCommands } from './roles.ts';
-import { statusCommand } from './status.ts';
-import { typesCommand } from './types.ts';
-import { whyCommand } from './why.ts';
+import { allCommands } from './commands.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
   .version(manifest.version);
-for (const command of [
-  ...roleCommands(),
-  manifestsCommand(),
-  credentialsCommand(),
-  initCommand(),
-  devCommand(),
-  typesCommand(),
-  planCommand(),
-  statusCommand(),
-  whyCommand(),
-  requeueCommand(),
-  ...pauseCommands(),
-]) {
+for (const command of allCommands()) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }
 

@@ -39,6 +39,8 @@ end
 local function queueChange(key, isNew)
   if isQueued(key) then return end
   call('ZREM', base .. 'backlog', key)
+  -- The run would drop its timer anyway. Until then, one that came due would count the object twice.
+  call('ZREM', base .. 'timers', key)
   local flow = (key:match('^(.*)/') or '') .. (isNew and '+' or '')
   local head = call('ZRANGE', base .. 'changes', 0, 0, 'WITHSCORES')[2]
   if not head then call('DEL', base .. 'turns') end
