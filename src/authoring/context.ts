@@ -7,6 +7,16 @@ import type { KubeObject, Manifest, ObjectName } from '../resource/object.ts';
 /** A name in the namespace of the object being reconciled, or a name with its namespace. */
 export type Target = string | ObjectName;
 
+/**
+ * `K` if it is among `Allowed`, and otherwise a sentence for the compiler to quote in its error. `K & Allowed` is then
+ * empty. It is there for callers whose own `K` is generic, as their argument must fit both branches.
+ */
+type Declared<K extends Kind, Allowed extends Kind, List extends string> = Kind extends Allowed
+  ? K
+  : [K] extends [Allowed]
+    ? K
+    : NoInfer<`Add ${K['kind']} to '${List}' in defineController` | (K & Allowed)>;
+
 export interface GetOptions {
   /** `false`: a later change to what was read does not wake this object. */
   subscribe?: boolean;
@@ -25,8 +35,12 @@ export interface ListOptions extends GetOptions {
 
 /** Reads the API server live. A failed read throws: `undefined` and `[]` always mean that nothing is there. */
 export interface Reader<Readable extends Kind = Kind> {
-  get<K extends Readable>(kind: K, target: Target, options?: GetOptions): Promise<ObjectOf<K> | undefined>;
-  list<K extends Readable>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]>;
+  get<K extends Kind>(
+    kind: Declared<K, Readable, 'reads'>,
+    target: Target,
+    options?: GetOptions,
+  ): Promise<ObjectOf<K> | undefined>;
+  list<K extends Kind>(kind: Declared<K, Readable, 'reads'>, options?: ListOptions): Promise<ObjectOf<K>[]>;
   /** Whether the cluster has this API. A kind that it lacks reads as empty. */
   serves(kind: Readable): Promise<boolean>;
 }
@@ -118,13 +132,17 @@ export interface Context<
   readonly signal: AbortSignal;
 
   /** Server-side apply. Give every field that you own, once per run: a field left out is removed. */
-  apply<K extends Owned>(kind: K, manifest: Manifest<InputOf<K>>, options?: ApplyOptions): Promise<ApplyResult>;
+  apply<K extends Kind>(
+    kind: Declared<K, Owned, 'owns'>,
+    manifest: Manifest<InputOf<K>>,
+    options?: ApplyOptions,
+  ): Promise<ApplyResult>;
   /**
    * Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. A change to the
    * status of another kind needs `patch` on its `/status` in `permissions`.
    */
-  update<K extends Primary | Owned | Edited>(
-    kind: K,
+  update<K extends Kind>(
+    kind: Declared<K, Primary | Owned | Edited, 'edits'>,
     target: Target,
     change: (object: ObjectOf<K>) => unknown,
   ): Promise<'changed' | 'unchanged' | 'absent'>;
@@ -138,7 +156,7 @@ export interface Context<
    */
   rewrite(kind: Owned | Edited | Read, target: Target): Promise<void>;
   /** Deletes this owner's objects of a kind, except those in `keep`. Returns what it deleted. */
-  prune(kind: Owned, options: PruneOptions): Promise<ObjectName[]>;
+  prune<K extends Kind>(kind: Declared<K, Owned, 'owns'>, options: PruneOptions): Promise<ObjectName[]>;
   /** Whether the object being reconciled is the controlling owner of this one. */
   owns(object: KubeObject): boolean;
 

@@ -1,5 +1,5 @@
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
-import type { ReconcileError } from '../resource/errors.ts';
+import { type ReconcileError, SetupError } from '../resource/errors.ts';
 
 interface Ending {
   readonly reason: string;
@@ -21,6 +21,8 @@ export interface ResultOptions {
   message?: string;
   /** Run again after this long, or sooner if something changes. */
   requeueAfter?: Duration;
+  /** Run again at this time, or at once if it has passed. With `requeueAfter` too, the earlier one counts. */
+  requeueAt?: Date;
 }
 
 /** The object is as it should be. */
@@ -41,8 +43,16 @@ export function isResult(value: unknown): value is Result {
 
 function result(
   type: Result['type'],
-  { reason, message = '', requeueAfter }: ResultOptions & { reason: string },
+  { reason, message = '', requeueAfter, requeueAt }: ResultOptions & { reason: string },
 ): Result {
-  const requeueAfterMs = requeueAfter === undefined ? undefined : toMilliseconds(requeueAfter, 'requeueAfter');
-  return { type, reason, message, requeueAfterMs };
+  const delays = [
+    requeueAfter === undefined ? undefined : toMilliseconds(requeueAfter, 'requeueAfter'),
+    requeueAt === undefined ? undefined : millisecondsUntil(requeueAt),
+  ].filter((delay) => delay !== undefined);
+  return { type, reason, message, requeueAfterMs: delays.length > 0 ? Math.min(...delays) : undefined };
+}
+
+function millisecondsUntil(time: Date): number {
+  if (!(time instanceof Date) || Number.isNaN(time.getTime())) throw new SetupError('requeueAt must be a valid Date.');
+  return Math.max(0, time.getTime() - Date.now());
 }
