@@ -36,13 +36,14 @@ export interface ListOptions extends GetOptions {
 /** Reads the API server live. A failed read throws: `undefined` and `[]` always mean that nothing is there. */
 export interface Reader<Readable extends Kind = Kind> {
   get<K extends Kind>(
+    this: void,
     kind: Declared<K, Readable, 'reads'>,
     target: Target,
     options?: GetOptions,
   ): Promise<ObjectOf<K> | undefined>;
-  list<K extends Kind>(kind: Declared<K, Readable, 'reads'>, options?: ListOptions): Promise<ObjectOf<K>[]>;
+  list<K extends Kind>(this: void, kind: Declared<K, Readable, 'reads'>, options?: ListOptions): Promise<ObjectOf<K>[]>;
   /** Whether the cluster has this API. A kind that it lacks reads as empty. */
-  serves(kind: Readable): Promise<boolean>;
+  serves(this: void, kind: Readable): Promise<boolean>;
 }
 
 export interface ApplyOptions {
@@ -111,10 +112,10 @@ export interface StatusContext<Primary extends Kind = Kind, Settings = unknown> 
    */
   status: StatusOf<Primary>;
   /** Adds or replaces the condition of this type in `status`. The engine keeps its timestamps. */
-  setCondition(condition: ConditionOf<Primary>): void;
-  removeCondition(type: string): void;
+  setCondition(this: void, condition: ConditionOf<Primary>): void;
+  removeCondition(this: void, type: string): void;
   /** A Kubernetes Event on the object. A run that changes nothing does not repeat it. */
-  event(event: EventOptions): void;
+  event(this: void, event: EventOptions): void;
   readonly settings: Settings;
   readonly log: Logger;
 }
@@ -133,6 +134,7 @@ export interface Context<
 
   /** Server-side apply. Give every field that you own, once per run: a field left out is removed. */
   apply<K extends Kind>(
+    this: void,
     kind: Declared<K, Owned, 'owns'>,
     manifest: Manifest<InputOf<K>>,
     options?: ApplyOptions,
@@ -142,30 +144,41 @@ export interface Context<
    * status of another kind needs `patch` on its `/status` in `permissions`.
    */
   update<K extends Kind>(
+    this: void,
     kind: Declared<K, Primary | Owned | Edited, 'edits'>,
     target: Target,
     change: (object: ObjectOf<K>) => unknown,
   ): Promise<'changed' | 'unchanged' | 'absent'>;
   /** Asks once for the deletion of an object of this owner's, and does not wait for it. */
-  delete(kind: Owned, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult>;
+  delete<K extends Kind>(
+    this: void,
+    kind: Declared<K, Owned, 'owns'>,
+    target: Target | KubeObject,
+    options?: DeleteOptions,
+  ): Promise<DeleteResult>;
   /** Of a kind that it only reads, nothing is this owner's. This needs `delete` in `permissions`. */
-  delete(kind: Read, target: Target | KubeObject, options: DeleteOptions & { foreign: true }): Promise<DeleteResult>;
+  delete(
+    this: void,
+    kind: Read,
+    target: Target | KubeObject,
+    options: DeleteOptions & { foreign: true },
+  ): Promise<DeleteResult>;
   /**
    * Writes an object back as it is, so that it is stored in its CRD's current storage version. For a kind that is only
    * read, this needs `patch` in `permissions`.
    */
-  rewrite(kind: Owned | Edited | Read, target: Target): Promise<void>;
+  rewrite(this: void, kind: Owned | Edited | Read, target: Target): Promise<void>;
   /** Deletes this owner's objects of a kind, except those in `keep`. Returns what it deleted. */
-  prune<K extends Kind>(kind: Declared<K, Owned, 'owns'>, options: PruneOptions): Promise<ObjectName[]>;
+  prune<K extends Kind>(this: void, kind: Declared<K, Owned, 'owns'>, options: PruneOptions): Promise<ObjectName[]>;
   /** Whether the object being reconciled is the controlling owner of this one. */
-  owns(object: KubeObject): boolean;
+  owns(this: void, object: KubeObject): boolean;
 
   /** Wakes another object, whose controller must be loaded in this process. One outside `--namespace` is left alone. */
-  enqueue(kind: Kind, target: Target): Promise<void>;
+  enqueue(this: void, kind: Kind, target: Target): Promise<void>;
   /** Writes `status` now, for what must not be lost if the worker dies. */
-  saveStatus(): Promise<void>;
+  saveStatus(this: void): Promise<void>;
   /** Hides a value from this run's logs, conditions and Events. Values of Secrets that it read or wrote already are. */
-  mask(value: string): void;
+  mask(this: void, value: string): void;
   /** Wraps a change to a system outside Kubernetes. `evenkeel plan` lists `description` and ends the run there. */
-  effect<T>(description: string, change: () => Promise<T>): Promise<T>;
+  effect<T>(this: void, description: string, change: () => Promise<T>): Promise<T>;
 }

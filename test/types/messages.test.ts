@@ -45,6 +45,7 @@ const mistakes: [what: string, source: string, message: string][] = [
     controller('await ctx.update(Service, name, () => {})'),
     "Add Service to 'edits'",
   ],
+  ['a delete of an undeclared kind', controller('await ctx.delete(Secret, name)'), "Add Secret to 'owns'"],
   [
     'a wrong status value',
     controller("ctx.status.phase = 'Running'"),
@@ -57,7 +58,11 @@ const mistakes: [what: string, source: string, message: string][] = [
   ],
 ];
 
+const helper = (kinds: string) =>
+  controller(`const helper = (reader: import('evenkeel').Reader<${kinds}>) => reader; helper(ctx)`);
+
 const correct = {
+  'helper.ts': helper('typeof ConfigMap | typeof Service'),
   'declared.ts': controller(`
     const ports: { port: number }[] | undefined = (await ctx.get(Service, name))?.spec?.ports;
     for (const kind of [ConfigMap, Service, Site]) await ctx.list(kind);
@@ -72,7 +77,7 @@ const correct = {
 let errors: string[];
 beforeAll(() => {
   const sources = Object.fromEntries(mistakes.map(([, source], index) => [`mistake-${index}.ts`, source]));
-  const { output } = compile({ ...correct, ...sources });
+  const { output } = compile({ ...correct, ...sources, 'mistake-helper.ts': helper('typeof Secret') });
   errors = output.trim().split(/\n(?=\S)/);
 });
 
@@ -84,6 +89,12 @@ test.for(mistakes.map(([what, , message], index) => [what, message, index] as co
     expect(own[0]).toMatch(/^.{1,200}$/);
   },
 );
+
+test('a helper that reads an undeclared kind cannot be called', () => {
+  expect(errors.filter((error) => error.startsWith('mistake-helper.ts('))).toEqual([
+    expect.stringContaining(`'Reader<BuiltIn<"Secret", V1Secret>>'`),
+  ]);
+});
 
 test('the same controller compiles without the mistakes', () => {
   expect(errors.filter((error) => !error.startsWith('mistake-'))).toEqual([]);
