@@ -33,7 +33,11 @@ export class Masker {
   addSecret(secret: object): void {
     const { data, stringData } = secret as Partial<Record<'data' | 'stringData', Record<string, unknown> | null>>;
     for (const value of Object.values(stringData ?? {})) if (typeof value === 'string') this.add(value);
-    for (const value of Object.values(data ?? {})) if (typeof value === 'string') this.#encoded.push(value);
+    // Kubernetes puts the namespace's name beside a token, and messages need that name.
+    const isToken = 'type' in secret && secret.type === 'kubernetes.io/service-account-token';
+    for (const [key, value] of Object.entries(data ?? {})) {
+      if (typeof value === 'string' && !(isToken && key === 'namespace')) this.#encoded.push(value);
+    }
   }
 
   text(text: string): string {
