@@ -31,9 +31,9 @@ export default async function prepare({ directory }: DemoContext): Promise<Demo>
     ],
     isReady: async (cluster) => (await cluster.get(DSCInitialization, { name: NAME }))?.status?.phase === 'Ready',
     hints: [
-      { purpose: 'the phase of the Open Data Hub set-up', kubectl: 'get dsci' },
-      { purpose: 'the monitoring stack that it installed', kubectl: `get deployments,routes,secrets -n ${MON}` },
-      { purpose: 'delete its network policy, which comes back', kubectl: `delete networkpolicy ${APP} -n ${APP}` },
+      { purpose: 'The phase of the Open Data Hub set-up', kubectl: 'get dsci' },
+      { purpose: 'The monitoring stack that it installed', kubectl: `get deployments,routes,secrets -n ${MON}` },
+      { purpose: 'Delete its network policy, which comes back', kubectl: `delete networkpolicy ${APP} -n ${APP}` },
     ],
   };
 }
