@@ -55,6 +55,7 @@ export class World {
   cluster!: TestCluster;
   kubelet!: SimulatedKubelet;
   samples!: any[];
+  versionSample: any;
   readonly held = new Set<string>();
   readonly upstream: string | undefined;
   #operator: Awaited<ReturnType<TestCluster['run']>>[] = [];
@@ -70,6 +71,7 @@ export class World {
     this.#realCrds = this.upstream ? await documentsIn(join(this.upstream, 'crds')) : [];
     const samples = await documentsIn(join(this.upstream ?? import.meta.dirname, 'samples'));
     this.samples = samples.filter(({ kind }) => kind === OpenStackControlPlane.kind);
+    this.versionSample = samples.find(({ kind }) => kind === OpenStackVersion.kind);
     // The legacy CRD comes later, so that most scenarios run without it.
     const crds = this.#realCrds.filter(({ spec }) => spec.group !== 'rabbitmq.com');
     const holdable = standIns.map((standIn) => this.#holdable(standIn));

@@ -2,7 +2,7 @@ import { beforeAll, test } from 'vitest';
 import { BROKERS_READY, CA_READY, VERSION_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { FAILED, message, OK, type Site, WAITING, type World } from '../world.ts';
+import { FAILED, message, OK, type Site, state, WAITING, type World } from '../world.ts';
 
 const IMAGES = { customContainerImages: { rabbitmqImage: 'custom' } };
 
@@ -47,5 +47,21 @@ export function unguardedScenarios(world: World) {
     expect((await site.get(Certificate, 'rabbitmq-svc')).spec.dnsNames).toContain(
       `rabbitmq.${site.namespace}.svc.k8s.example`,
     );
+  });
+
+  test.concurrent("the version sample waits for its release, and then keeps other services' images", async ({
+    expect,
+  }) => {
+    const site = await world.site();
+    const { metadata, spec } = world.versionSample;
+    await site.kubectlCreate(world.versionSample);
+    await site.waitFor(OpenStackVersion, metadata.name, (version) => state(version, 'Initialized') === WAITING);
+    await site.patch(OpenStackVersion, metadata.name, { spec: { targetVersion: 'C' } });
+    const { status } = await site.waitFor(
+      OpenStackVersion,
+      metadata.name,
+      (version) => state(version, 'Initialized') === OK,
+    );
+    expect(status.containerImages.cinderVolumeImages).toEqual(spec.customContainerImages.cinderVolumeImages);
   });
 }
