@@ -35,6 +35,7 @@ export class DevSession {
   #running: CodeThread | undefined;
   /** The thread that is loading, or else one that has the engine in memory and waits for the next save. */
   #next: CodeThread | undefined;
+  #loading = false;
   #revision = 0;
   #busy = true;
   #outdated = false;
@@ -88,6 +89,8 @@ export class DevSession {
 
   #saved(): void {
     this.#outdated = true;
+    // Code that hangs as it loads must not keep its correction waiting.
+    if (this.#loading) void this.#next?.stop();
     if (this.#busy) return;
     this.#busy = true;
     this.#outdated = false;
@@ -107,7 +110,8 @@ export class DevSession {
     const stage = (await this.#stage)!;
     const thread = (this.#next ??= this.#newThread());
     try {
-      const loading = thread.order({ type: 'load', names: this.#options.names });
+      this.#loading = true;
+      const loading = thread.order({ type: 'load', names: this.#options.names }).finally(() => (this.#loading = false));
       const [{ crds }] = await Promise.all([loading, this.#samples.read()]);
       await thread.order({ type: 'check', env: this.#environment(stage) });
       await stage.updateCrds([...crds, ...this.#samples.crds]);
@@ -118,7 +122,7 @@ export class DevSession {
     } catch (error) {
       this.#next = undefined;
       await thread.stop();
-      if (this.#stopping.signal.aborted) return;
+      if (this.#stopping.signal.aborted || this.#outdated) return;
       showProblem(messageOf(error));
       showNotice(
         `The cluster is still up${this.#running ? ', with the last code that loaded' : ''}. Save to try again`,

@@ -93,6 +93,13 @@ test('a file that was imported before it existed is picked up', async () => {
   await expect.poll(() => textOf('rude')).toBe('c:rude');
 });
 
+test('code that hangs as it loads gives way to the next save', async () => {
+  await save(folder, 'note.ts', source({ top: "console.log('hanging'); await new Promise(() => {});" }));
+  await dev.prints(/hanging/);
+  await save(folder, 'note.ts', source().replace('./lib/prefix.ts', './later/on/prefix.ts'));
+  await dev.prints(/Reloading/);
+});
+
 test("a new sample is applied, and a handler's error is shown with its place", async () => {
   await save(folder, 'samples/two.yaml', sample('two', '{ text: throw }'));
   await dev.prints(/failed +Note default\/two.*\n +no such text\n.*note\.ts:13/);
