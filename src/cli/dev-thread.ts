@@ -1,7 +1,7 @@
 // The entry of the thread in which `evenkeel dev` runs one version of the controllers.
 import { parentPort } from 'node:worker_threads';
 import { settingsOf } from '../authoring/settings.ts';
-import type { Launch, LogEntry, Order, Replies, Report } from '../dev/messages.ts';
+import type { Launch, LogEntry, Order, Replies, Report, WarmUp } from '../dev/messages.ts';
 import { crdsOf } from '../manifests/crds.ts';
 import { SetupError } from '../resource/errors.ts';
 import { Engine } from '../runtime/engine.ts';
@@ -74,10 +74,12 @@ async function obey(order: Order): Promise<Replies[Order['type']]> {
   }
 }
 
-// The engine would load these as it starts. A thread that is waiting for a save has the time now.
-await Promise.all([import('../gateway/admission/admission.ts'), import('../gateway/api/mount.ts')]);
-
-parentPort!.on('message', (order: Order) => {
+parentPort!.on('message', (order: Order | WarmUp) => {
+  if (order.type === 'warmUp') {
+    void import('../gateway/admission/admission.ts');
+    void import('../gateway/api/mount.ts');
+    return;
+  }
   obey(order).then(
     (value) => tell({ type: 'reply', value }),
     (error: unknown) => {

@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { builtPath } from '../runtime/package-files.ts';
 import { SetupError } from '../resource/errors.ts';
-import type { Activity, Order, Replies, Report } from './messages.ts';
+import type { Activity, Order, Replies, Report, WarmUp } from './messages.ts';
 
 /** A handler in an endless loop never lets its thread hear the order to stop. */
 const STOP_WITHIN_MS = 1500;
@@ -41,6 +41,11 @@ export class CodeThread {
       })
       .on('error', (error) => ended(`The code threw outside a handler. ${inspect(error)}`))
       .on('exit', (code) => ended(`The code ended its process, with exit code ${code}.`));
+  }
+
+  warmUp(): this {
+    this.#worker.postMessage({ type: 'warmUp' } satisfies WarmUp);
+    return this;
   }
 
   /** One order at a time. Rejects with a `SetupError`. */

@@ -26,6 +26,9 @@ export type Order =
   | ({ type: 'start' } & Launch)
   | { type: 'stop' };
 
+/** Sent when the thread has time to load what the engine will need. It gets no reply. */
+export type WarmUp = { type: 'warmUp' };
+
 export interface Replies {
   load: { crds: object[] };
   check: undefined;

@@ -54,6 +54,7 @@ export class DevSession {
     const [{ crds }] = await Promise.all([thread.order({ type: 'load', names }), this.#samples.read()]);
     this.#stopping.signal.throwIfAborted();
     this.#watch();
+    thread.warmUp();
     showNotice('Starting the sandbox');
     const stage = await (this.#stage = startStage({
       demos,
@@ -101,7 +102,7 @@ export class DevSession {
     this.#busy = false;
     if (this.#stopping.signal.aborted) return;
     this.#watch();
-    if (this.#imports.size > 0 || this.#samples.paths.length > 0) this.#next ??= this.#newThread();
+    if (this.#imports.size > 0 || this.#samples.paths.length > 0) this.#next ??= this.#newThread().warmUp();
     if (this.#outdated) this.#saved();
   }
 
