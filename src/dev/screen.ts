@@ -13,7 +13,7 @@ const RESULT_STYLES: Partial<Record<RunResult, Style>> = {
 };
 const LEVEL_STYLES: Record<string, Style> = { warn: 'yellow', error: 'red', fatal: 'red' };
 const WRITE_MARKS = { created: '+', changed: '~', deleted: '-' };
-const WRITES_SHOWN = 3;
+const WRITES_WIDTH = 44;
 const INDENT = ' '.repeat('00:00:00  '.length);
 
 export function showActivity(activity: Activity): void {
@@ -29,7 +29,10 @@ export function showProblem(text: string): void {
 }
 
 export function showHints(heading: string, hints: readonly Hint[], kubectl: string): void {
-  const lines = hints.flatMap((hint) => [styleText('dim', `  # ${hint.purpose}`), `  ${kubectl} ${hint.kubectl}`]);
+  const lines = hints.flatMap((hint) => [
+    styleText('dim', `  # ${hint.purpose.replace(/^./, (first) => first.toUpperCase())}`),
+    `  ${kubectl} ${hint.kubectl}`,
+  ]);
   console.log(['', styleText('bold', heading), ...lines].join('\n'));
 }
 
@@ -42,7 +45,7 @@ function runLine({ kind, key, record, failure }: Activity & { type: 'run' }): st
   const { result, reason, startedAt, durationMs, causes } = record;
   const why = [...new Set(causes.map(({ type }) => type))].join('+');
   const line = [
-    clock(startedAt),
+    clock(startedAt + durationMs),
     styleText(RESULT_STYLES[result] ?? 'dim', result.padEnd(8)),
     `${kind} ${key}`.padEnd(42),
     `${durationMs} ms`.padStart(8),
@@ -53,11 +56,10 @@ function runLine({ kind, key, record, failure }: Activity & { type: 'run' }): st
 
 function writesOf({ writes, writeCount }: RunRecord): string {
   if (writeCount === 0) return styleText('dim', 'no change');
-  const shown = writes
-    .slice(0, WRITES_SHOWN)
-    .map(({ action, ref }) =>
-      action === 'status' ? action : `${WRITE_MARKS[action]}${ref.split(/[./]/)[0]}/${ref.split('/').at(-1)}`,
-    );
+  const all = writes.map(({ action, ref }) =>
+    action === 'status' ? action : `${WRITE_MARKS[action]}${ref.split(/[./]/)[0]}/${ref.split('/').at(-1)}`,
+  );
+  const shown = all.filter((_write, index) => index === 0 || all.slice(0, index + 1).join(', ').length <= WRITES_WIDTH);
   return [...shown, ...(writeCount > shown.length ? [`${writeCount - shown.length} more`] : [])].join(', ');
 }
 
