@@ -37,7 +37,9 @@ const timeView = (route: string, text: string): string => `(async () => {
 async function measureViews(report: Report): Promise<void> {
   await using cleanup = new AsyncDisposableStack();
   const browser = cleanup.use(await launchChromium());
-  const cluster = cleanup.adopt(await startCluster({ controllers: controller }), (started) => started.stop());
+  const cluster = cleanup.adopt(await startCluster({ controllers: controller, controllerManager: false }), (started) =>
+    started.stop(),
+  );
   const engine = cluster.spawn('run', [join(import.meta.dirname, 'dashboard-controller.ts')]);
   await inParallel(OBJECTS, 32, (index) =>
     cluster.create(ConfigMap, { metadata: { name: `item-${index + 1}`, namespace } }),

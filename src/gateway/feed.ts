@@ -35,7 +35,7 @@ export class Feed implements Follower {
   readonly ledger: Ledger;
   readonly outbox: Outbox;
   /** The watches on the reconciled kind. */
-  readonly #reconciled: KindWatch[];
+  readonly reconciledWatches: KindWatch[];
   /** During a resync, the versions of each owner's children. Kept current, or it would undo the record of a new one. */
   #children: Map<string, Sighting['children']> | undefined;
   readonly #roles = new Map<KindWatch, Role>();
@@ -45,7 +45,7 @@ export class Feed implements Follower {
     const { resource, owns, anyKind } = controller;
     this.controller = controller;
     this.ledger = ledger;
-    this.#reconciled = watchesOf(resource);
+    this.reconciledWatches = watchesOf(resource);
     this.#trace = trace;
     for (const kind of [resource, ...watchedKinds(controller)]) {
       const mentions = watchedKinds(controller).filter(({ id }) => id === kind.id);
@@ -76,10 +76,6 @@ export class Feed implements Follower {
 
   get watches(): KindWatch[] {
     return [...this.#roles.keys()];
-  }
-
-  get reconciledWatches(): KindWatch[] {
-    return this.watches.filter((watch) => this.#roles.get(watch)!.reconciled);
   }
 
   fingerprintOf(key: string): Fingerprint | undefined {
@@ -120,14 +116,16 @@ export class Feed implements Follower {
   }
 
   #ownerOf(child: Fingerprint | undefined): string | undefined {
-    const key = ownerKey(child?.owner, this.controller.resource, this.#reconciled[0]!.namespaced);
+    const key = ownerKey(child?.owner, this.controller.resource, this.reconciledWatches[0]!.namespaced);
     return key !== undefined && this.#watchCovering(key) ? key : undefined;
   }
 
   /** The watch on the reconciled kind that would see this key. Keys outside the watched namespaces have none. */
   #watchCovering(key: string): KindWatch | undefined {
     const { namespace } = parseKey(key);
-    return this.#reconciled.find((watch) => !watch.namespaced || !watch.namespace || watch.namespace === namespace);
+    return this.reconciledWatches.find(
+      (watch) => !watch.namespaced || !watch.namespace || watch.namespace === namespace,
+    );
   }
 
   #noteChild(owner: string | undefined, ref: string, version: string): void {

@@ -22,6 +22,7 @@ import type { Traces } from '../telemetry/traces.ts';
 import { type FinishedRun, Worker } from '../worker/worker.ts';
 import { clusterIdOf } from './cluster-id.ts';
 import { homeNamespace } from './home-namespace.ts';
+import { builtPath } from './package-files.ts';
 
 export interface EngineOptions {
   controllers: readonly Controller[];
@@ -154,7 +155,7 @@ export class Engine {
       });
       if (gateway) {
         const shared = { kube, access, log: this.#log };
-        mountDashboard(this.#server, { ...shared, gateway, redis });
+        mountDashboard(this.#server, { ...shared, gateway, redis, pageFolder: builtPath('dashboard') });
         const queueIsOpen = (): boolean => this.#queueIsOpen;
         void this.#server.register(eventRoute, {
           ...shared,

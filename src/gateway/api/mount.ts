@@ -10,6 +10,8 @@ export interface ApiOptions {
   kube: KubeClient;
   redis: RedisConnection;
   access: Access;
+  /** Where the built page is. */
+  pageFolder: string;
   log: Logger;
 }
 
@@ -26,7 +28,9 @@ export function mountDashboard(server: FastifyInstance, options: ApiOptions): vo
   server.get('/api/*', { onRequest: [access.require('read'), api] }, handedOver);
   server.post('/api/*', { onRequest: [access.require('act'), api] }, handedOver);
 
-  const page = lazily(async () => (await import('./page.ts')).createPage(), { 'content-security-policy': POLICY });
+  const page = lazily(async () => (await import('./page.ts')).createPage(options.pageFolder), {
+    'content-security-policy': POLICY,
+  });
   for (const path of ['/', '/assets/*']) server.get(path, { onRequest: page }, handedOver);
   mountRawQueues(server, options);
 }

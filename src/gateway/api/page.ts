@@ -1,11 +1,8 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import fastifyStatic from '@fastify/static';
 import Fastify, { type FastifyInstance } from 'fastify';
 
 /** The built page. It is the same for everybody and holds no data, so it needs no token: it is where one signs in. */
-export function createPage(): FastifyInstance {
-  const root = join(dirname(createRequire(import.meta.url).resolve('evenkeel/package.json')), 'dist', 'dashboard');
+export function createPage(root: string): FastifyInstance {
   const page = Fastify();
   void page.register(fastifyStatic, { root });
   return page;
