@@ -14,7 +14,7 @@ test.for(allCommands().map((command) => [command.name(), command] as const))(
     const own = sections.filter(({ heading }) => heading.includes(`\`${name}\``));
     expect(own).not.toEqual([]);
     const rows = own.flatMap(({ text }) => [...text.matchAll(/^\| `(--[\w-]+)`[^|]*\|([^|]*)\|.*/gm)]);
-    expect(rows.map(([, flag]) => flag).toSorted()).toEqual(options.map(({ long }) => long).toSorted());
+    expect(rows.map(([, flag]) => flag!).toSorted()).toEqual(options.map(({ long }) => long!).toSorted());
 
     for (const { long, short, envVar, defaultValue, defaultValueDescription } of options) {
       const [row, , second] = rows.find(([, flag]) => flag === long)!;

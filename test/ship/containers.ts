@@ -44,7 +44,12 @@ const places = {
   'valkey:6379': `127.0.0.1:${valkeyPort}`,
   '"https://kubernetes:6443"': `"https://127.0.0.1:${apiPort}","tls-server-name":"kubernetes"`,
 };
-const anyPlace = new RegExp(Object.keys(places).map(RegExp.escape).join('|'), 'g');
+const anyPlace = new RegExp(
+  Object.keys(places)
+    .map((place) => RegExp.escape(place))
+    .join('|'),
+  'g',
+);
 /** Moves a container's paths into the scratch folder, and its addresses to loopback. */
 const moved = (text: string) => text.replaceAll(anyPlace, (place) => places[place]);
 

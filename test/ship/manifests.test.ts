@@ -21,7 +21,7 @@ function install(choices: Partial<InstallChoices>) {
     find,
     container: (part: string) => find('Deployment', part).spec.template.spec.containers[0],
     /** As `VERB RESOURCE PLACE`. */
-    rights: (part: string) =>
+    rights: (part: string): string[] =>
       objects
         .filter(({ rules, metadata }) => rules && metadata.name === `home:${part}`)
         .flatMap(({ rules, metadata }) =>
