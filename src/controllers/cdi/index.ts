@@ -1,4 +1,5 @@
 import { defineController, waiting } from 'evenkeel';
+import { disownCrds } from './crds/install.ts';
 import { install } from './install.ts';
 import { claimMarker, FINALIZER, hasFinalizer, isActive } from './marker.ts';
 import { Pass } from './pass.ts';
@@ -22,9 +23,14 @@ export default defineController({
   every: '60s',
 
   async reconcile(cdi, ctx) {
+    const pass = new Pass(cdi.metadata, ctx);
     const obstacle = await claimMarker(cdi, ctx);
-    if (obstacle) return obstacle;
-    if (isActive(cdi.status)) return install(new Pass(cdi.metadata, ctx), cdi);
+    if (obstacle) {
+      // A foreground delete would collect them before the finalizer could act.
+      await disownCrds(pass);
+      return obstacle;
+    }
+    if (isActive(cdi.status)) return install(pass, cdi);
 
     // The phase brings the finalizer, and nothing is installed without that.
     const version = ctx.settings.OPERATOR_VERSION;

@@ -33,12 +33,13 @@ const CONTROLLER_GRACE_MS = 120_000;
 export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): Promise<Result> {
   // The garbage collector is still taking this resource off its objects, after which they are not ours to remove.
   if (hasFinalizer(cdi.metadata, 'orphan')) return waiting({ reason: 'Deleting' });
+  const pass = new Pass(cdi.metadata, ctx);
+  // A resource that has lost the marker looks like an extra, and may still own the CRDs.
+  await disownCrds(pass);
   const marker = await ctx.get(ConfigMap, markerName(ctx));
   const isExtra = marker ? !ctx.owns(marker) : ctx.status.phase === 'Error';
   if (isExtra) return done();
 
-  const pass = new Pass(cdi.metadata, ctx);
-  await disownCrds(pass);
   const removesWorkloads = isRecord(cdi.spec) && cdi.spec.uninstallStrategy === 'RemoveWorkloads';
   const begun = ctx.status.phase === 'Deleting' || ctx.status.phase === 'Deleted';
   const volumes = removesWorkloads || begun ? [] : await usersVolumes(ctx);

@@ -110,4 +110,27 @@ export function deletionScenarios(world: World) {
       expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
     }
   });
+
+  test('a resource that has lost the marker is taken off an unlabelled CRD, while it waits and when it goes', async () => {
+    const { cluster } = world;
+    const crd = { name: 'datavolumes.cdi.kubevirt.io' };
+    const settings = { CDI_NAMESPACE: await cluster.namespace() };
+    await world.halt();
+    await cluster.create(ConfigMap, { metadata: { name: 'cdi-config', namespace: settings.CDI_NAMESPACE } });
+    const stranded = await world.create(world.name, { finalizers: ['operator.cdi.kubevirt.io'] }, {});
+    const owned = { metadata: { labels: null, ownerReferences: [controllerReference(stranded)] } };
+
+    await cluster.patch(CustomResourceDefinition, crd, owned);
+    await world.run(settings);
+    await world.degraded('OrphansExist');
+    expect((await world.get(CustomResourceDefinition, crd)).metadata.ownerReferences).toBeUndefined();
+
+    await world.halt();
+    await cluster.patch(CustomResourceDefinition, crd, owned);
+    await cluster.delete(CDI, world);
+    await world.run(settings);
+    await world.gone(CDI, world);
+    const { metadata } = await world.get(CustomResourceDefinition, crd);
+    expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
+  });
 }

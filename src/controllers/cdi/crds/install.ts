@@ -71,8 +71,10 @@ async function moveToStorageVersion(pass: Pass, { kind, manifest }: OperandCrd):
 /** Upstream's operator makes the CDI resource their owner, so deleting it would take every disk along. */
 export async function disownCrds(pass: Pass): Promise<void> {
   const isCdi = ({ kind }: { kind: string }): boolean => kind === CDI.kind;
-  for (const crd of await installedCrds(pass)) {
-    if (!crd.metadata.ownerReferences?.some(isCdi)) continue;
+  // Labelled or not: the garbage collector goes by the owner alone.
+  for (const name of operandKinds.map(crdNameOf)) {
+    const crd = await pass.find(CustomResourceDefinition, { name });
+    if (!crd?.metadata.ownerReferences?.some(isCdi)) continue;
     await pass.ctx.update(CustomResourceDefinition, crd.metadata, ({ metadata }) => {
       metadata.ownerReferences = metadata.ownerReferences?.filter((owner) => !isCdi(owner));
     });
@@ -81,12 +83,10 @@ export async function disownCrds(pass: Pass): Promise<void> {
 
 /** With them go all DataVolumes, and the disks that those own. */
 export async function deleteCrds(pass: Pass): Promise<void> {
-  for (const crd of await installedCrds(pass)) await pass.delete(CustomResourceDefinition, crd, { foreign: true });
-}
-
-async function installedCrds(pass: Pass): Promise<LiveCrd[]> {
   const names = operandKinds.map(crdNameOf);
-  return (await pass.installed(CustomResourceDefinition)).filter(({ metadata }) => names.includes(metadata.name));
+  for (const crd of await pass.installed(CustomResourceDefinition)) {
+    if (names.includes(crd.metadata.name)) await pass.delete(CustomResourceDefinition, crd, { foreign: true });
+  }
 }
 
 /** A CRD without the label was put there by somebody else, and is used as found. */
