@@ -69,6 +69,11 @@ describe('a kustomization', () => {
     },
   );
 
+  test.for(['\u0085', '\u2028', '\u2029'])('cannot hide a field behind a comment and line break %#', async (end) => {
+    const beside = { '../../beside/kustomization.yaml': 'resources: [map.yaml]', '../../beside/map.yaml': MAP };
+    await expect(render(`# Mine${end}resources: [../../beside]\n`, beside)).rejects.toThrow('a Unicode line break');
+  });
+
   test('is checked when another one names it', async () => {
     const inner = { 'inner/Kustomization': 'resources: [../link]' };
     await expect(render('resources: [inner]', inner)).rejects.toThrow(

@@ -79,7 +79,10 @@ export async function checkedInputs(root: string, directory: string): Promise<st
 
 async function pathsIn(file: string): Promise<string[]> {
   if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error(`it is larger than ${MAX_FILE_BYTES / 1024} KiB`);
-  const [document] = await parseYaml(await readFile(file, 'utf8'));
+  const text = await readFile(file, 'utf8');
+  // For kustomize alone these end a comment, so it would read fields that were not checked.
+  if (/[\u0085\u2028\u2029]/.test(text)) throw new Error('it holds a Unicode line break. Use plain ones');
+  const [document] = await parseYaml(text);
   const found = kustomizationSchema.parse(document ?? {});
   const generated = [found.configMapGenerator, found.secretGenerator].flatMap((list) => list ?? []);
   return [
