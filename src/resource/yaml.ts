@@ -97,12 +97,15 @@ function valueOf(node: Yaml.ParsedNode | null, reading: Reading, anchors: Anchor
     return structuredClone(value);
   }
   const budgetBefore = reading.budget;
+  if (node.anchor) anchors.delete(node.anchor);
   reading.budget -= yaml.isScalar(node) ? 1 + node.source.length : 1;
   let value: unknown;
   if (yaml.isScalar(node)) value = scalarValue(node, reading);
   else if (yaml.isSeq(node)) value = node.items.map((item) => valueOf(item, reading, anchors));
   else value = mapValue(node, reading, anchors);
-  if (node.anchor) anchors.set(node.anchor, { value, cost: budgetBefore - reading.budget });
+  // An anchor of the same name within this node stands later in the text, and so wins.
+  if (node.anchor && !anchors.has(node.anchor))
+    anchors.set(node.anchor, { value, cost: budgetBefore - reading.budget });
   return value;
 }
 

@@ -73,3 +73,8 @@ test.each(['*hunter2', '!hunter2', '"hunter2', 'hunter2: x', '@hunter2', '{{ hun
     expect(error.stack).not.toContain('hunter2');
   },
 );
+
+test('an alias means the latest anchor of its name, also one within the first', async () => {
+  const [document] = await parseYaml('a: &x { b: &x 1 }\nc: *x\nd: &x 2\ne: *x');
+  expect(document).toEqual({ a: { b: 1 }, c: 1, d: 2, e: 2 });
+});
