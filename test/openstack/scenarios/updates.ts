@@ -1,11 +1,15 @@
 import { Pod } from 'evenkeel';
 import { beforeAll, test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
-import { BROKERS_READY, OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
+import {
+  BROKERS_READY,
+  OpenStackControlPlane,
+  VERSION_READY,
+} from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK } from '../../../src/controllers/openstack/version/resource.ts';
 import { releaseSettings } from '../../../src/demo/openstack/samples.ts';
-import { OK, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+import { FAILED, OK, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 
 const versionOf = (site: Site, test: (version: any) => unknown) => site.waitFor(OpenStackVersion, 'openstack', test);
 const deployed = (site: Site, release: string) => versionOf(site, ({ status }) => status?.deployedVersion === release);
@@ -15,16 +19,17 @@ const retarget = (site: Site, metadata = {}) =>
 const stages = (version: any) => ['MinorUpdateRabbitMQ', 'MinorUpdateControlplane'].map((type) => state(version, type));
 
 export function updateScenarios(world: World) {
-  let sites: Record<'whole' | 'disabled' | 'empty' | 'custom', Site>;
+  let sites: Record<'whole' | 'disabled' | 'empty' | 'custom' | 'lost', Site>;
 
   beforeAll(async () => {
-    const [whole, disabled, empty, custom] = await Promise.all([
+    const [whole, disabled, empty, custom, lost] = await Promise.all([
       world.readySite(WITH_KEYSTONE),
       world.readySite({ rabbitmq: { enabled: false, templates: { rabbitmq: {} } } }),
       world.readySite({ rabbitmq: {} }),
       world.readySite(),
+      world.readySite(),
     ]);
-    sites = { whole, disabled, empty, custom };
+    sites = { whole, disabled, empty, custom, lost };
     await Promise.all(Object.values(sites).map((site) => deployed(site, 'A')));
     await world.operate(releaseSettings('B'));
   });
@@ -63,6 +68,21 @@ export function updateScenarios(world: World) {
     expect(status.conditions.map(({ type }: any) => type)).toEqual(['Ready', 'Initialized']);
     expect(Object.keys(status.containerImageVersionDefaults)).toEqual(['A', 'B']);
     await site.cluster.assertQuiet(OpenStackVersion, site.plane);
+  });
+
+  test.concurrent('a target that is left out, or a version that is lost, starts no update', async ({ expect }) => {
+    const site = sites.lost;
+    await site.patch(OpenStackVersion, 'openstack', { spec: { targetVersion: null } });
+    expect((await site.get(OpenStackVersion)).spec.targetVersion).toBe('A');
+
+    await site.cluster.delete(OpenStackVersion, site.plane);
+    await site.patch(OpenStackVersion, 'openstack', { metadata: { finalizers: null } });
+    await site.until(VERSION_READY, FAILED, 'updates release A to B');
+    expect(await site.names(OpenStackVersion)).toEqual([]);
+    expect((await site.get(RabbitMq, 'rabbitmq')).spec.containerImage).toMatch(/:A$/);
+
+    await site.create(OpenStackVersion, 'openstack', { spec: {} });
+    await deployed(site, 'B');
   });
 
   test.concurrent.for(['disabled', 'empty'] as const)(

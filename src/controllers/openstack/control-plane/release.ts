@@ -2,7 +2,7 @@
 import { controllerReference, findCondition, ReconcileError } from 'evenkeel';
 import { holds } from '../conditions.ts';
 import { IMAGE_VARIABLES, type ImageName } from '../settings.ts';
-import { blocked, ready, type Verdict } from '../verdicts.ts';
+import { blocked, faulty, ready, type Verdict } from '../verdicts.ts';
 import { OpenStackVersion, type Version } from '../version/resource.ts';
 import { reportAdoption } from './children.ts';
 import type { PlaneContext } from './relations.ts';
@@ -12,6 +12,12 @@ import type { Plane } from './resource.ts';
 export async function ensureVersion(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
   const { name } = plane.metadata;
   const targetVersion = ctx.settings.OPENSTACK_RELEASE_VERSION;
+  const deployed = plane.status?.deployedVersion;
+  // A new version would start an update that nobody asked for.
+  if (!version && deployed && deployed !== targetVersion) {
+    const risk = `Creating it updates release ${deployed} to ${targetVersion}, which may wipe the brokers' storage`;
+    return faulty(`OpenStackVersion ${name} is missing. ${risk}`, 10);
+  }
   if (!version) await ctx.apply(OpenStackVersion, { metadata: { name }, spec: { targetVersion } });
   else if (!ctx.owns(version) || !version.spec.targetVersion) await adoptVersion(plane, version, ctx);
 
@@ -31,7 +37,7 @@ async function adoptVersion(plane: Plane, version: Version, ctx: PlaneContext): 
       throw new ReconcileError({ reason: 'NotOwned', message: `OpenStackVersion ${metadata.name} has another owner` });
     }
     metadata.ownerReferences = [...others, controllerReference(plane)];
-    spec.targetVersion ||= ctx.settings.OPENSTACK_RELEASE_VERSION;
+    spec.targetVersion ||= plane.status?.deployedVersion || ctx.settings.OPENSTACK_RELEASE_VERSION;
   });
   if (!ctx.owns(version)) reportAdoption(ctx, OpenStackVersion, version.metadata.name);
 }

@@ -6,8 +6,9 @@ import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version } from './resource.ts'
 
 type Review = AdmissionContext<typeof OpenStackVersion, never, Settings>;
 
-export function mutate(version: Draft<typeof OpenStackVersion>, { settings }: Review): void {
-  (version.spec ??= {}).targetVersion ||= settings.OPENSTACK_RELEASE_VERSION;
+/** Leaving the target out, as `kubectl replace` with the first manifest does, starts no update. */
+export function mutate(version: Draft<typeof OpenStackVersion>, { old, settings }: Review): void {
+  (version.spec ??= {}).targetVersion ||= old?.spec.targetVersion || settings.OPENSTACK_RELEASE_VERSION;
 }
 
 export async function validate(version: Version, ctx: Review): Promise<void> {
