@@ -9,16 +9,17 @@ import { noticesFor } from './notices.mjs';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 /**
- * client-node's kubeconfig reader imports every generated API class and uses none of them.
+ * client-node's kubeconfig reader imports two names from an index of every generated API class.
  * @type {import('esbuild').Plugin}
  */
 const dropUnusedApis = {
   name: 'drop-unused-apis',
   setup(esbuild) {
-    esbuild.onResolve({ filter: /^\./ }, async ({ path, resolveDir, kind, pluginData }) => {
-      if (pluginData || !resolveDir.includes('@kubernetes')) return undefined;
-      return { ...(await esbuild.resolve(path, { resolveDir, kind, pluginData: true })), sideEffects: false };
-    });
+    esbuild.onLoad({ filter: /@kubernetes.client-node.dist.gen.index\.js$/ }, () => ({
+      contents: `
+        export { createConfiguration } from './configuration.js';
+        export { ServerConfiguration } from './servers.js';`,
+    }));
   },
 };
 
@@ -37,6 +38,10 @@ const engine = await build({
   format: 'esm',
   platform: 'node',
   target: 'node24',
+  // Node keeps a module's text in memory. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
   mainFields: ['module', 'main'],
   // Authors' schemas and ours must come from one zod. The others are large, seldom loaded, and read files of their own.
   external: ['zod', '@opentelemetry/sdk-node', '@bull-board/*'],
