@@ -9,8 +9,8 @@ import { createLogger } from '../runtime/logger.ts';
 import { type LoadedCode, loadControllers } from './load.ts';
 
 const HOST = '127.0.0.1';
-/** Long enough for a laptop that is busy with a build. */
-const LEASE_MS = 10_000;
+/** Long enough for a laptop that is busy with a build. A run that dies with its thread waits this out. */
+const LEASE_MS = 4000;
 
 let code: LoadedCode;
 let engine: Engine | undefined;

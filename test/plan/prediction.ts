@@ -8,8 +8,10 @@ import { createLogger } from '../../src/runtime/logger.ts';
 
 export type Snapshot = Map<string, KubeObject>;
 
-export async function planFor(cluster: TestCluster, controllers: Controller[], env = {}, namespaces?: string[]) {
-  return makePlan({ controllers, kube: cluster.kube, env, namespaces, log: await createLogger({ level: 'silent' }) });
+const log = await createLogger({ level: 'silent' });
+
+export function planFor(cluster: TestCluster, controllers: Controller[], env = {}, namespaces?: string[]) {
+  return makePlan({ controllers, kube: cluster.kube, env, namespaces, log });
 }
 
 export const changesIn = (plan: Plan) => plan.runs.flatMap(({ changes }) => changes);
