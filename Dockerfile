@@ -10,7 +10,7 @@ COPY src src
 RUN node scripts/build.mjs --no-types
 # These are dependencies only for their types. Their code is in dist/.
 RUN npm pkg delete dependencies.@kubernetes/client-node dependencies.fastify dependencies.pino dependencies.undici \
-  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+  && npm prune --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund
 
 FROM docker.io/library/node:24-slim
 WORKDIR /app

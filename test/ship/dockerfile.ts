@@ -13,6 +13,7 @@ export async function replayDockerfile(folder: string) {
   const context = (await readFile(packagePath('.dockerignore'), 'utf8')).match(/(?<=^!).*/gm)!;
   const text = (await readFile(packagePath('Dockerfile'), 'utf8')).replaceAll('\\\n', '');
   const image = { root: '', workdir: '/', user: 'root', entrypoint: [] as string[] };
+  const env = { ...process.env, npm_config_prefer_offline: 'true' };
   const inside = (path: string) => join(image.root, resolve(image.workdir, path));
 
   async function copy(words: string[]) {
@@ -37,7 +38,7 @@ export async function replayDockerfile(folder: string) {
       image.workdir = words[0]!;
       await mkdir(inside('.'), { recursive: true });
     } else if (instruction === 'COPY') await copy(words);
-    else if (instruction === 'RUN') await run('sh', ['-c', words.join(' ')], { cwd: inside('.') });
+    else if (instruction === 'RUN') await run('sh', ['-c', words.join(' ')], { cwd: inside('.'), env });
     else if (instruction === 'USER') image.user = words[0]!;
     else if (instruction === 'ENTRYPOINT') image.entrypoint = JSON.parse(words.join(' '));
     else assert.match(instruction!, /^(EXPOSE|CMD)$/);
