@@ -25,8 +25,8 @@ test.each(['', '-', '5', '1d', '1h 30m', ' 1h', '1h30', '.s', '1e3s', '1H', '--1
   (text) => expect(parseGoDuration(text)).toBeUndefined(),
 );
 
-test('reads back what it prints', () => {
-  fc.assert(
+test('reads back what it prints', async () => {
+  await fc.assert(
     fc.property(fc.integer({ min: -5e11, max: 5e11 }), (ms) => {
       expect(parseGoDuration(formatGoDuration(ms))).toBeCloseTo(ms, 3);
     }),
