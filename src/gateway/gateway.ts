@@ -2,9 +2,10 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { KubeClient } from '../kube/client.ts';
 import type { Kind } from '../resource/kind.ts';
+import { PAUSES_CONFIG_MAP } from '../resource/ownership.ts';
 import { Feed, type FeedOptions } from './feed.ts';
 import { KindWatch } from './kind-watch.ts';
-import { type Pauses, PAUSES_CONFIG_MAP } from './pauses.ts';
+import type { Pauses } from './pauses.ts';
 
 export interface GatewayOptions extends Pick<FeedOptions, 'pauses' | 'trace'> {
   controllers: readonly Pick<FeedOptions, 'controller' | 'ledger' | 'member'>[];

@@ -1,5 +1,4 @@
 import type { Logger } from 'pino';
-import type { Controller, PolicyRule } from '../authoring/controller.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listAndWatch, type WatchState } from '../kube/list-watch.ts';
 import type { PauseState } from '../queue/records.ts';
@@ -7,23 +6,7 @@ import { ConfigMap } from '../resource/builtin.ts';
 import { ifAbsent } from '../resource/errors.ts';
 import type { ObjectOf } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
-
-export const PAUSES_CONFIG_MAP = 'evenkeel-pauses';
-
-/** What a gateway needs in its own namespace to pause controllers. An apply names what it creates, so `create` can be limited too. */
-export const pauseRules: readonly PolicyRule[] = [
-  {
-    apiGroups: [''],
-    resources: ['configmaps'],
-    resourceNames: [PAUSES_CONFIG_MAP],
-    verbs: ['list', 'watch', 'create', 'patch'],
-  },
-];
-
-/** What a gateway needs on the reconciled kind to show an object's conditions and to pause it. */
-export function objectActionRules({ resource }: Pick<Controller, 'resource'>): PolicyRule[] {
-  return [{ apiGroups: [resource.group], resources: [resource.plural], verbs: ['get', 'patch'] }];
-}
+import { PAUSES_CONFIG_MAP } from '../resource/ownership.ts';
 
 export interface PausesOptions {
   kube: KubeClient;

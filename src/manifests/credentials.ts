@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { PolicyRule } from '../authoring/controller.ts';
-import { MANAGED_BY } from '../gateway/admission/configurations.ts';
-import { applyOver } from '../gateway/admission/registration.ts';
+import { applyOver } from '../kube/apply-over.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Secret } from '../resource/builtin.ts';
 import { hasStatus } from '../resource/errors.ts';
 import type { ObjectOf } from '../resource/kind.ts';
+import { MANAGED_BY } from '../resource/ownership.ts';
 
 export const CREDENTIALS_SECRET = 'evenkeel';
 export const CREDENTIALS = ['EVENKEEL_TOKEN', 'EVENKEEL_READ_TOKEN', 'REDIS_PASSWORD'] as const;

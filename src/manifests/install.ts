@@ -1,7 +1,7 @@
 import type { Controller } from '../authoring/controller.ts';
-import { webhookConfigurations } from '../gateway/admission/configurations.ts';
 import { Namespace } from '../resource/builtin.ts';
 import { toWire } from '../resource/merge-patch.ts';
+import { webhookConfigurations } from '../webhooks/configurations.ts';
 import { type InstallObject, labelsOf, type Layout } from './layout.ts';
 import { networkPolicies, services } from './network.ts';
 import { accounts } from './rbac.ts';

@@ -1,10 +1,10 @@
 import type { Controller } from '../authoring/controller.ts';
-import { MANAGED_BY } from '../gateway/admission/configurations.ts';
-import { type Install, installOf } from '../gateway/admission/install.ts';
-import { webhooksOf } from '../gateway/admission/webhooks.ts';
 import { ClusterRoleBinding } from '../resource/builtin.ts';
 import { SetupError } from '../resource/errors.ts';
 import type { BodyOf, Kind } from '../resource/kind.ts';
+import { MANAGED_BY } from '../resource/ownership.ts';
+import { type Install, installOf } from '../webhooks/install.ts';
+import { webhooksOf } from '../webhooks/webhooks.ts';
 
 export interface InstallChoices {
   controllers: readonly Controller[];

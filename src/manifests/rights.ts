@@ -1,9 +1,9 @@
 // What each role asks of the API server, worked out from the controllers' definitions.
 import { type Controller, declaredKinds, isQueued, type PolicyRule, watchedKinds } from '../authoring/controller.ts';
-import { webhookRules } from '../gateway/admission/install.ts';
-import { objectActionRules, pauseRules } from '../gateway/pauses.ts';
 import * as builtIn from '../resource/builtin.ts';
 import type { Kind } from '../resource/kind.ts';
+import { PAUSES_CONFIG_MAP } from '../resource/ownership.ts';
+import { webhookRules } from '../webhooks/install.ts';
 import { credentialRules } from './credentials.ts';
 import type { Layout } from './layout.ts';
 
@@ -16,6 +16,21 @@ export interface Right {
 const READ = ['get', 'list'];
 /** Ties the queue to this cluster. */
 const CLUSTER_ID: Right = { rule: { ...on(builtIn.Namespace, ['get']), resourceNames: ['kube-system'] } };
+
+/** What a gateway needs in its own namespace to pause controllers. An apply names what it creates, so `create` can be limited too. */
+export const pauseRules: readonly PolicyRule[] = [
+  {
+    apiGroups: [''],
+    resources: ['configmaps'],
+    resourceNames: [PAUSES_CONFIG_MAP],
+    verbs: ['list', 'watch', 'create', 'patch'],
+  },
+];
+
+/** What a gateway needs on the reconciled kind to show an object's conditions and to pause it. */
+export function objectActionRules({ resource }: Pick<Controller, 'resource'>): PolicyRule[] {
+  return [{ apiGroups: [resource.group], resources: [resource.plural], verbs: ['get', 'patch'] }];
+}
 
 export function gatewayRights(layout: Layout): Right[] {
   const { controllers, home, webhooks } = layout;

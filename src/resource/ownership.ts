@@ -11,6 +11,10 @@ export const CHILDREN_FINALIZER = 'evenkeel.dev/children';
 export const CHILDREN_ANNOTATION = 'evenkeel.dev/children';
 /** `"true"` on an object keeps every handler away from it. */
 export const PAUSED_ANNOTATION = 'evenkeel.dev/paused';
+/** In an install's own namespace. It says which controllers are paused. */
+export const PAUSES_CONFIG_MAP = 'evenkeel-pauses';
+/** On the objects of the install itself. */
+export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'evenkeel' };
 
 const DATA_KINDS = new Set([
   'CustomResourceDefinition.apiextensions.k8s.io',

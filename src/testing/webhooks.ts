@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { WebhookOptions } from '../gateway/admission/admission.ts';
-import { configurationKinds, MANAGED_BY } from '../gateway/admission/configurations.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ConfigMap } from '../resource/builtin.ts';
 import { messageOf } from '../resource/errors.ts';
+import { MANAGED_BY } from '../resource/ownership.ts';
+import { configurationKinds } from '../webhooks/configurations.ts';
 import { until } from './wait.ts';
 
 /** For a sandbox's API server, on a free port. */

@@ -1,4 +1,5 @@
 import type { ApplyOptions, ApplyResult } from '../authoring/context.ts';
+import { ONLY_IF_ABSENT } from '../kube/apply-over.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { digest } from '../resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
@@ -20,9 +21,6 @@ import type { Subject } from './subject.ts';
 import { takeOverFields } from './take-over.ts';
 
 type Desired = { metadata: ObjectName & Partial<Metadata> } & Record<string, unknown>;
-
-/** No object has this version, so an apply that carries it creates the object or gets a conflict. It never adopts. */
-const ONLY_IF_ABSENT = '1';
 
 export function managerOf(controllerName: string): string {
   return `evenkeel-${controllerName}`;

@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
-import { connect } from 'node:tls';
 import { setTimeout } from 'node:timers/promises';
+import { connect } from 'node:tls';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -21,9 +21,9 @@ import {
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { renewed } from '../../src/gateway/admission/certificates.ts';
-import { webhookConfigurations } from '../../src/gateway/admission/configurations.ts';
-import { installOf, webhookRules } from '../../src/gateway/admission/install.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
+import { webhookConfigurations } from '../../src/webhooks/configurations.ts';
+import { installOf, webhookRules } from '../../src/webhooks/install.ts';
 import { Gadget, registered } from './fixtures.ts';
 
 const sizing = (size: number) =>

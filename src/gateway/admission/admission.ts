@@ -9,13 +9,13 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { Ledger } from '../../queue/ledger.ts';
 import { backoffMs } from '../../resource/backoff.ts';
 import { hasStatus, messageOf, SetupError } from '../../resource/errors.ts';
+import { webhookConfigurations } from '../../webhooks/configurations.ts';
+import { type Install, installOf, type InstallOptions } from '../../webhooks/install.ts';
+import { webhooksOf } from '../../webhooks/webhooks.ts';
 import { certificateFiles, type IdentitySource, sharedSecret } from './certificates.ts';
-import { webhookConfigurations } from './configurations.ts';
 import { Hints } from './hints.ts';
-import { type Install, installOf, type InstallOptions } from './install.ts';
 import { Registration } from './registration.ts';
 import { createWebhookServer, present } from './server.ts';
-import { webhooksOf } from './webhooks.ts';
 
 export interface WebhookOptions extends Omit<InstallOptions, 'namespaces'> {
   /** Where to listen. Port 0 in the endpoint's URL stands for the port that this gives. */

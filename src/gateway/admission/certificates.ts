@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { applyOver } from '../../kube/apply-over.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { updateBundle } from '../../pki/bundle.ts';
 import { isIssuedBy, type KeyPair, readCertificates, readKeyPair } from '../../pki/certificate.ts';
@@ -9,9 +10,9 @@ import { Secret } from '../../resource/builtin.ts';
 import { toMilliseconds } from '../../resource/duration.ts';
 import { messageOf, SetupError } from '../../resource/errors.ts';
 import type { ObjectOf } from '../../resource/kind.ts';
-import { MANAGED_BY } from './configurations.ts';
-import { hostOf, type Install } from './install.ts';
-import { applyOver, isOurs } from './registration.ts';
+import { MANAGED_BY } from '../../resource/ownership.ts';
+import { hostOf, type Install } from '../../webhooks/install.ts';
+import { isOurs } from './registration.ts';
 
 export interface Identity extends KeyPair {
   /** What the API server should trust. `undefined` leaves that to somebody else. */

@@ -2,9 +2,9 @@ import type { AdmissionContext, UserInfo } from '../../authoring/admission.ts';
 import type { Kind } from '../../resource/kind.ts';
 import type { KubeObject } from '../../resource/object.ts';
 import { fitted } from '../../resource/validate.ts';
+import type { Operation } from '../../webhooks/webhooks.ts';
 import { type CallEnvironment, HandlerCall } from '../handler-call.ts';
 import type { AdmissionRequest } from './request.ts';
-import type { Operation } from './webhooks.ts';
 
 export interface Verdict {
   allowed: boolean;

@@ -1,7 +1,7 @@
 import type { Ledger } from '../../queue/ledger.ts';
 import { type Kind, refOf } from '../../resource/kind.ts';
 import { keyOf, plausibleName } from '../../resource/object.ts';
-import { sameContent } from './changes.ts';
+import { sameContent } from '../../webhooks/changes.ts';
 import type { AdmissionRequest } from './request.ts';
 
 /** For each controller in each gateway. Past it hints are dropped, which loses nothing but the name of who asked. */

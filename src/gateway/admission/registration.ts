@@ -1,8 +1,10 @@
+import { applyOver } from '../../kube/apply-over.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, SetupError } from '../../resource/errors.ts';
 import type { Kind } from '../../resource/kind.ts';
-import type { KubeObject, Manifest } from '../../resource/object.ts';
-import { type Configuration, configurationKinds, DEFINITION, type Entry, MANAGED_BY } from './configurations.ts';
+import type { KubeObject } from '../../resource/object.ts';
+import { MANAGED_BY } from '../../resource/ownership.ts';
+import { type Configuration, configurationKinds, DEFINITION, type Entry } from '../../webhooks/configurations.ts';
 
 type Stored = KubeObject<{ webhooks?: Entry[] }>;
 
@@ -11,18 +13,6 @@ const YIELD_MS = 10 * 60_000;
 
 export function isOurs({ metadata }: KubeObject): boolean {
   return Object.entries(MANAGED_BY).every(([label, value]) => metadata.labels?.[label] === value);
-}
-
-/** Fails with a conflict unless the object is still `stored`. Version 1 is never current, so it can only create. */
-export async function applyOver(
-  kube: KubeClient,
-  kind: Kind,
-  stored: KubeObject | undefined,
-  manifest: Manifest,
-): Promise<KubeObject> {
-  const { uid, resourceVersion = '1' } = stored?.metadata ?? {};
-  const conditional = { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
-  return (await kube.apply(kind, conditional)).object;
 }
 
 /** Keeps one webhook configuration in the cluster. Of gateways whose definitions differ, the last to start has its way. */

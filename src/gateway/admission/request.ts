@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { UserInfo } from '../../authoring/admission.ts';
 import { describeIssues } from '../../resource/errors.ts';
 import { isRecord, type KubeObject } from '../../resource/object.ts';
-import type { Operation, Webhook } from './webhooks.ts';
+import type { Operation, Webhook } from '../../webhooks/webhooks.ts';
 
 export interface AdmissionRequest {
   uid: string;

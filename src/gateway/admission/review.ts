@@ -1,12 +1,12 @@
 import type { z } from 'zod';
 import { fieldPath, ReconcileError } from '../../resource/errors.ts';
 import { fitted } from '../../resource/validate.ts';
+import { changesOnlyFinalizers, sameBody } from '../../webhooks/changes.ts';
+import type { Stage } from '../../webhooks/webhooks.ts';
 import type { CallEnvironment } from '../handler-call.ts';
-import { changesOnlyFinalizers, sameBody } from './changes.ts';
 import { ReviewContext, type Verdict } from './context.ts';
 import { draftOf, patchTo } from './draft.ts';
 import type { AdmissionRequest } from './request.ts';
-import type { Stage } from './webhooks.ts';
 
 /** The rest is for the reply to arrive, as an API server that gives up may let the request through. */
 const SHARE_OF_TIMEOUT = 0.9;

@@ -1,11 +1,11 @@
 import type { Server } from 'node:https';
 import Fastify, { type FastifyInstance } from 'fastify';
 import type { KeyPair } from '../../pki/certificate.ts';
+import type { Webhook } from '../../webhooks/webhooks.ts';
 import type { CallEnvironment } from '../handler-call.ts';
 import { MAX_BODY_BYTES, parseJson } from '../json-body.ts';
 import { type AdmissionRequest, requestIn } from './request.ts';
 import { review } from './review.ts';
-import type { Webhook } from './webhooks.ts';
 
 export interface Route {
   webhook: Webhook;

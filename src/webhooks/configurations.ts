@@ -1,8 +1,9 @@
-import type { Controller } from '../../authoring/controller.ts';
-import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../resource/builtin.ts';
-import { digest } from '../../resource/digest.ts';
-import type { BodyOf, Kind } from '../../resource/kind.ts';
-import type { Manifest } from '../../resource/object.ts';
+import type { Controller } from '../authoring/controller.ts';
+import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../resource/builtin.ts';
+import { digest } from '../resource/digest.ts';
+import type { BodyOf, Kind } from '../resource/kind.ts';
+import type { Manifest } from '../resource/object.ts';
+import { MANAGED_BY } from '../resource/ownership.ts';
 import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
 import type { Install } from './install.ts';
 import { type Webhook, webhooksOf } from './webhooks.ts';
@@ -15,7 +16,6 @@ export const configurationKinds = {
   validate: ValidatingWebhookConfiguration,
 };
 
-export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'evenkeel' };
 /** Tells a gateway that the rules are another version's, whether a gateway or the install's YAML wrote them. */
 export const DEFINITION = 'evenkeel.dev/definition';
 const NAMESPACE_NAME = 'kubernetes.io/metadata.name';

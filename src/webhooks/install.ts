@@ -1,6 +1,6 @@
-import type { Controller, PolicyRule } from '../../authoring/controller.ts';
-import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from '../../resource/builtin.ts';
-import { digest } from '../../resource/digest.ts';
+import type { Controller, PolicyRule } from '../authoring/controller.ts';
+import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from '../resource/builtin.ts';
+import { digest } from '../resource/digest.ts';
 
 /** Where the API server finds the gateways: at `https://HOST:PORT`, or behind port 443 of a Service. */
 export type Endpoint = { url: string } | { service: { namespace: string; name: string } };

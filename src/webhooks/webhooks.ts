@@ -1,5 +1,5 @@
-import type { Controller } from '../../authoring/controller.ts';
-import { isResource } from '../../resource/resource.ts';
+import type { Controller } from '../authoring/controller.ts';
+import { isResource } from '../resource/resource.ts';
 
 export type Stage = 'mutate' | 'validate';
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';

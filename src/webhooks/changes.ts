@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeObject } from '../../resource/object.ts';
+import type { KubeObject } from '../resource/object.ts';
 
 const USER_METADATA = ['labels', 'annotations', 'ownerReferences'] as const;
 
