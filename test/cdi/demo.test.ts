@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import controller from '../../src/controllers/cdi/index.ts';
 import { DataVolume } from '../../src/controllers/cdi/kinds.ts';
 import prepareDemo from '../../src/demo/cdi/index.ts';
-import { startDemo } from '../../src/demo/start.ts';
+import { startDemo } from '../support/demo.ts';
 
 test('the sample reaches Deployed, and its APIService and webhooks hold nothing up', async () => {
   const stage = await startDemo(prepareDemo, { controllers: controller });

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, test } from 'vitest';
 import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
 import type { Stage } from '../../src/demo/stage.ts';
-import { startDemo } from '../../src/demo/start.ts';
+import { startDemo } from '../support/demo.ts';
 
 const Greeter = defineResource({ apiVersion: 'demo.example.com/v1', kind: 'Greeter', spec: z.object({}) });
 const standIn = defineController({

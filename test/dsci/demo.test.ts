@@ -2,7 +2,7 @@ import { Deployment } from 'evenkeel';
 import { expect, onTestFinished, test } from 'vitest';
 import controllers from '../../src/controllers/dsci/index.ts';
 import prepare from '../../src/demo/dsci/index.ts';
-import { startDemo } from '../../src/demo/start.ts';
+import { startDemo } from '../support/demo.ts';
 
 test('the sample becomes Ready, with its monitoring running', async () => {
   const stage = await startDemo(prepare, { controllers });

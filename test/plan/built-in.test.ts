@@ -8,8 +8,8 @@ import { OpenStackControlPlane } from '../../src/controllers/openstack/control-p
 import type { PrepareDemo } from '../../src/demo/demo.ts';
 import { demos } from '../../src/demo/demos.ts';
 import { simulatedDemo, startDemoCloud } from '../../src/demo/designate/index.ts';
-import { startDemo } from '../../src/demo/start.ts';
 import { planText } from '../../src/plan/print.ts';
+import { startDemo } from '../support/demo.ts';
 import { comparable, difference, planFor, predicted, snapshot, versionsIn } from './prediction.ts';
 
 const modules = await Promise.all(Object.values(builtins).map((load) => load()));

@@ -1,11 +1,11 @@
-import { applySample } from '../dev/samples.ts';
-import type { Engine } from '../runtime/engine.ts';
-import type { ClusterOptions } from '../testing/cluster.ts';
-import { until } from '../testing/wait.ts';
-import type { PrepareDemo } from './demo.ts';
-import { type Stage, startStage } from './stage.ts';
+import type { PrepareDemo } from '../../src/demo/demo.ts';
+import { type Stage, startStage } from '../../src/demo/stage.ts';
+import { applySample } from '../../src/dev/samples.ts';
+import type { Engine } from '../../src/runtime/engine.ts';
+import type { ClusterOptions } from '../../src/testing/cluster.ts';
+import { until } from '../../src/testing/wait.ts';
 
-/** For tests: demos as `npm start` runs them, but inside this process. Resolves once they are ready. */
+/** Demos as `npm start` runs them, but inside this process. Resolves once they are ready. */
 export async function startDemo(
   prepare: PrepareDemo | PrepareDemo[],
   options: ClusterOptions,
