@@ -64,4 +64,5 @@ export { defineKind, ignoreStatus, type InputOf, type Kind, type ObjectOf, type 
 export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
 export { controllerReference } from './resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './resource/resource.ts';
+export { secretValues } from './resource/secret.ts';
 export { parseYaml, toYaml, YamlError } from './resource/yaml.ts';

@@ -44,7 +44,6 @@ export function state(object: any, type: string) {
 export const message = (object: any, type: string): string => findCondition<any>(object, type)?.message;
 export const controllerOf = (object: any) =>
   object.metadata.ownerReferences?.find((owner: any) => owner.controller)?.uid;
-export const text = (secret: any, key: string) => Buffer.from(secret.data[key], 'base64').toString();
 
 async function documentsIn(folder: string): Promise<any[]> {
   const files = (await readdir(folder)).map(async (name) => parseYaml(await readFile(join(folder, name), 'utf8')));

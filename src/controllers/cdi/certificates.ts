@@ -6,6 +6,7 @@ import {
   type KeyPair,
   type ObjectName,
   Secret,
+  secretValues,
   updateBundle,
 } from 'evenkeel';
 import {
@@ -79,12 +80,11 @@ async function ensureSecret(
   ensure: (current: KeyPair | undefined, rotation: Rotation) => Promise<Ensured>,
 ): Promise<KeyPair> {
   const secret = await pass.find(Secret, name);
-  const decode = (key: string): string => Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
+  const { 'tls.crt': cert = '', 'tls.key': key = '' } = secretValues(secret);
   const issuedUnder = secret?.metadata.annotations?.[ROTATION_ANNOTATION];
   const rotation = rotations?.[purpose] ?? parseRotation(issuedUnder) ?? defaultRotations[purpose];
 
-  const current = { cert: decode('tls.crt'), key: decode('tls.key') };
-  const pair = await ensure(issuedUnder === formatRotation(rotation) ? current : undefined, rotation);
+  const pair = await ensure(issuedUnder === formatRotation(rotation) ? { cert, key } : undefined, rotation);
   await pass.apply(certificateSecret(name, pair, rotation));
   pass.runAgainIn(pair.renewAt.getTime() - Date.now());
   return pair;

@@ -1,4 +1,4 @@
-import { type Context, type ObjectOf, type Reader, ReconcileError, Secret } from 'evenkeel';
+import { type Context, type ObjectOf, type Reader, ReconcileError, Secret, secretValues } from 'evenkeel';
 import { LRUCache } from 'lru-cache';
 import { type Cloud, invalid, readCloud } from './cloud/clouds-file.ts';
 import { Session } from './cloud/keystone.ts';
@@ -24,13 +24,8 @@ export async function connect({ spec }: DesignateObject, ctx: Connecting): Promi
   return { api, cloud: session.cloud };
 }
 
-async function newSession(
-  { data = {} }: ObjectOf<typeof Secret>,
-  cloudname: string,
-  hosts: string[],
-): Promise<Session> {
-  const files = Object.entries(data).map(([name, base64]) => [name, Buffer.from(base64, 'base64').toString()] as const);
-  return new Session(await readCloud(Object.fromEntries(files), cloudname), { hosts, setting: 'DESIGNATE_HOSTS' });
+async function newSession(secret: ObjectOf<typeof Secret>, cloudname: string, hosts: string[]): Promise<Session> {
+  return new Session(await readCloud(secretValues(secret), cloudname), { hosts, setting: 'DESIGNATE_HOSTS' });
 }
 
 /** The recorded scope that a login differs from, unless the Designate accepts the new one. */

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { type Controller, defineController, defineKind, Secret, Service } from 'evenkeel';
+import { type Controller, defineController, defineKind, Secret, secretValues, Service } from 'evenkeel';
 import { API_SERVICE } from '../../controllers/cdi/desired/workloads.ts';
 import { UPLOAD_GROUP } from '../../controllers/cdi/kinds.ts';
 
@@ -34,7 +34,7 @@ export async function startApiServer(cleanup: AsyncDisposableStack): Promise<Con
     async reconcile({ metadata: { name } }, ctx) {
       const data = name === API_SERVICE && (await ctx.get(Secret, 'cdi-apiserver-server-cert'))?.data;
       if (!data) return;
-      const [cert, key] = ['tls.crt', 'tls.key'].map((file) => Buffer.from(data[file] ?? '', 'base64'));
+      const { 'tls.crt': cert, 'tls.key': key } = secretValues({ data });
       server.setSecureContext({ cert, key });
       await ctx.apply(EndpointSlice, {
         metadata: { name, labels: { 'kubernetes.io/service-name': name } },

@@ -8,6 +8,7 @@ import {
   type ObjectOf,
   parseGoDuration,
   Secret,
+  secretValues,
   waiting,
 } from 'evenkeel';
 import { Certificate, Issuer } from './kinds.ts';
@@ -47,8 +48,6 @@ export const certificateStandIn = defineController({
 });
 
 function keyPairIn(secret: ObjectOf<typeof Secret> | undefined): KeyPair | undefined {
-  const [cert, key] = ['tls.crt', 'tls.key'].map((name) =>
-    Buffer.from(secret?.data?.[name] ?? '', 'base64').toString(),
-  );
+  const { 'tls.crt': cert, 'tls.key': key } = secretValues(secret);
   return cert && key ? { cert, key } : undefined;
 }

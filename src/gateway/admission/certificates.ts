@@ -11,6 +11,7 @@ import { toMilliseconds } from '../../resource/duration.ts';
 import { messageOf, SetupError } from '../../resource/errors.ts';
 import type { ObjectOf } from '../../resource/kind.ts';
 import { MANAGED_BY } from '../../resource/ownership.ts';
+import { secretValues } from '../../resource/secret.ts';
 import { hostOf, type Install } from '../../webhooks/install.ts';
 import { isOurs } from './registration.ts';
 
@@ -37,9 +38,7 @@ export function sharedSecret(kube: KubeClient, install: Install): IdentitySource
         `The Secret ${metadata.namespace}/${metadata.name} is not evenkeel's. Choose another name with --webhook-name.`,
       );
     }
-    const stored = Object.fromEntries(
-      Object.entries(secret?.data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]),
-    );
+    const stored = secretValues(secret);
     const wanted = await renewed(stored, registered, hostOf(install.endpoint));
     if (Object.entries(wanted).some(([key, value]) => stored[key] !== value)) {
       const data = Object.entries(wanted).map(([key, value]) => [key, Buffer.from(value).toString('base64')]);

@@ -18,8 +18,9 @@ import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
+import { decoded } from '../../support/secrets.ts';
 import { filesIn } from './flavours.ts';
-import { decoded, ownersOf, statesOf, verdictOf, type World } from './world.ts';
+import { ownersOf, statesOf, verdictOf, type World } from './world.ts';
 
 const PASSWORD = `it's "a": \\ #secret$& <smtp_host>@devshift.net`;
 const KINDS: Kind[] = [

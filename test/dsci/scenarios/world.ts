@@ -31,7 +31,6 @@ export function specOf(version: Version, { app, mon, off = false, uri }: Wish) {
   };
 }
 
-export const decoded = (secret: any, key: string) => Buffer.from(secret.data[key], 'base64').toString();
 export const ownersOf = (object: any) => object.metadata.ownerReferences?.map(({ name }: any) => name) ?? [];
 /** The five conditions' statuses, in the order that the manual's table has them. */
 export const statesOf = (dsci: any) =>

@@ -8,6 +8,7 @@ import {
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
+import { decoded } from '../../support/secrets.ts';
 import {
   controllerOf,
   FAILED,
@@ -16,7 +17,6 @@ import {
   PAUSE,
   RESUME,
   state,
-  text,
   WAITING,
   WITH_KEYSTONE,
   type World,
@@ -77,7 +77,9 @@ export function brokerScenarios(world: World) {
       persistence: { storageClassName: 'standard' },
       tls: { secretName: 'cert-rabbitmq-svc', caSecretName: 'cert-rabbitmq-svc', disableNonTLSListeners: true },
     });
-    expect(readCertificates(text(await site.get(Secret, 'cert-rabbitmq-svc'), 'tls.crt'))[0]?.hosts).toEqual(dnsNames);
+    expect(readCertificates(decoded(await site.get(Secret, 'cert-rabbitmq-svc'), 'tls.crt'))[0]?.hosts).toEqual(
+      dnsNames,
+    );
 
     await site.patch(Secret, 'cert-rabbitmq-svc', {
       metadata: { annotations: { 'backup.openstack.org/restore-order': '30' } },

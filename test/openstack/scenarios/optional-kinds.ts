@@ -9,7 +9,8 @@ import {
   RabbitmqCluster,
   Topology,
 } from '../../../src/controllers/openstack/neighbours.ts';
-import { FAILED, OK, PAUSE, RESUME, text, WITH_KEYSTONE, type World } from '../world.ts';
+import { decoded } from '../../support/secrets.ts';
+import { FAILED, OK, PAUSE, RESUME, WITH_KEYSTONE, type World } from '../world.ts';
 
 export function optionalKindScenarios(world: World) {
   beforeAll(() => world.install([RabbitmqCluster, Topology, MetricStorage, ImageConfig, mirrorKinds[0]]));
@@ -63,7 +64,7 @@ export function optionalKindScenarios(world: World) {
       spec: { additionalTrustedCA: { name: 'cas' } },
     });
     const site = await world.readySite();
-    const bundle = async () => text(await site.get(Secret, 'combined-ca-bundle'), 'tls-ca-bundle.pem');
+    const bundle = async () => decoded(await site.get(Secret, 'combined-ca-bundle'), 'tls-ca-bundle.pem');
     expect((await bundle()).includes('# the mirror')).toBe(false);
     await cluster.create(mirrorKinds[0], { metadata: { name: 'mirror' } });
     await site.rerun();

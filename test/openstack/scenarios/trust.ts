@@ -8,11 +8,13 @@ import {
   OpenStackControlPlane,
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
-import { controllerOf, FAILED, OK, state, text, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+import { decoded } from '../../support/secrets.ts';
+import { controllerOf, FAILED, OK, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 
 const CAS = ['rootca-internal', 'rootca-libvirt', 'rootca-ovn', 'rootca-public'];
 const INTERNAL = 'osp-rootca-issuer-internal';
-const namesIn = (bundle: any, key: string) => readCertificates(text(bundle, key)).map(({ commonName }) => commonName);
+const namesIn = (bundle: any, key: string) =>
+  readCertificates(decoded(bundle, key)).map(({ commonName }) => commonName);
 
 export function trustScenarios(world: World) {
   test.concurrent('four CAs are issued, and then bundled in a Secret that nobody owns', async ({ expect }) => {
@@ -51,7 +53,7 @@ export function trustScenarios(world: World) {
     expect(bundle.metadata.ownerReferences).toBeUndefined();
     expect(bundle.metadata.labels).toEqual({ 'combined-ca-bundle': '' });
     expect(namesIn(bundle, 'internal-ca-bundle.pem').toSorted()).toEqual(CAS);
-    expect(text(bundle, 'internal-ca-bundle.pem')).toMatch(/^# rootca-public\n-----BEGIN/);
+    expect(decoded(bundle, 'internal-ca-bundle.pem')).toMatch(/^# rootca-public\n-----BEGIN/);
     expect(namesIn(bundle, 'tls-ca-bundle.pem').length).toBeGreaterThan(rootCertificates.length / 2);
     expect(plane.status.tls.caBundleSecretName).toBe('combined-ca-bundle');
     expect(plane.status.tls.caList.map(({ name }: any) => name).toSorted()).toEqual(CAS);

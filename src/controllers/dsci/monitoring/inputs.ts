@@ -1,5 +1,5 @@
 // What managed monitoring reads from the cluster. Each read subscribes, so whatever is missing wakes the resource.
-import { Secret } from 'evenkeel';
+import { Secret, secretValues } from 'evenkeel';
 import type { DsciContext } from '../context.ts';
 import { Route } from '../kinds.ts';
 import { OPERATOR_NAMESPACE } from '../platform.ts';
@@ -29,12 +29,10 @@ export async function readCredentials(
   const credentials: Record<string, string> = {};
   const missing: string[] = [];
   for (const { name, namespace = monitoringNamespace, keys } of SOURCES) {
-    const data = (await ctx.get(Secret, { name, namespace }))?.data ?? {};
+    const data = secretValues(await ctx.get(Secret, { name, namespace }));
     const absent = Object.keys(keys).filter((key) => data[key] === undefined);
     if (absent.length > 0) missing.push(`Secret ${namespace}/${name} to have ${absent.join(', ')}`);
-    else
-      for (const [key, placeholder] of Object.entries(keys))
-        credentials[placeholder] = Buffer.from(data[key]!, 'base64').toString();
+    else for (const [key, placeholder] of Object.entries(keys)) credentials[placeholder] = data[key]!;
   }
   return { credentials, missing };
 }

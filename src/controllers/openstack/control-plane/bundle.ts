@@ -4,10 +4,10 @@ import {
   type CertificateInfo,
   ConfigMap,
   messageOf,
-  type ObjectOf,
   readCertificates,
   ReconcileError,
   Secret,
+  secretValues,
   updateBundle,
 } from 'evenkeel';
 import { BUNDLE_KEY } from '../client/resource.ts';
@@ -28,10 +28,14 @@ export async function writeBundle(
 ): Promise<Verdict> {
   const extras = extrasName ? await ctx.get(Secret, extrasName) : undefined;
   if (extrasName && !extras) return faulty(`spec.tls.caBundleSecretName: Secret ${extrasName} does not exist`, 10);
-  const others = [...checked(filesOf(extras), `Secret ${extrasName}`), ...(await mirrorCas(ctx)), ...rootCertificates];
+  const others = [
+    ...checked(secretValues(extras), `Secret ${extrasName}`),
+    ...(await mirrorCas(ctx)),
+    ...rootCertificates,
+  ];
 
   const existing = await ctx.get(Secret, BUNDLE_NAME);
-  const previous = filesOf(existing);
+  const previous = secretValues(existing);
   const files = {
     [INTERNAL_KEY]: updateBundle({ previous: previous[INTERNAL_KEY], add: roots, comments: true }),
     [BUNDLE_KEY]: updateBundle({ previous: previous[BUNDLE_KEY], add: [...roots, ...others], comments: true }),
@@ -69,9 +73,4 @@ function checked(files: Files, source: string): string[] {
   return Object.entries(files)
     .flatMap(([key, pem]) => certificatesIn(pem, `${key} of ${source}`))
     .map(({ pem }) => pem);
-}
-
-function filesOf(secret: ObjectOf<typeof Secret> | undefined): Files {
-  const entries = Object.entries(secret?.data ?? {});
-  return Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
 }

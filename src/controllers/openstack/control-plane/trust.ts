@@ -1,6 +1,6 @@
 // The step that makes the certificate authorities, and then the bundle that trusts them.
 import { isDeepStrictEqual } from 'node:util';
-import { type ObjectOf, Secret, timestamp } from 'evenkeel';
+import { type ObjectOf, Secret, secretValues, timestamp } from 'evenkeel';
 import { Certificate, Issuer } from '../neighbours.ts';
 import { blocked, combine, faulty, isReady, ready, type Verdict } from '../verdicts.ts';
 import {
@@ -66,9 +66,8 @@ async function readRoot(
   const secretName = custom ? issuers.get(name)?.spec.ca?.secretName : name;
   if (!secretName) return faulty(`Custom Issuer ${name} is not a CA issuer: it has no spec.ca.secretName`, 10);
 
-  const encoded = (await ctx.get(Secret, secretName))?.data?.['ca.crt'];
-  if (!encoded) return blocked(`Waiting for ca.crt in Secret ${secretName}`, 5);
-  const pem = Buffer.from(encoded, 'base64').toString();
+  const pem = secretValues(await ctx.get(Secret, secretName))['ca.crt'];
+  if (!pem) return blocked(`Waiting for ca.crt in Secret ${secretName}`, 5);
   const [certificate] = certificatesIn(pem, `ca.crt of Secret ${secretName}`);
   if (!certificate) return faulty(`ca.crt of Secret ${secretName} holds no certificate`, 10);
   return { ...ready(`${name} is issued`), root: { name, pem, expires: timestamp(certificate.notAfter) } };
