@@ -77,7 +77,7 @@ export function retainerOf(child: Metadata, ownerKind: Kind): ObjectName | undef
   return owner?.kindId === ownerKind.id ? owner : undefined;
 }
 
-export function controllerOf({ ownerReferences }: Metadata): OwnerReference | undefined {
+export function controllerOf({ ownerReferences }: Pick<Metadata, 'ownerReferences'>): OwnerReference | undefined {
   return ownerReferences?.find((reference) => reference.controller);
 }
 

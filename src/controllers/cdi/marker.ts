@@ -1,5 +1,5 @@
 // The marker is a ConfigMap whose owner is the one CDI resource that counts. CDI's own pods look for it too.
-import { ConfigMap, type Metadata, Namespace, type ObjectName, type Result, waiting } from 'evenkeel';
+import { ConfigMap, controllerOf, type Metadata, Namespace, type ObjectName, type Result, waiting } from 'evenkeel';
 import { listed } from './blocked.ts';
 import { COMPONENT_LABEL, inheritedLabels, managerLabels } from './desired/object.ts';
 import { inventory } from './desired/plan.ts';
@@ -27,7 +27,7 @@ export async function claimMarker(cdi: Cdi, ctx: CdiContext): Promise<Result | u
   const name = markerName(ctx);
   const marker = await ctx.get(ConfigMap, name);
   if (marker && !ctx.owns(marker)) {
-    const owner = marker.metadata.ownerReferences?.find(({ controller }) => controller);
+    const owner = controllerOf(marker.metadata);
     return (await yieldTo(ctx, ({ uid }) => uid === owner?.uid)) ?? orphansExist([`ConfigMap ${name.name}`]);
   }
   if (!marker && !isActive(cdi.status)) {

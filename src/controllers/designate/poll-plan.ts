@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { findCondition, type Manifest, timestamp } from 'evenkeel';
+import { controllerOf, findCondition, type Manifest, timestamp } from 'evenkeel';
 import type { DnsZone } from './cloud/zone-api.ts';
 import { canonicalDomain, mirrorName } from './names.ts';
 import {
@@ -165,7 +165,7 @@ function includes(whole: Record<string, unknown> = {}, part: Record<string, unkn
 }
 
 function controllerUid({ metadata }: ZoneObject): string | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
+  return controllerOf(metadata)?.uid;
 }
 
 function domainOf({ spec }: ZoneObject): string {

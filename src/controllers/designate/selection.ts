@@ -1,4 +1,4 @@
-import { type KubeObject, ReconcileError } from 'evenkeel';
+import { controllerOf, type KubeObject, ReconcileError } from 'evenkeel';
 import { DEFAULT_ANNOTATION, Designate, DESIGNATE_ANNOTATION, MIRRORED_LABEL } from './resources.ts';
 
 type Annotated = { metadata: Pick<KubeObject['metadata'], 'name' | 'annotations' | 'deletionTimestamp'> };
@@ -9,7 +9,7 @@ export function isMirrored({
 }: {
   metadata: Pick<KubeObject['metadata'], 'labels' | 'ownerReferences'>;
 }): boolean {
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const owner = controllerOf(metadata);
   return (
     metadata.labels?.[MIRRORED_LABEL] === 'true' ||
     (owner?.kind === Designate.kind && owner.apiVersion === Designate.apiVersion)
