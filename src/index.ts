@@ -60,7 +60,15 @@ export { digest } from './resource/digest.ts';
 export type { Duration } from './resource/duration.ts';
 export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
 export { formatGoDuration, parseGoDuration } from './resource/go-duration.ts';
-export { defineKind, ignoreStatus, type InputOf, type Kind, type ObjectOf, type Scope } from './resource/kind.ts';
+export {
+  crdNameOf,
+  defineKind,
+  ignoreStatus,
+  type InputOf,
+  type Kind,
+  type ObjectOf,
+  type Scope,
+} from './resource/kind.ts';
 export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
 export { controllerOf, controllerReference } from './resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './resource/resource.ts';

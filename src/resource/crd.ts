@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition } from './builtin.ts';
-import type { BodyOf } from './kind.ts';
+import { type BodyOf, crdNameOf } from './kind.ts';
 import type { Manifest } from './object.ts';
 import { ageColumn, type Column, readyColumn, type Resource } from './resource.ts';
 import { structuralSchema } from './structural-schema.ts';
@@ -33,7 +33,7 @@ export function crdOf({ kind, group, plural, scope, versions, crd }: Resource): 
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
+    metadata: { name: crdNameOf({ plural, group }) },
     spec: {
       group,
       scope,

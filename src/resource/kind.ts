@@ -96,6 +96,10 @@ export function refOf(kind: Pick<Kind, 'id'>, name: ObjectName): string {
   return `${kind.id}/${keyOf(name)}`;
 }
 
+export function crdNameOf({ plural, group }: Pick<Kind, 'plural' | 'group'>): string {
+  return `${plural}.${group}`;
+}
+
 function pluralOf(kind: string): string {
   const singular = kind.toLowerCase();
   const plural = pluralize(singular);

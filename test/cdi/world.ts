@@ -1,22 +1,30 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CustomResourceDefinition, Deployment, Event, findCondition, type Kind, Namespace, toYaml } from 'evenkeel';
+import {
+  crdNameOf,
+  CustomResourceDefinition,
+  Deployment,
+  Event,
+  findCondition,
+  type Kind,
+  Namespace,
+  toYaml,
+} from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { expect } from 'vitest';
 import controller, { CDI } from '../../src/controllers/cdi/index.ts';
 import {
-  crdNameOf,
   operandKinds,
   Route,
   SecurityContextConstraints,
   ServiceMonitor,
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
-import { applySample } from '../../src/dev/samples.ts';
 import { operandCrds, standInCrd } from '../../src/demo/cdi/crds.ts';
 import { sample } from '../../src/demo/cdi/index.ts';
-import { readObjects } from '../../src/manifests/object-files.ts';
+import { applySample } from '../../src/dev/samples.ts';
 import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
+import { readObjects } from '../../src/manifests/object-files.ts';
 import { accounts } from '../../src/manifests/rbac.ts';
 import { type Seen, startApiProxy } from '../support/api-proxy.ts';
 import { writeKubeconfig } from '../support/kubeconfig.ts';

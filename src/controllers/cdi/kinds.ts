@@ -1,6 +1,6 @@
 // Other people's kinds that an install is made of, or depends on.
 import type { V1APIService } from '@kubernetes/client-node';
-import { defineKind, type Kind, type Wire } from 'evenkeel';
+import { defineKind, type Wire } from 'evenkeel';
 import { z } from 'zod';
 
 export const CDI_GROUP = 'cdi.kubevirt.io';
@@ -74,7 +74,3 @@ export const operandKinds = [
 ];
 
 export type OperandKind = (typeof operandKinds)[number];
-
-export function crdNameOf({ plural, group }: Kind): string {
-  return `${plural}.${group}`;
-}

@@ -1,4 +1,5 @@
 import {
+  crdNameOf,
   CustomResourceDefinition,
   done,
   findCondition,
@@ -66,7 +67,7 @@ async function doubtOf(claim: Claim, ctx: ZoneContext): Promise<string | undefin
   const { zone, scope } = claim;
   if (zone.status?.origin !== 'Created') return 'this Zone did not create it';
   if (zone.metadata.ownerReferences?.length) return 'the Zone may have gone with its owner';
-  const crd = await ctx.get(CustomResourceDefinition, `${Zone.plural}.${Zone.group}`, ONCE);
+  const crd = await ctx.get(CustomResourceDefinition, crdNameOf(Zone), ONCE);
   if (crd?.metadata.deletionTimestamp) return 'the Zone CRD is being deleted';
 
   // In a rename the new Zone may not have its label yet, so all are read, until Designate has begun to delete.

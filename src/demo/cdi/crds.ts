@@ -1,5 +1,5 @@
-import type { Kind } from 'evenkeel';
-import { crdNameOf, operandKinds } from '../../controllers/cdi/kinds.ts';
+import { crdNameOf, type Kind } from 'evenkeel';
+import { operandKinds } from '../../controllers/cdi/kinds.ts';
 
 /** A CRD with the right names, which stores whatever it is given. */
 export function standInCrd(kind: Kind): object {

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { CustomResourceDefinition, findCondition, type ObjectOf } from 'evenkeel';
+import { crdNameOf, CustomResourceDefinition, findCondition, type ObjectOf } from 'evenkeel';
 import { blocked, listed } from '../blocked.ts';
 import { CREATE_VERSION_LABEL, want } from '../desired/object.ts';
-import { crdNameOf, operandKinds } from '../kinds.ts';
+import { operandKinds } from '../kinds.ts';
 import type { Pass } from '../pass.ts';
 import { CDI } from '../resource.ts';
 import type { OperandCrd } from './parse.ts';

@@ -1,7 +1,15 @@
-import { CustomResourceDefinition, type InputOf, isRecord, type Manifest, messageOf, parseYaml } from 'evenkeel';
+import {
+  crdNameOf,
+  CustomResourceDefinition,
+  type InputOf,
+  isRecord,
+  type Manifest,
+  messageOf,
+  parseYaml,
+} from 'evenkeel';
 import { z } from 'zod';
 import { listed } from '../blocked.ts';
-import { crdNameOf, type OperandKind, operandKinds } from '../kinds.ts';
+import { type OperandKind, operandKinds } from '../kinds.ts';
 
 export interface SourceFile {
   name: string;

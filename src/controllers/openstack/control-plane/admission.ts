@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type AdmissionContext, CustomResourceDefinition, type Draft, ReconcileError } from 'evenkeel';
+import { type AdmissionContext, crdNameOf, CustomResourceDefinition, type Draft, ReconcileError } from 'evenkeel';
 import { OpenStackVersion } from '../version/resource.ts';
 import { authoritiesOf } from './authorities.ts';
 import { fillRequired } from './fill.ts';
@@ -20,8 +20,8 @@ export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: Re
   }
   // A stored spec has passed the CRD, which is too large to fetch for each edit of a label or finalizer.
   if (isDeepStrictEqual(spec, ctx.old?.spec)) return;
-  const { plural, group, versions } = OpenStackControlPlane;
-  const crd = await ctx.get(CustomResourceDefinition, `${plural}.${group}`);
+  const { versions } = OpenStackControlPlane;
+  const crd = await ctx.get(CustomResourceDefinition, crdNameOf(OpenStackControlPlane));
   fillRequired(plane, crd?.spec.versions.find(({ name }) => name === versions[0])?.schema?.openAPIV3Schema);
 }
 
