@@ -20,8 +20,9 @@ import {
   ServiceMonitor,
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
-import { operandCrds, standInCrd } from '../../src/demo/cdi/crds.ts';
+import { operandCrds } from '../../src/demo/cdi/crds.ts';
 import { sample } from '../../src/demo/cdi/index.ts';
+import { standInCrd } from '../../src/demo/stand-in-crd.ts';
 import { applySample } from '../../src/dev/samples.ts';
 import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';
@@ -48,7 +49,9 @@ export class World {
     config: { featureGates: ['Unheard'], podResourceRequirements: { limits: { cpu: 2 } }, fromALaterRelease: true },
   };
   operandCrds: any[] = operandCrds;
-  optionalCrds: any[] = [SecurityContextConstraints, Route, ServiceMonitor, VolumePopulator].map(standInCrd);
+  optionalCrds: any[] = [SecurityContextConstraints, Route, ServiceMonitor, VolumePopulator].map((kind) =>
+    standInCrd(kind),
+  );
   /** A folder with the eleven CRDs. */
   source!: string;
   /** The resource that the methods below speak of. */

@@ -1,27 +1,9 @@
 // Stand-ins for the OpenShift and OLM APIs that the controller uses.
-import { defineController, type Kind } from 'evenkeel';
+import { defineController } from 'evenkeel';
 import { Addon, CatalogSource, ClusterServiceVersion, Group, Route } from '../../controllers/dsci/kinds.ts';
+import { ANYTHING, standInCrd } from '../stand-in-crd.ts';
 
 export const APPS_DOMAIN = 'apps.sandbox.example';
-
-const ANYTHING = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-
-/** A CRD that stores whatever it is given, except that it checks `properties`. */
-export function standInCrd({ group, kind, plural, scope, versions }: Kind, properties?: object): object {
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope,
-      names: { kind, plural },
-      versions: [
-        { name: versions[0], served: true, storage: true, schema: { openAPIV3Schema: { ...ANYTHING, properties } } },
-      ],
-    },
-  };
-}
 
 const tls = {
   ...ANYTHING,

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { ConfigMap, CustomResourceDefinition, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { standInCrd } from '../../../src/demo/dsci/openshift.ts';
 import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
+import { standInCrd } from '../../../src/demo/stand-in-crd.ts';
 import { headerOf, scratch, startFileServer, tarballOf, under } from '../archives.ts';
 import { statesOf, verdictOf, type World } from './world.ts';
 
