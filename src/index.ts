@@ -69,7 +69,14 @@ export {
   type ObjectOf,
   type Scope,
 } from './resource/kind.ts';
-export { isRecord, type KubeObject, type Manifest, type Metadata, type ObjectName } from './resource/object.ts';
+export {
+  isRecord,
+  type KubeObject,
+  type Manifest,
+  type Metadata,
+  type ObjectName,
+  oldestFirst,
+} from './resource/object.ts';
 export { controllerOf, controllerReference } from './resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './resource/resource.ts';
 export { secretValues } from './resource/secret.ts';

@@ -67,6 +67,13 @@ export function plausibleName(namespaced: boolean, target: ObjectName | undefine
   return { name: target!.name, namespace: namespaced ? target!.namespace : undefined };
 }
 
+/** Times are in whole seconds, so namespace and name break ties, and every worker arrives at the same order. */
+export function oldestFirst<Stored extends KubeObject>(objects: readonly Stored[]): Stored[] {
+  const rank = ({ metadata }: Stored): string =>
+    [metadata.creationTimestamp, metadata.namespace, metadata.name].join(' ');
+  return objects.toSorted((one, other) => (rank(one) < rank(other) ? -1 : 1));
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

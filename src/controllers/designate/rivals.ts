@@ -1,4 +1,4 @@
-import type { Reader } from 'evenkeel';
+import { oldestFirst, type Reader } from 'evenkeel';
 import { sameDomain } from './names.ts';
 import { Designate, type DesignateObject, type Zone, type ZoneObject } from './resources.ts';
 import { designateFor, isMirrored } from './selection.ts';
@@ -37,11 +37,8 @@ export async function rivalsAmong(
   return rivals;
 }
 
-/** The Zone that holds the zone wins, then the oldest. Names break ties, so that every worker picks the same one. */
+/** The Zone that holds the zone wins, then the oldest. */
 export function winnerOf(zones: readonly ZoneObject[], scope: string): ZoneObject | undefined {
-  const rank = ({ metadata, status }: ZoneObject): string => {
-    const holdsZone = status?.zoneId && status.scope === scope;
-    return [holdsZone ? 0 : 1, metadata.creationTimestamp, metadata.namespace, metadata.name].join(' ');
-  };
-  return zones.toSorted((one, other) => (rank(one) < rank(other) ? -1 : 1))[0];
+  const ranked = oldestFirst(zones);
+  return ranked.find(({ status }) => status?.zoneId && status.scope === scope) ?? ranked[0];
 }

@@ -1,10 +1,9 @@
-import type { KubeObject, Reader } from 'evenkeel';
+import { type KubeObject, oldestFirst, type Reader } from 'evenkeel';
 import { DSCInitialization } from './resource.ts';
 
 /** The name of the oldest resource. One that is invalid, or being deleted, keeps its place. */
 export async function activeInstance(cluster: Reader<typeof DSCInitialization>): Promise<string | undefined> {
   const invalid: KubeObject[] = [];
   const valid = await cluster.list(DSCInitialization, { onInvalid: (object) => invalid.push(object) });
-  const seniority = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
-  return [...valid, ...invalid].toSorted((a, b) => (seniority(a) < seniority(b) ? -1 : 1))[0]?.metadata.name;
+  return oldestFirst([...valid, ...invalid])[0]?.metadata.name;
 }
