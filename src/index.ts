@@ -9,8 +9,9 @@ export type {
   StatusContext,
   Target,
 } from './authoring/context.ts';
-export { type Controller, defineController, type PolicyRule, type Unvalidated } from './authoring/controller.ts';
+export { type Controller, defineController, type Unvalidated } from './authoring/controller.ts';
 export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
+export { allow, type PolicyRule } from './authoring/permissions.ts';
 export type { EventContext, PushedEvent } from './authoring/pushed-events.ts';
 export { reportReady } from './authoring/ready.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';

@@ -7,15 +7,8 @@ import type { KubeObject } from '../resource/object.ts';
 import type { AdmissionContext, AdmissionOptions, Hooks } from './admission.ts';
 import type { Context, StatusContext } from './context.ts';
 import type { Outcome, Result } from './outcome.ts';
+import type { PolicyRule } from './permissions.ts';
 import type { EventContext, EventMappers } from './pushed-events.ts';
-
-export interface PolicyRule {
-  apiGroups?: readonly string[];
-  resources?: readonly string[];
-  resourceNames?: readonly string[];
-  nonResourceURLs?: readonly string[];
-  verbs: readonly string[];
-}
 
 /** An object that has not been through its schema: any field of its body may be missing or of another type. */
 export type Unvalidated<K extends Kind> = KubeObject<{

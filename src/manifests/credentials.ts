@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { PolicyRule } from '../authoring/controller.ts';
+import type { PolicyRule } from '../authoring/permissions.ts';
 import { applyOver } from '../kube/apply-over.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Secret } from '../resource/builtin.ts';

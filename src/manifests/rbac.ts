@@ -1,4 +1,4 @@
-import type { PolicyRule } from '../authoring/controller.ts';
+import type { PolicyRule } from '../authoring/permissions.ts';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from '../resource/builtin.ts';
 import type { Kind } from '../resource/kind.ts';
 import { type InstallObject, type Layout, nameOf, objectOf, type Part } from './layout.ts';

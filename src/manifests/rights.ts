@@ -1,5 +1,6 @@
 // What each role asks of the API server, worked out from the controllers' definitions.
-import { type Controller, declaredKinds, isQueued, type PolicyRule, watchedKinds } from '../authoring/controller.ts';
+import { type Controller, declaredKinds, isQueued, watchedKinds } from '../authoring/controller.ts';
+import { allow, type PolicyRule } from '../authoring/permissions.ts';
 import * as builtIn from '../resource/builtin.ts';
 import type { Kind } from '../resource/kind.ts';
 import { PAUSES_CONFIG_MAP } from '../resource/ownership.ts';
@@ -29,7 +30,7 @@ export const pauseRules: readonly PolicyRule[] = [
 
 /** What a gateway needs on the reconciled kind to show an object's conditions and to pause it. */
 export function objectActionRules({ resource }: Pick<Controller, 'resource'>): PolicyRule[] {
-  return [{ apiGroups: [resource.group], resources: [resource.plural], verbs: ['get', 'patch'] }];
+  return [allow(resource.group, [resource.plural], ['get', 'patch'])];
 }
 
 export function gatewayRights(layout: Layout): Right[] {
@@ -83,7 +84,7 @@ function workerRules(controller: Controller): PolicyRule[] {
 }
 
 function on({ group, plural }: Kind, verbs: string[], subresource?: string): PolicyRule {
-  return { apiGroups: [group], resources: [subresource ? `${plural}/${subresource}` : plural], verbs };
+  return allow(group, [subresource ? `${plural}/${subresource}` : plural], verbs);
 }
 
 /** In a limited install, a rule stays within the namespaces unless its resource is known to be cluster-scoped. */

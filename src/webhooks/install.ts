@@ -1,4 +1,5 @@
-import type { Controller, PolicyRule } from '../authoring/controller.ts';
+import type { Controller } from '../authoring/controller.ts';
+import type { PolicyRule } from '../authoring/permissions.ts';
 import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from '../resource/builtin.ts';
 import { digest } from '../resource/digest.ts';
 

@@ -1,5 +1,6 @@
 // Everything that the controller touches. Its watches and its RBAC come from here.
 import {
+  allow,
   ClusterRole,
   ClusterRoleBinding,
   ConfigMap,
@@ -17,7 +18,7 @@ import {
   ServiceAccount,
   ValidatingWebhookConfiguration,
 } from 'evenkeel';
-import { allow, grantedRules } from './desired/roles.ts';
+import { grantedRules } from './desired/roles.ts';
 import {
   APIService,
   CDIConfig,

@@ -1,4 +1,4 @@
-import { type Context, defineController, done, ignoreStatus, messageOf, Secret, waiting } from 'evenkeel';
+import { allow, type Context, defineController, done, ignoreStatus, messageOf, Secret, waiting } from 'evenkeel';
 import { validateDesignate } from './admission.ts';
 import type { ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
@@ -23,7 +23,7 @@ export const designateController = defineController({
   resource: Designate,
   owns: [ignoreStatus(Zone)],
   reads: [Secret],
-  permissions: [{ apiGroups: [Zone.group], resources: [`${Zone.plural}/status`], verbs: ['patch'] }],
+  permissions: [allow(Zone.group, [`${Zone.plural}/status`], ['patch'])],
   settings,
   every: '15s',
   report: reportSync,

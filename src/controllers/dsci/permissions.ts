@@ -1,4 +1,4 @@
-import type { PolicyRule } from 'evenkeel';
+import { allow, type PolicyRule } from 'evenkeel';
 import { ANY_UID_ROLE } from './baseline.ts';
 import { Group } from './kinds.ts';
 import { ADMIN_GROUP } from './platform.ts';
@@ -12,7 +12,7 @@ const MANAGE = [...READ, 'create', 'update', 'patch', 'delete', 'edit'];
  * whoever can name a manifest URI grant anything at all.
  */
 export const permissions: PolicyRule[] = [
-  { apiGroups: [''], resources: ['namespaces'], verbs: ['create'] },
+  allow('', ['namespaces'], ['create']),
   { apiGroups: [Group.group], resources: [Group.plural], resourceNames: [ADMIN_GROUP], verbs: ['create', 'patch'] },
   {
     apiGroups: ['rbac.authorization.k8s.io'],
@@ -22,14 +22,14 @@ export const permissions: PolicyRule[] = [
   },
 
   // Granted to the dedicated admins.
-  { apiGroups: [''], resources: ['configmaps', 'secrets'], verbs: MANAGE },
-  { apiGroups: ['image.openshift.io'], resources: ['imagestreams'], verbs: MANAGE },
-  { apiGroups: ['build.openshift.io'], resources: ['builds', 'buildconfigs'], verbs: MANAGE },
+  allow('', ['configmaps', 'secrets'], MANAGE),
+  allow('image.openshift.io', ['imagestreams'], MANAGE),
+  allow('build.openshift.io', ['builds', 'buildconfigs'], MANAGE),
 
   // Granted to Prometheus.
-  { apiGroups: [''], resources: ['endpoints', 'pods', 'services', 'namespaces'], verbs: READ },
-  { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
-  { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
-  { apiGroups: ['route.openshift.io'], resources: ['routers/metrics', 'routers/federate'], verbs: ['get'] },
-  { apiGroups: ['image.openshift.io'], resources: ['registry/metrics'], verbs: ['get'] },
+  allow('', ['endpoints', 'pods', 'services', 'namespaces'], READ),
+  allow('authentication.k8s.io', ['tokenreviews'], ['create']),
+  allow('authorization.k8s.io', ['subjectaccessreviews'], ['create']),
+  allow('route.openshift.io', ['routers/metrics', 'routers/federate'], ['get']),
+  allow('image.openshift.io', ['registry/metrics'], ['get']),
 ];

@@ -1,5 +1,5 @@
 // Who may do what in an install.
-import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from 'evenkeel';
+import { allow, ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from 'evenkeel';
 import { CDI_GROUP as CDI, FORKLIFT_GROUP as FORKLIFT, operandKinds, UPLOAD_GROUP } from '../kinds.ts';
 import { type Desired, metricsLabel, named, want } from './object.ts';
 
@@ -25,10 +25,6 @@ const CORE = '';
 const SNAPSHOT = 'snapshot.storage.k8s.io';
 const READ = ['get', 'list', 'watch'];
 const ALL = ['*'];
-
-export function allow(group: string, resources: string[], verbs: string[]): Rule {
-  return { apiGroups: [group], resources, verbs };
-}
 
 function pluralsIn(group: string): string[] {
   return operandKinds.filter((kind) => kind.group === group).map(({ plural }) => plural);

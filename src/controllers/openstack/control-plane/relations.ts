@@ -1,4 +1,4 @@
-import { ConfigMap, type Context, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
+import { allow, ConfigMap, type Context, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
 import { OpenStackClient } from '../client/resource.ts';
 import { Certificate, ImageConfig, Issuer, mirrorKinds, RabbitMq, RabbitmqCluster, Topology } from '../neighbours.ts';
 import { type Settings, settings } from '../settings.ts';
@@ -14,8 +14,8 @@ export const relations = {
   peeks: [CustomResourceDefinition, ImageConfig, ...mirrorKinds],
   // Where owner references are enforced, as on OpenShift, only one who may delete an object may change its owners.
   permissions: [
-    { apiGroups: [RabbitmqCluster.group], resources: [RabbitmqCluster.plural], verbs: ['delete'] },
-    { apiGroups: [ConfigMap.group], resources: [ConfigMap.plural], verbs: ['delete'] },
+    allow(RabbitmqCluster.group, [RabbitmqCluster.plural], ['delete']),
+    allow(ConfigMap.group, [ConfigMap.plural], ['delete']),
   ],
   settings,
 } as const;
