@@ -3,7 +3,6 @@
 import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { issueCertificate } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
 import { OpenStackControlPlane } from '../src/controllers/openstack/control-plane/resource.ts';
 import controllers from '../src/controllers/openstack/index.ts';
@@ -11,6 +10,7 @@ import demo from '../src/demo/openstack/index.ts';
 import { KeystoneAPI } from '../src/demo/openstack/kinds.ts';
 import { controlPlaneSample, keystoneSample } from '../src/demo/openstack/samples.ts';
 import { startStage } from '../src/demo/stage.ts';
+import { issueCertificate } from '../src/pki/issue.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { seconds } from './widgets.ts';
 

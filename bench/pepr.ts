@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { issueCa, Namespace } from 'evenkeel';
+import { Namespace } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
+import { issueCa } from '../src/pki/issue.ts';
 import { Measured } from './harness.ts';
 
 const folder = join(import.meta.dirname, 'pepr');

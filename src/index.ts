@@ -1,4 +1,4 @@
-export type { AdmissionContext, AdmissionOptions, Draft, UserInfo } from './authoring/admission.ts';
+export type { AdmissionContext, Draft } from './authoring/admission.ts';
 export type {
   ApplyOptions,
   ApplyResult,
@@ -17,20 +17,10 @@ export { reportReady } from './authoring/ready.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
 export type { TlsOptions } from './outbound/pools.ts';
 export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';
-export { type BundleUpdate, updateBundle } from './pki/bundle.ts';
+export { updateBundle } from './pki/bundle.ts';
 export { type CertificateInfo, type KeyPair, readCertificates } from './pki/certificate.ts';
-export { type CaRequest, type CertificateRequest, issueCa, issueCertificate } from './pki/issue.ts';
-export {
-  checkCa,
-  checkCertificate,
-  ensureCa,
-  ensureCertificate,
-  type Ensured,
-  type RenewalReason,
-  type RotationPolicy,
-  type Trust,
-  type Verdict,
-} from './pki/rotation.ts';
+export type { CaRequest, CertificateRequest } from './pki/issue.ts';
+export { ensureCa, ensureCertificate, type Ensured } from './pki/rotation.ts';
 export {
   ClusterRole,
   ClusterRoleBinding,

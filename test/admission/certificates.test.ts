@@ -8,8 +8,6 @@ import {
   ClusterRoleBinding,
   ConfigMap,
   defineController,
-  issueCa,
-  issueCertificate,
   MutatingWebhookConfiguration,
   readCertificates,
   Role,
@@ -21,6 +19,7 @@ import {
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { renewed } from '../../src/gateway/admission/certificates.ts';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import { webhookConfigurations } from '../../src/webhooks/configurations.ts';
 import { installOf, webhookRules } from '../../src/webhooks/install.ts';

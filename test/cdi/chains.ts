@@ -2,17 +2,11 @@ import { execFile } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import {
-  ConfigMap,
-  issueCa,
-  issueCertificate,
-  MutatingWebhookConfiguration,
-  Secret,
-  ValidatingWebhookConfiguration,
-} from 'evenkeel';
+import { ConfigMap, MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from 'evenkeel';
 import { expect } from 'vitest';
 import { CDI } from '../../src/controllers/cdi/index.ts';
 import { APIService } from '../../src/controllers/cdi/kinds.ts';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 import { at, type World } from './world.ts';
 
 export const CHAINS = [

@@ -6,11 +6,12 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setDefaultCACertificates } from 'node:tls';
-import { issueCa, issueCertificate, toYaml } from 'evenkeel';
+import { toYaml } from 'evenkeel';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { loadCrds } from '../../src/controllers/cdi/crds/source.ts';
 import { operandCrds } from '../../src/demo/cdi/crds.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 
 const upstream = process.env.EVENKEEL_UPSTREAM;
 const crds: any[] = upstream

@@ -1,6 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { randomUUID } from 'node:crypto';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -8,7 +8,6 @@ import {
   CustomResourceDefinition,
   defineController,
   defineResource,
-  issueCertificate,
   ServiceAccount,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
@@ -16,6 +15,7 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
 import { crdsOf } from '../../src/manifests/crds.ts';
+import { issueCertificate } from '../../src/pki/issue.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
 import { writeKubeconfig } from '../support/kubeconfig.ts';
 import { tracesOf } from '../support/redis-contents.ts';

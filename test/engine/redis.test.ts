@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConfigMap, issueCa, issueCertificate } from 'evenkeel';
+import { ConfigMap } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 import { onFreePort } from '../../src/sandbox/ports.ts';
 import { Program } from '../../src/sandbox/program.ts';
 import { findTool } from '../../src/sandbox/tools.ts';

@@ -3,17 +3,10 @@ import { X509Certificate } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import {
-  checkCa,
-  checkCertificate,
-  ensureCa,
-  ensureCertificate,
-  issueCa,
-  issueCertificate,
-  readCertificates,
-  updateBundle,
-} from 'evenkeel';
+import { ensureCa, ensureCertificate, readCertificates, updateBundle } from 'evenkeel';
 import { afterAll, describe, expect, test } from 'vitest';
+import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
+import { checkCa, checkCertificate } from '../../src/pki/rotation.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'evenkeel-pki-'));
 afterAll(() => rmSync(folder, { recursive: true }));

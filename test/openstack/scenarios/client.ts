@@ -1,9 +1,10 @@
-import { ConfigMap, findCondition, issueCa, Namespace, Pod, Role, RoleBinding, Secret, ServiceAccount } from 'evenkeel';
+import { ConfigMap, findCondition, Namespace, Pod, Role, RoleBinding, Secret, ServiceAccount } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
 import { CLIENT_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { KeystoneAPI } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
+import { issueCa } from '../../../src/pki/issue.ts';
 import {
   controllerOf,
   FAILED,

@@ -1,4 +1,4 @@
-import { ConfigMap, controllerReference, issueCa, Namespace, Pod, Secret } from 'evenkeel';
+import { ConfigMap, controllerReference, Namespace, Pod, Secret } from 'evenkeel';
 import { beforeAll, test } from 'vitest';
 import { OpenStackControlPlane, TOPOLOGY_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import {
@@ -9,6 +9,7 @@ import {
   RabbitmqCluster,
   Topology,
 } from '../../../src/controllers/openstack/neighbours.ts';
+import { issueCa } from '../../../src/pki/issue.ts';
 import { decoded } from '../../support/secrets.ts';
 import { FAILED, OK, PAUSE, RESUME, WITH_KEYSTONE, type World } from '../world.ts';
 

@@ -1,5 +1,5 @@
 import { rootCertificates } from 'node:tls';
-import { issueCa, readCertificates, Secret } from 'evenkeel';
+import { readCertificates, Secret } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
 import {
@@ -8,6 +8,7 @@ import {
   OpenStackControlPlane,
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
+import { issueCa } from '../../../src/pki/issue.ts';
 import { decoded } from '../../support/secrets.ts';
 import { controllerOf, FAILED, OK, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 
