@@ -4,16 +4,11 @@ import { mkdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { connect } from 'node:tls';
 import {
-  ClusterRole,
-  ClusterRoleBinding,
   ConfigMap,
   defineController,
   MutatingWebhookConfiguration,
   readCertificates,
-  Role,
-  RoleBinding,
   Secret,
-  ServiceAccount,
   ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
@@ -23,6 +18,7 @@ import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import { webhookConfigurations } from '../../src/webhooks/configurations.ts';
 import { installOf, webhookRules } from '../../src/webhooks/install.ts';
+import { createAccount, kubeconfigOf } from '../support/accounts.ts';
 import { Gadget, registered } from './fixtures.ts';
 
 const sizing = (size: number) =>
@@ -207,22 +203,12 @@ test('behind a Service, the exported rules are enough to register', async () => 
   const namespace = await cluster.namespace();
   const endpoint = { service: { namespace, name: 'hooks' } };
   const install = installOf([gadgets], { endpoint });
-  const rules: any = webhookRules(install);
-  const metadata = { name: 'gateway', namespace };
-  const binding = (kind: string) => ({
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind, name: 'gateway' },
-    subjects: [{ kind: 'ServiceAccount', ...metadata }],
-  });
-  await cluster.create(ServiceAccount, { metadata });
-  await cluster.create(Role, { metadata, rules: rules.secretNamespace });
-  await cluster.create(RoleBinding, { metadata, ...binding('Role') });
-  await cluster.create(ClusterRole, { metadata: { name: 'gateway' }, rules: rules.cluster });
-  await cluster.create(ClusterRoleBinding, { metadata: { name: 'gateway' }, ...binding('ClusterRole') });
-  const kubectl = (args: string[]) => cluster.controlPlane.kubectl(args);
-  const config = JSON.parse((await kubectl(['config', 'view', '--raw', '--flatten', '-o', 'json'])).stdout);
-  config.users[0].user = { token: (await kubectl(['create', 'token', 'gateway', '-n', namespace])).stdout.trim() };
-  const kubeconfig = `${cluster.controlPlane.directory}/gateway.json`;
-  await writeFile(kubeconfig, JSON.stringify(config));
+  const rules = webhookRules(install);
+  const rights = [
+    ...rules.secretNamespace.map((rule) => ({ rule, namespace })),
+    ...rules.cluster.map((rule) => ({ rule })),
+  ];
+  const kubeconfig = await kubeconfigOf(cluster, await createAccount(cluster, rights));
 
   const engine = await gateway({ endpoint }, { kubeconfig });
   expect(await registered(cluster, engine)).toMatchObject(webhookConfigurations([gadgets], install)[1]!);

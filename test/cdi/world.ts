@@ -1,4 +1,4 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   crdNameOf,
@@ -27,8 +27,8 @@ import { applySample } from '../../src/dev/samples.ts';
 import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';
 import { accounts } from '../../src/manifests/rbac.ts';
+import { kubeconfigOf } from '../support/accounts.ts';
 import { type Seen, startApiProxy } from '../support/api-proxy.ts';
-import { writeKubeconfig } from '../support/kubeconfig.ts';
 
 export const PATIENCE = { timeoutMs: 90_000 };
 export const at = (name: string) => ({ name, namespace: 'cdi' });
@@ -89,10 +89,8 @@ export class World {
     const layout = layoutOf({ controllers: [controller], modules: [], home, image: '', valkeyImage: '', workers: 1 });
     await cluster.create(Namespace, { metadata: { name: home } });
     for (const object of accounts(layout)) await applySample(cluster.kube, object);
-    const { server } = JSON.parse(await readFile(this.proxy.kubeconfig, 'utf8')).clusters[0].cluster;
     for (const role of ['gateway', 'worker'] as const) {
-      const { stdout } = await cluster.controlPlane.kubectl(['create', 'token', nameOf(role), '--namespace', home]);
-      this.#kubeconfigs.set(role, writeKubeconfig(cluster, { server, user: { token: stdout.trim() } }));
+      this.#kubeconfigs.set(role, await kubeconfigOf(cluster, { name: nameOf(role), namespace: home }, this.proxy.url));
     }
   }
 

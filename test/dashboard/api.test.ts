@@ -1,5 +1,4 @@
-import { writeFile } from 'node:fs/promises';
-import { ConfigMap, defineController, Role, RoleBinding, Secret, ServiceAccount } from 'evenkeel';
+import { allow, ConfigMap, defineController, type PolicyRule, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Access } from '../../src/http/auth.ts';
@@ -7,6 +6,7 @@ import { objectActionRules, pauseRules } from '../../src/manifests/rights.ts';
 import { Ledger } from '../../src/queue/ledger.ts';
 import { surveyOf } from '../../src/queue/survey.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
+import { createAccount, grant, kubeconfigOf } from '../support/accounts.ts';
 import { anyPort, clientOf, READ_TOKEN, tokens } from './client.ts';
 import controllers, { Grid, Lamp } from './lamp.ts';
 
@@ -222,22 +222,9 @@ test("a controller's pause outlives a wipe and a restart, and loses nothing", as
 
 test('the exported rules are enough to pause, and without them the gateway still works and says why', async () => {
   const namespace = await cluster.namespace();
-  const metadata = { name: 'gateway', namespace };
-  const grant = async (name: string, rules) => {
-    await cluster.create(Role, { metadata: { name, namespace }, rules });
-    await cluster.create(RoleBinding, {
-      metadata: { name, namespace },
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
-      subjects: [{ kind: 'ServiceAccount', ...metadata }],
-    });
-  };
-  await cluster.create(ServiceAccount, { metadata });
-  await grant('watch', [{ apiGroups: [Lamp.group], resources: ['lamps'], verbs: ['list', 'watch'] }]);
-  const kubectl = async (...args: string[]) => (await cluster.controlPlane.kubectl(args)).stdout.trim();
-  const config = JSON.parse(await kubectl('config', 'view', '--raw', '--flatten', '-o', 'json'));
-  config.users[0].user = { token: await kubectl('create', 'token', 'gateway', '-n', namespace) };
-  const kubeconfig = `${cluster.controlPlane.directory}/gateway.json`;
-  await writeFile(kubeconfig, JSON.stringify(config));
+  const here = (rules: readonly PolicyRule[]) => rules.map((rule) => ({ rule, namespace }));
+  const account = await createAccount(cluster, here([allow(Lamp.group, ['lamps'], ['list', 'watch'])]));
+  const kubeconfig = await kubeconfigOf(cluster, account);
 
   const { lamp, path } = await newLamp({}, 'desk', namespace);
   await cluster.ready(Lamp, lamp);
@@ -257,7 +244,7 @@ test('the exported rules are enough to pause, and without them the gateway still
   expect((await client.get('/controllers')).problems.at(-1).message).toContain('which controllers are paused');
   await expect(client.post('/controllers/lamp/pause')).rejects.toThrow(/502.*forbidden/);
 
-  await grant('act', [...pauseRules, ...objectActionRules(controller)]);
+  await grant(cluster, account, here([...pauseRules, ...objectActionRules(controller)]), 'act');
   await expect.poll(() => limited.gateway!.pauses.state.phase).toBe('watching');
   await client.post('/controllers/lamp/pause');
   await client.post(`${path}/pause`);

@@ -16,6 +16,7 @@ import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
 import { crdsOf } from '../../src/manifests/crds.ts';
 import { issueCertificate } from '../../src/pki/issue.ts';
+import { createAccount, tokenOf } from '../support/accounts.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
 import { writeKubeconfig } from '../support/kubeconfig.ts';
 import { tracesOf } from '../support/redis-contents.ts';
@@ -55,15 +56,11 @@ const rules = (...resources) => [
 
 /** A service account with its own ClusterRole of the same name. */
 async function account(...resources) {
-  const name = `user-${randomUUID()}`;
-  await cluster.create(ServiceAccount, { metadata: { name, namespace: 'default' } });
-  await cluster.create(ClusterRole, { metadata: { name }, rules: rules(...resources) });
-  await cluster.create(ClusterRoleBinding, {
-    metadata: { name },
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
-    subjects: [{ kind: 'ServiceAccount', name, namespace: 'default' }],
-  });
-  return { name, token: (await cluster.controlPlane.kubectl(['create', 'token', name])).stdout.trim() };
+  const created = await createAccount(
+    cluster,
+    rules(...resources).map((rule) => ({ rule })),
+  );
+  return { name: created.name, token: await tokenOf(cluster, created) };
 }
 
 /** A folder that changes as a mounted Secret does, by swapping a symlink. */

@@ -1,17 +1,7 @@
 // One sandbox with the stand-ins, and a namespace in it for each scenario.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  type Controller,
-  defineController,
-  findCondition,
-  type Kind,
-  parseYaml,
-  ServiceAccount,
-  waiting,
-} from 'evenkeel';
+import { type Controller, defineController, findCondition, type Kind, parseYaml, waiting } from 'evenkeel';
 import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
 import { OpenStackClient } from '../../src/controllers/openstack/client/resource.ts';
 import { isObserved } from '../../src/controllers/openstack/conditions.ts';
@@ -23,7 +13,7 @@ import { KeystoneAPI, standInFor } from '../../src/demo/openstack/kinds.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from '../../src/demo/openstack/samples.ts';
 import { workerRights } from '../../src/manifests/rights.ts';
 import { crdOf } from '../../src/resource/crd.ts';
-import { writeKubeconfig } from '../support/kubeconfig.ts';
+import { createAccount, kubeconfigOf } from '../support/accounts.ts';
 
 export const OK = 'True/Ready';
 export const UNKNOWN = 'Unknown/Init';
@@ -120,18 +110,7 @@ export class World {
   /** A kubeconfig with just the rights that an install gives its workers. */
   async #workerAccount() {
     const { cluster } = this;
-    const account = { name: 'worker', namespace: 'default' };
-    const metadata = { name: 'openstack-worker' };
-    const rules: any = workerRights({ controllers } as any).map(({ rule }) => rule);
-    await cluster.create(ServiceAccount, { metadata: account });
-    await cluster.create(ClusterRole, { metadata, rules });
-    await cluster.create(ClusterRoleBinding, {
-      metadata,
-      roleRef: { apiGroup: ClusterRole.group, kind: ClusterRole.kind, ...metadata },
-      subjects: [{ kind: ServiceAccount.kind, ...account }],
-    });
-    const { stdout } = await cluster.controlPlane.kubectl(['create', 'token', account.name]);
-    return writeKubeconfig(cluster, { user: { token: stdout.trim() } });
+    return kubeconfigOf(cluster, await createAccount(cluster, workerRights({ controllers } as any)));
   }
 
   #holdable(standIn: Controller) {

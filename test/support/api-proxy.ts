@@ -35,6 +35,7 @@ export async function startApiProxy(cluster) {
       url,
       { method: incoming.method, headers: { ...incoming.headers, host: url.host }, agent },
       (answer) => {
+        if (answer.statusCode === 403) proxy.forbidden.push(`${seen.verb} ${incoming.url}`);
         reply.writeHead(answer.statusCode!, answer.headers).flushHeaders();
         answer.on('data', (chunk) => muted || reply.write(chunk)).on('end', () => muted || reply.end());
         answer.on('error', () => muted || reply.destroy());
@@ -47,9 +48,13 @@ export async function startApiProxy(cluster) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const proxy = {
-    kubeconfig: writeKubeconfig(cluster, { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}` }),
+    url: address,
+    kubeconfig: writeKubeconfig(cluster, { server: address }),
     requests: [] as Seen[],
+    /** What the API server itself refused. */
+    forbidden: [] as string[],
     intercept: undefined as ((seen: Seen, reply: ServerResponse) => unknown) | undefined,
     watches,
     count: (verb: string, resource: string) =>

@@ -204,9 +204,8 @@ export function plainScenarios(world: World) {
   });
 
   test('a failed read or status write shows as Error, is retried, and clears', async () => {
-    const { front } = world;
     await world.run();
-    front.fail = (request) => request.startsWith('GET') && request.endsWith(COMMON) && 500;
+    world.fail(({ verb, url }) => verb === 'get' && url.href.endsWith(COMMON) && 500);
     await world.create();
     const failed = await world.phase('Error');
     expect(failed.status!.errorMessage).toMatch(
@@ -219,7 +218,7 @@ export function plainScenarios(world: World) {
     expect(await world.get(ConfigMap, COMMON, world.app)).toBeUndefined();
 
     let refused = 0;
-    front.fail = (request) => request.includes('/status') && ++refused <= 3 && 500;
+    world.fail(({ url }) => url.href.includes('/status') && ++refused <= 3 && 500);
     expect((await world.phase('Ready')).status).not.toHaveProperty('errorMessage');
     expect(refused).toBeGreaterThan(3);
   });

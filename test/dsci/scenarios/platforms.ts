@@ -65,10 +65,10 @@ export function platformScenarios(world: World) {
       ['clusterserviceversions', 500],
     ] as const) {
       await world.phase('Ready');
-      world.front.fail = (request) => request.includes(plural) && code;
+      world.fail(({ url }) => url.href.includes(plural) && code);
       await world.pass();
       expect((await world.phase('Error', `(${code})`)).status!.errorMessage).toMatch(/^Detecting the platform: /);
-      world.front.fail = undefined;
+      world.proxy.intercept = undefined;
     }
   });
 

@@ -8,9 +8,11 @@ import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/controllers/dsci/platform.ts';
 import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
 import { type Files, writeTree } from '../../../src/demo/dsci/tree.ts';
-import { accountFor } from './account.ts';
+import type { Layout } from '../../../src/manifests/layout.ts';
+import { gatewayRights, workerRights } from '../../../src/manifests/rights.ts';
+import { createAccount, kubeconfigOf } from '../../support/accounts.ts';
+import { type Seen, startApiProxy } from '../../support/api-proxy.ts';
 import { apiVersionOf, type Flavour, type Version } from './flavours.ts';
-import { startFront } from './front.ts';
 
 type Engine = Awaited<ReturnType<World['cluster']['run']>>;
 
@@ -43,12 +45,13 @@ export const verdictOf = (dsci: any) => findCondition<any>(dsci, 'Available');
 export class World {
   readonly flavour: Flavour;
   cluster!: Awaited<ReturnType<typeof startCluster>>;
-  front!: Awaited<ReturnType<typeof startFront>>;
+  proxy!: Awaited<ReturnType<typeof startApiProxy>>;
   /** Fresh for each scenario: names for the resource and its namespaces. */
   name = '';
   app = '';
   mon = '';
   #sharedTree = '';
+  #kubeconfig = '';
   #engine: Engine | undefined;
   #hasWebhooks = false;
   #count = 0;
@@ -59,14 +62,18 @@ export class World {
 
   async open() {
     this.cluster = await startCluster({ controllers, crds: this.flavour.crds });
-    this.front = await startFront(this.cluster, await accountFor(this.cluster, controllers));
+    this.proxy = await startApiProxy(this.cluster);
+    // What an install without webhooks gives its gateway and its worker.
+    const layout = { controllers, home: 'default' } as unknown as Layout;
+    const account = await createAccount(this.cluster, [...gatewayRights(layout), ...workerRights(layout)]);
+    this.#kubeconfig = await kubeconfigOf(this.cluster, account, this.proxy.url);
     this.#sharedTree = await this.writeTree(this.flavour.tree);
     await this.cluster.create(Namespace, { metadata: { name: OPERATOR_NAMESPACE } });
   }
 
   async close() {
     await this.cluster?.stop();
-    this.front?.stop();
+    this.proxy?.[Symbol.dispose]();
   }
 
   begin() {
@@ -76,10 +83,10 @@ export class World {
 
   async end() {
     await this.#engine?.stop();
-    this.#engine = this.front.fail = undefined;
+    this.#engine = this.proxy.intercept = undefined;
     if (this.#hasWebhooks) await this.cluster.removeWebhooks();
     await this.clear();
-    expect(this.front.forbidden.splice(0)).toEqual([]);
+    expect(this.proxy.forbidden.splice(0)).toEqual([]);
   }
 
   /** Deletes every resource, and the cluster-scoped objects that the next would otherwise find. */
@@ -92,11 +99,19 @@ export class World {
     }
   }
 
+  /** Answers each of the controller's requests with the status that `statusFor` gives, if it gives one. */
+  fail(statusFor: (seen: Seen) => number | false) {
+    this.proxy.intercept = (seen, reply) => {
+      const status = statusFor(seen);
+      return status && reply.writeHead(status).end(JSON.stringify({ message: 'failed by the test' }));
+    };
+  }
+
   /** Starts the controller, in place of the one that runs. */
   async run(env: Record<string, string> = {}, options: object = {}) {
     await this.#engine?.stop();
     this.#hasWebhooks = 'webhooks' in options;
-    this.#engine = await this.cluster.run({ env, kubeconfig: this.front.kubeconfig, ...options });
+    this.#engine = await this.cluster.run({ env, kubeconfig: this.#kubeconfig, ...options });
   }
 
   runAs(platform: string, env: Record<string, string> = {}) {
