@@ -1,5 +1,6 @@
 // The controller from end to end: on our CRD, and again on the real CRDs and samples if EVENKEEL_UPSTREAM is set.
 import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
+import { worldsOf } from '../support/upstream.ts';
 import { certificateScenarios } from './scenarios/certificates.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
 import { installScenarios } from './scenarios/install.ts';
@@ -10,13 +11,7 @@ import { World } from './world.ts';
 
 vi.setConfig({ testTimeout: 240_000 });
 
-const upstream = process.env.EVENKEEL_UPSTREAM;
-const worlds = [
-  { crds: 'our', world: new World() },
-  ...(upstream ? [{ crds: 'real', world: new World(upstream) }] : []),
-];
-
-describe.each(worlds)('on $crds CRDs', ({ world }) => {
+describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
   beforeAll(() => world.start());
   afterEach(() => void world.proxy.requests.splice(0));
   afterAll(() => world.stop());

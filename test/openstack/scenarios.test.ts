@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe } from 'vitest';
+import { worldsOf } from '../support/upstream.ts';
 import { admissionScenarios } from './scenarios/admission.ts';
 import { brokerScenarios } from './scenarios/brokers.ts';
 import { clientScenarios } from './scenarios/client.ts';
@@ -9,13 +10,7 @@ import { unguardedScenarios } from './scenarios/unguarded.ts';
 import { updateScenarios } from './scenarios/updates.ts';
 import { World } from './world.ts';
 
-const upstream = process.env.EVENKEEL_UPSTREAM;
-const worlds = [
-  { crds: 'our', world: new World() },
-  ...(upstream ? [{ crds: 'real', world: new World(upstream) }] : []),
-];
-
-describe.each(worlds)('on $crds CRDs', ({ world }) => {
+describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
   beforeAll(() => world.start());
   afterAll(() => world.cluster.stop());
 
