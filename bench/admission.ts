@@ -1,12 +1,9 @@
 // The same mutating hook in evenkeel and in Pepr, each a whole process, sent reviews as the API server sends them.
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { ConfigMap, CustomResourceDefinition, type Kind } from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
 import { Pool } from 'undici';
-import { onFreePort } from '../src/sandbox/ports.ts';
 import { until } from '../src/testing/wait.ts';
-import { type Measured, quantile, type Report, usageOf } from './harness.ts';
+import { freePort, type Measured, quantile, type Report, usageOf } from './harness.ts';
 import { peprStoreCrd, preparePepr } from './pepr.ts';
 import { startEvenkeel } from './widgets.ts';
 
@@ -87,14 +84,6 @@ async function load(hook: Hook, review: Review, durationMs: number): Promise<num
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection));
   return times;
-}
-
-function freePort(): Promise<number> {
-  return onFreePort(async (port) => {
-    await using server = createServer().listen(port, '127.0.0.1');
-    await once(server, 'listening');
-    return port;
-  });
 }
 
 export default async function admission(report: Report): Promise<void> {

@@ -1,14 +1,11 @@
 // Needs Chromium on PATH, or named by CHROMIUM.
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { ConfigMap } from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
-import { onFreePort } from '../src/sandbox/ports.ts';
 import { launchChromium } from '../test/dashboard/tools/chromium.ts';
 import controller from './dashboard-controller.ts';
-import { inParallel, quiet, type Report } from './harness.ts';
+import { freePort, inParallel, quiet, type Report } from './harness.ts';
 import { coldRun, namespace, startEvenkeel, WidgetBench } from './widgets.ts';
 
 const TOKEN = 'bench';
@@ -75,20 +72,12 @@ function keepPageOpen(port: number, signal: AbortSignal): Promise<unknown> {
   return Promise.all([poll('/controllers', 1000), poll('/controllers/widget/activity', 5000)]);
 }
 
-function unusedPort(): Promise<number> {
-  return onFreePort(async (port) => {
-    await using server = createServer().listen(port, '127.0.0.1');
-    await once(server, 'listening');
-    return port;
-  });
-}
-
 async function measureOpenPage(report: Report): Promise<void> {
   // In this order, so that a drift in the machine's speed touches both alike.
   for (const open of Array.from({ length: Math.ceil(report.rounds / 3) }, () => [false, true, true, false]).flat()) {
     await using bench = await WidgetBench.start({ count: 2000 });
     await quiet(bench.cluster.controlPlane.apiServerPid);
-    const port = await unusedPort();
+    const port = await freePort();
     const over = new AbortController();
     const page = open && keepPageOpen(port, over.signal);
     const run = await coldRun(bench, 'evenkeel', () =>

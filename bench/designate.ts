@@ -1,11 +1,11 @@
 // What the Designate sync costs, against the simulator. Linux only. After `npm run build`:
 //   node bench/designate.ts [ZONES...]
-import { readFile } from 'node:fs/promises';
 import { Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import controllers, { Designate, Zone } from '../src/controllers/designate/index.ts';
 import { SIMULATED_CLOUD, simulatorSettings } from '../src/demo/designate/index.ts';
 import { startSimulator } from '../src/demo/designate/simulator.ts';
+import { requestCounts, usageOf } from './harness.ts';
 
 export interface DesignateFigures {
   zones: number;
@@ -19,8 +19,6 @@ export interface DesignateFigures {
 
 const POLLS = 10;
 const PATIENCE = { timeoutMs: 900_000 };
-/** Linux reports CPU time in hundredths of a second. */
-const MS_PER_TICK = 10;
 
 export async function measureDesignate(zones: number): Promise<DesignateFigures> {
   const [cluster, simulator] = await Promise.all([startCluster({ controllers }), startSimulator()]);
@@ -43,13 +41,13 @@ export async function measureDesignate(zones: number): Promise<DesignateFigures>
     await cluster.idle(Zone, PATIENCE);
     await cluster.runNow(Designate, metadata, PATIENCE);
     await cluster.idle(Designate, PATIENCE);
-    const [writesBefore, cpuMsBefore] = [await countWrites(cluster), await cpuMsOf(worker.pid)];
+    const [writesBefore, cpuSecondsBefore] = [await countWrites(cluster), usageOf(worker.pid).cpuSeconds];
     let wallMs = 0;
     for (let poll = 0; poll < POLLS; poll++) wallMs += (await cluster.runNow(Designate, metadata, PATIENCE)).durationMs;
     return {
       zones,
       mirrorAllSeconds: Number(mirrorAllSeconds.toFixed(1)),
-      workerCpuMsPerPoll: ((await cpuMsOf(worker.pid)) - cpuMsBefore) / POLLS,
+      workerCpuMsPerPoll: Math.round((usageOf(worker.pid).cpuSeconds - cpuSecondsBefore) * 1000) / POLLS,
       writesPerPoll: ((await countWrites(cluster)) - writesBefore) / POLLS,
       wallMsPerPoll: wallMs / POLLS,
     };
@@ -58,19 +56,10 @@ export async function measureDesignate(zones: number): Promise<DesignateFigures>
   }
 }
 
-async function countWrites({ controlPlane }: TestCluster): Promise<number> {
-  const { stdout } = await controlPlane.kubectl(['get', '--raw', '/metrics']);
-  const write =
-    /^apiserver_request_total\{.*resource="(zones|designates|events)".*verb="(APPLY|PATCH|POST|PUT|DELETE)".*\} (\S+)$/gm;
-  const count = [...stdout.matchAll(write)].reduce((sum, match) => sum + Number(match[3]), 0);
+async function countWrites(cluster: TestCluster): Promise<number> {
+  const { writes: count } = await requestCounts(cluster, ['zones', 'designates', 'events']);
   if (count === 0) throw new Error("The API server's metrics show none of the writes that made the mirrors.");
   return count;
-}
-
-async function cpuMsOf(pid: number): Promise<number> {
-  const stat = await readFile(`/proc/${pid}/stat`, 'utf8');
-  const [user, system] = stat.slice(stat.lastIndexOf(')')).split(' ').slice(12);
-  return (Number(user) + Number(system)) * MS_PER_TICK;
 }
 
 if (import.meta.main) {

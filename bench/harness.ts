@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import type { TestCluster } from 'evenkeel/testing';
+import { onFreePort } from '../src/sandbox/ports.ts';
 
 /** One line of the results: a measure, with its samples for each contender. */
 export interface Row {
@@ -60,6 +62,14 @@ export async function requestCounts(
     counts[verb === 'GET' || verb === 'LIST' ? 'reads' : 'writes'] += Number(count);
   }
   return counts;
+}
+
+export function freePort(): Promise<number> {
+  return onFreePort(async (port) => {
+    await using server = createServer().listen(port, '127.0.0.1');
+    await once(server, 'listening');
+    return port;
+  });
 }
 
 export async function inParallel(

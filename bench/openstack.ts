@@ -11,6 +11,7 @@ import { KeystoneAPI } from '../src/demo/openstack/kinds.ts';
 import { controlPlaneSample, keystoneSample } from '../src/demo/openstack/samples.ts';
 import { startStage } from '../src/demo/stage.ts';
 import { issueCertificate } from '../src/pki/issue.ts';
+import { writeKubeconfig } from '../test/support/kubeconfig.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { seconds } from './widgets.ts';
 
@@ -34,7 +35,7 @@ async function measure(report: Report, count: number): Promise<void> {
     const namespace = (planes[index]!.namespace = await cluster.namespace());
     await cluster.create(KeystoneAPI, { ...keystoneSample, metadata: { name: 'keystone', namespace } });
   });
-  const KUBECONFIG = await kubeconfigIn(folder.path, cluster);
+  const KUBECONFIG = await operatorKubeconfig(cluster);
   const { pid } = await cluster.spawn('run', ['openstack', '--lease', '30s'], { ...settings, KUBECONFIG }).ready();
   const settle = (): Promise<void> => quiet(pid, cluster.controlPlane.apiServerPid);
   await settle();
@@ -80,12 +81,9 @@ function auditIn(folder: string): { flags: string[]; count(): { reads: number; w
 }
 
 /** The admin's kubeconfig, under a name of the operator's own. */
-async function kubeconfigIn(folder: string, { controlPlane }: TestCluster): Promise<string> {
+async function operatorKubeconfig(cluster: TestCluster): Promise<string> {
   const request = { commonName: USER, organizations: ['system:masters'], usages: ['client'], lifetime: '1d' } as const;
-  const { cert, key } = await issueCertificate(controlPlane.clientCa, request);
-  const config = JSON.parse(readFileSync(controlPlane.kubeconfig, 'utf8')) as { users: [{ user: object }] };
-  config.users[0].user = { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) };
-  const path = join(folder, 'kubeconfig');
-  writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
-  return path;
+  const { cert, key } = await issueCertificate(cluster.controlPlane.clientCa, request);
+  const user = { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) };
+  return writeKubeconfig(cluster, { user });
 }

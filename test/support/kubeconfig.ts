@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TestCluster } from 'evenkeel/testing';
 
 /** Writes a kubeconfig for the sandbox, with another address or user, and returns its path. */
 export function writeKubeconfig(
-  { controlPlane },
+  { controlPlane }: Pick<TestCluster, 'controlPlane'>,
   { server = controlPlane.server, user = { token: controlPlane.token } as object } = {},
 ) {
   const path = join(controlPlane.directory, `${randomUUID()}.kubeconfig`);
