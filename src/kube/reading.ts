@@ -16,7 +16,7 @@ export async function locate(
   return { name: name ?? '', namespace: (await isNamespaced(kube, kind)) ? namespace : undefined };
 }
 
-export async function isNamespaced(kube: KubeClient, kind: Kind): Promise<boolean> {
+async function isNamespaced(kube: KubeClient, kind: Kind): Promise<boolean> {
   return (await kube.resolve(kind))?.namespaced ?? kind.scope === 'Namespaced';
 }
 

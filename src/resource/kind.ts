@@ -82,7 +82,7 @@ export function ignoreStatus<K extends Kind>(kind: K): K {
   return { ...kind, ignoresStatus: true };
 }
 
-export function groupOf(apiVersion: string): string {
+function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 

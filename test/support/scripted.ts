@@ -20,7 +20,7 @@ export const Script = defineResource({
 });
 
 type Handler = (object: any, ctx: Context<any, any, any, any>) => any;
-export const scripts = new Map<string, { reconcile: Handler; finalize?: Handler }>();
+const scripts = new Map<string, { reconcile: Handler; finalize?: Handler }>();
 
 export default defineController({
   resource: Script,

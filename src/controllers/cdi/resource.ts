@@ -48,7 +48,7 @@ const config = z
   })
   .partial();
 
-export const cdiSpec = z
+const cdiSpec = z
   .object({
     imagePullPolicy: pullPolicy,
     priorityClass: z.string().describe("For CDI's own pods, if it exists. Default: kubevirt-cluster-critical."),

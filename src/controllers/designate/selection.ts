@@ -21,7 +21,7 @@ export function isDefault({ metadata }: Annotated): boolean {
 }
 
 /** Which of the Designates in its namespace a Zone may mean. It has a Designate only if there is exactly one. */
-export function candidatesFor<D extends Annotated>({ metadata }: Annotated, designates: readonly D[]): D[] {
+function candidatesFor<D extends Annotated>({ metadata }: Annotated, designates: readonly D[]): D[] {
   const live = designates.filter((designate) => !designate.metadata.deletionTimestamp);
   const named = (name: string | undefined): D[] => live.filter((designate) => designate.metadata.name === name);
   const chosen = metadata.annotations?.[DESIGNATE_ANNOTATION];

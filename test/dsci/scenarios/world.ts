@@ -24,7 +24,7 @@ interface Wish {
   uri?: string;
 }
 
-export function specOf(version: Version, { app, mon, off = false, uri }: Wish) {
+function specOf(version: Version, { app, mon, off = false, uri }: Wish) {
   const state = version === 'v1alpha1' ? { enabled: !off } : { managementState: off ? 'Removed' : 'Managed' };
   return {
     applicationsNamespace: app,

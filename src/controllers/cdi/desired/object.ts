@@ -21,7 +21,7 @@ export const managerLabels = {
   'app.kubernetes.io/managed-by': 'cdi-operator',
   'app.kubernetes.io/component': 'storage',
 };
-export const commonLabels = { [COMPONENT_LABEL]: '', app: 'containerized-data-importer', ...managerLabels };
+const commonLabels = { [COMPONENT_LABEL]: '', app: 'containerized-data-importer', ...managerLabels };
 
 /** Checks the manifest's type against its kind, so that objects of many kinds can share a list. */
 export function want<K extends OwnedKind>(kind: K, manifest: Manifest<InputOf<K>>): Desired {

@@ -94,7 +94,7 @@ function refusal(status: number): ReconcileError {
   return new ReconcileError({ reason: 'AuthenticationFailed', message });
 }
 
-export function findEndpoint(catalog: Catalog, cloud: Pick<Cloud, 'region' | 'interface'>): string {
+function findEndpoint(catalog: Catalog, cloud: Pick<Cloud, 'region' | 'interface'>): string {
   const matches = catalog
     .flatMap(({ type, endpoints }) => (type === 'dns' ? endpoints : []))
     .map((endpoint) => ({ ...endpoint, region: endpoint.region_id ?? endpoint.region }))
