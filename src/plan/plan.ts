@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { type Controller, isQueued } from '../authoring/controller.ts';
 import { type Environment, settingsOf } from '../authoring/settings.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { listWithin } from '../kube/reading.ts';
 import { Lease } from '../queue/lease.ts';
 import { memoryFields } from '../queue/records.ts';
 import { toMilliseconds } from '../resource/duration.ts';
@@ -77,9 +78,8 @@ export async function makePlan(options: PlanOptions): Promise<Plan> {
   return plan;
 }
 
-async function listAll(kind: Kind, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
-  const places = namespaces && (await kube.resolve(kind))?.namespaced ? namespaces : [undefined];
-  return (await Promise.all(places.map((namespace) => kube.list(kind, { namespace, metadataOnly: true })))).flat();
+function listAll(kind: Kind, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
+  return listWithin(kube, namespaces, kind, { metadataOnly: true });
 }
 
 /** What gateways would have recorded, and `ctx.prune` goes by. */
