@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Controller } from '../authoring/controller.ts';
-import { crdsOf } from '../manifests/crds.ts';
-import type { KubeObject } from '../resource/object.ts';
-import { createScratchFolder } from '../sandbox/scratch-folder.ts';
+import { crdsOf, lastOfEachName } from '../manifests/crds.ts';
 import type { SimulatedKubelet } from '../sandbox/kubelet.ts';
+import { createScratchFolder } from '../sandbox/scratch-folder.ts';
 import { type ClusterOptions, startCluster, type TestCluster } from '../testing/cluster.ts';
 import type { Demo, DemoContext, PrepareDemo } from './demo.ts';
 
@@ -36,10 +35,8 @@ export async function startStage(given: StageOptions): Promise<Stage> {
   }
   const settings = Object.fromEntries(demos.flatMap((demo) => Object.entries(demo.settings ?? {})));
   const standIns: Controller[] = demos.flatMap((demo) => demo.standIns ?? []);
-  const allCrds = (project: readonly object[]): object[] => {
-    const all = [...crdsOf(standIns), ...project, ...demos.flatMap((demo) => demo.crds ?? []), ...crds];
-    return [...new Map(all.map((crd) => [(crd as KubeObject).metadata.name, crd])).values()];
-  };
+  const allCrds = (project: readonly object[]): object[] =>
+    lastOfEachName([...crdsOf(standIns), ...project, ...demos.flatMap((demo) => demo.crds ?? []), ...crds]);
   let installed = allCrds(projectCrds);
   const cluster = cleanup.adopt(await startCluster({ ...options, crds: installed }), (started) => started.stop());
   const kubelet = cluster.kubelet();

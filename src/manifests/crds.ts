@@ -10,3 +10,8 @@ export function crdsOf(controllers: readonly Controller[]): Crd[] {
     toWire(crdOf(resource)),
   );
 }
+
+/** Of CRDs that share a name, the last one counts. */
+export function lastOfEachName(crds: readonly object[]): object[] {
+  return [...new Map(crds.map((crd) => [(crd as Crd).metadata.name, crd])).values()];
+}

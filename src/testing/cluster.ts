@@ -1,7 +1,7 @@
 import { type Controller, isQueued } from '../authoring/controller.ts';
 import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { KubeClient } from '../kube/client.ts';
-import { crdsOf } from '../manifests/crds.ts';
+import { crdsOf, lastOfEachName } from '../manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
 import { countsOf, historyOf, isActive, timerOf } from '../queue/inspect.ts';
 import { Ledger } from '../queue/ledger.ts';
@@ -42,9 +42,8 @@ export async function startCluster({
   ...options
 }: ClusterOptions): Promise<TestCluster> {
   const controllers = [given].flat();
-  const byName = new Map([...crdsOf(controllers), ...crds].map((crd) => [(crd as KubeObject).metadata.name, crd]));
   const [controlPlane, valkey] = await Promise.all([
-    startControlPlane({ ...options, crds: [...byName.values()] }),
+    startControlPlane({ ...options, crds: lastOfEachName([...crdsOf(controllers), ...crds]) }),
     startValkey(),
   ]);
   const redis = new RedisConnection({ url: valkey.url, prefix: PREFIX }, await createLogger({ level: 'silent' }));
