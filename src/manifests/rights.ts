@@ -14,6 +14,9 @@ export interface Right {
   namespace?: string;
 }
 
+/** The part of a layout that rights depend on. */
+type Reach = Pick<Layout, 'controllers' | 'namespaces'>;
+
 const READ = ['get', 'list'];
 /** Ties the queue to this cluster. */
 const CLUSTER_ID: Right = { rule: { ...on(builtIn.Namespace, ['get']), resourceNames: ['kube-system'] } };
@@ -30,10 +33,10 @@ export const pauseRules: readonly PolicyRule[] = [
 
 /** What a gateway needs on the reconciled kind to show an object's conditions and to pause it. */
 export function objectActionRules({ resource }: Pick<Controller, 'resource'>): PolicyRule[] {
-  return [allow(resource.group, [resource.plural], ['get', 'patch'])];
+  return [on(resource, ['get', 'patch'])];
 }
 
-export function gatewayRights(layout: Layout): Right[] {
+export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>): Right[] {
   const { controllers, home, webhooks } = layout;
   const forWebhooks = webhooks && webhookRules(webhooks);
   const atHome = [...credentialRules, ...pauseRules, ...(forWebhooks?.secretNamespace ?? [])];
@@ -45,7 +48,7 @@ export function gatewayRights(layout: Layout): Right[] {
   ];
 }
 
-export function workerRights(layout: Layout): Right[] {
+export function workerRights(layout: Reach): Right[] {
   const queued = layout.controllers.filter(isQueued);
   const rule = on(builtIn.Event, ['create']);
   return [
@@ -88,7 +91,7 @@ function on({ group, plural }: Kind, verbs: string[], subresource?: string): Pol
 }
 
 /** In a limited install, a rule stays within the namespaces unless its resource is known to be cluster-scoped. */
-function placed({ controllers, namespaces }: Layout, rules: readonly PolicyRule[]): Right[] {
+function placed({ controllers, namespaces }: Reach, rules: readonly PolicyRule[]): Right[] {
   if (!namespaces) return rules.map((rule) => ({ rule }));
   const unscoped = [...Object.values(builtIn), ...controllers.flatMap(declaredKinds)].filter(
     ({ scope }) => scope === 'Cluster',

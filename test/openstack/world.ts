@@ -110,7 +110,7 @@ export class World {
   /** A kubeconfig with just the rights that an install gives its workers. */
   async #workerAccount() {
     const { cluster } = this;
-    return kubeconfigOf(cluster, await createAccount(cluster, workerRights({ controllers } as any)));
+    return kubeconfigOf(cluster, await createAccount(cluster, workerRights({ controllers })));
   }
 
   #holdable(standIn: Controller) {

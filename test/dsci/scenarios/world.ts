@@ -8,7 +8,6 @@ import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/controllers/dsci/platform.ts';
 import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
 import { type Files, writeTree } from '../../../src/demo/dsci/tree.ts';
-import type { Layout } from '../../../src/manifests/layout.ts';
 import { gatewayRights, workerRights } from '../../../src/manifests/rights.ts';
 import { createAccount, kubeconfigOf } from '../../support/accounts.ts';
 import { type Seen, startApiProxy } from '../../support/api-proxy.ts';
@@ -64,7 +63,7 @@ export class World {
     this.cluster = await startCluster({ controllers, crds: this.flavour.crds });
     this.proxy = await startApiProxy(this.cluster);
     // What an install without webhooks gives its gateway and its worker.
-    const layout = { controllers, home: 'default' } as unknown as Layout;
+    const layout = { controllers, home: 'default', webhooks: undefined };
     const account = await createAccount(this.cluster, [...gatewayRights(layout), ...workerRights(layout)]);
     this.#kubeconfig = await kubeconfigOf(this.cluster, account, this.proxy.url);
     this.#sharedTree = await this.writeTree(this.flavour.tree);
