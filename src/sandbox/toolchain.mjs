@@ -71,7 +71,7 @@ function packageLink(tool) {
  * @param {Tool} tool
  * @returns {string | undefined}
  */
-export function locateTool(tool) {
+function locateTool(tool) {
   const cached = [join(packageLink(tool), 'bin', tool)].find(isProgram);
   // Only the running Node is of a known version: another on PATH may be as old as the one being replaced.
   if (tool === 'node') return Number.parseInt(process.versions.node, 10) >= 24 ? process.execPath : cached;

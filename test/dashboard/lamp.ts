@@ -15,7 +15,7 @@ export const Grid = defineResource({
 });
 
 /** Owns a ConfigMap, needs the Secret that `fuse` names, and fails for good with the text of `fault`. */
-export const lampController = defineController({
+const lampController = defineController({
   resource: Lamp,
   owns: [ConfigMap],
   reads: [Secret],
@@ -29,6 +29,6 @@ export const lampController = defineController({
   },
 });
 
-export const gridController = defineController({ resource: Grid, every: '1h', reconcile() {} });
+const gridController = defineController({ resource: Grid, every: '1h', reconcile() {} });
 
 export default [lampController, gridController];

@@ -6,8 +6,8 @@ const count = z.int().min(0);
 const ref = z.string().describe('Kind.group/namespace/name');
 const quantiles = z.array(z.number()).length(2).nullable().describe('The median and the 95th percentile.');
 
-export const runResults = ['done', 'waiting', 'failed', 'stalled', 'conflict', 'paused', 'handedBack', 'gone'] as const;
-export const stateFilters = ['failing', 'running', 'waiting', 'scheduled', 'paused'] as const;
+const runResults = ['done', 'waiting', 'failed', 'stalled', 'conflict', 'paused', 'handedBack', 'gone'] as const;
+const stateFilters = ['failing', 'running', 'waiting', 'scheduled', 'paused'] as const;
 const result = z.enum(runResults);
 
 export const refusal = z.object({ message: z.string() });
