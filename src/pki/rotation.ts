@@ -34,11 +34,11 @@ export interface Ensured extends KeyPair {
 
 type Stored = Partial<Record<keyof KeyPair, string | undefined>> | undefined;
 
-const usableShareOfValidity = 0.8;
+const USABLE_SHARE_OF_VALIDITY = 0.8;
 /** A routine renewal waits until the CA is this share of the refresh age old, so that peers trust the CA first. */
-const trustSpreadShare = 0.1;
+const TRUST_SPREAD_SHARE = 0.1;
 /** Replicas whose clocks differ by less than this do not replace each other's certificates. */
-const clockSkewMs = 5 * 60_000;
+const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** Whether a CA is still good. */
 export function checkCa(current: Stored, policy: RotationPolicy = {}): Verdict {
@@ -113,7 +113,7 @@ function check(
   if (!current?.cert || !current.key) return { renew: 'Missing' };
   const certificate = readKeyPair({ cert: current.cert, key: current.key });
   if (!certificate) return { renew: 'Damaged' };
-  if (certificate.notBefore.getTime() > now.getTime() + clockSkewMs) return { renew: 'NotYetValid' };
+  if (certificate.notBefore.getTime() > now.getTime() + CLOCK_SKEW_MS) return { renew: 'NotYetValid' };
   const verdict = judge(certificate);
   return !verdict.renew && verdict.renewAt <= now ? { renew: 'Due' } : verdict;
 }
@@ -124,9 +124,9 @@ function renewalTime(certificate: CertificateInfo, policy: RotationPolicy, ca?: 
     notBefore.getTime() + toMilliseconds(backdate, 'backdate');
   const end = certificate.notAfter.getTime();
   const start = Math.min(issuedAt(certificate), end);
-  const latest = start + (end - start) * usableShareOfValidity;
+  const latest = start + (end - start) * USABLE_SHARE_OF_VALIDITY;
   if (refreshAfter === undefined) return new Date(latest);
   const refreshMs = toMilliseconds(refreshAfter, 'refreshAfter');
-  const trustedFrom = ca ? issuedAt(ca) + refreshMs * trustSpreadShare : 0;
+  const trustedFrom = ca ? issuedAt(ca) + refreshMs * TRUST_SPREAD_SHARE : 0;
   return new Date(Math.min(latest, Math.max(start + refreshMs, trustedFrom)));
 }

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { SetupError } from '../resource/errors.ts';
 import type { Credentials } from './credentials.ts';
 
-const requestTimeoutMs = 60_000;
+const REQUEST_TIMEOUT_MS = 60_000;
 /** `/apis` answers in the first form, with every group's resources; other paths fall back to the second. */
 const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
 const crdsPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -47,7 +47,7 @@ export class AdminClient {
     if (!name) throw new SetupError('A CRD given to the sandbox has no metadata.name.');
     const path = `${crdsPath}/${encodeURIComponent(name)}`;
     await this.#send('PATCH', `${path}?fieldManager=evenkeel-sandbox&force=true`, crd);
-    const deadline = performance.now() + requestTimeoutMs;
+    const deadline = performance.now() + REQUEST_TIMEOUT_MS;
     while (performance.now() < deadline) {
       const conditions = (JSON.parse(await this.#send('GET', path)) as Crd).status?.conditions ?? [];
       const refusal = conditions.find(({ type, status }) => type === 'NamesAccepted' && status === 'False');
@@ -56,7 +56,7 @@ export class AdminClient {
       if (established && (await this.#isDiscoverable(crd))) return;
       await setTimeout(100);
     }
-    throw new SetupError(`CRD ${name} was not served after ${requestTimeoutMs / 1000} s.`);
+    throw new SetupError(`CRD ${name} was not served after ${REQUEST_TIMEOUT_MS / 1000} s.`);
   }
 
   /** Discovery trails the Established condition, and it is what kubectl and the garbage collector go by. */
@@ -72,7 +72,7 @@ export class AdminClient {
   #send(method: 'GET' | 'PATCH', path: string, body?: object): Promise<string> {
     const { ca, token } = this.#credentials;
     const headers = { accept, authorization: `Bearer ${token}`, 'content-type': 'application/apply-patch+yaml' };
-    const options = { method, headers, ca: ca.cert, signal: AbortSignal.timeout(requestTimeoutMs) };
+    const options = { method, headers, ca: ca.cert, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
     return new Promise((resolve, reject) => {
       request(this.server + path, options, (response) => {
         const { statusCode = 0 } = response;

@@ -44,7 +44,7 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
-const pollMs = 100;
+const POLL_MS = 100;
 
 /** A real etcd, kube-apiserver and kube-controller-manager, private to this process and gone when it ends. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
@@ -73,7 +73,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       const program = run('kube-apiserver', [...apiServerFlags(port, hasControllerManager), ...apiServerArgs]);
       await program.waitUntil(
         async () => (await admin.answers('/readyz')) && admin.answers('/api/v1/namespaces/default'),
-        pollMs,
+        POLL_MS,
       );
       return { program, admin, port };
     }
@@ -99,7 +99,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     await installCrds(crds);
     await controllerManager?.waitUntil(
       () => admin.answers('/api/v1/namespaces/default/serviceaccounts/default'),
-      pollMs,
+      POLL_MS,
     );
     if (kubeconfigPath) await exportKubeconfig(resolve(kubeconfigPath), config, cleanup);
 

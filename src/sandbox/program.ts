@@ -9,10 +9,10 @@ import { SetupError } from '../resource/errors.ts';
  */
 const tether = '(read -r _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-';
 
-const keptLogCharacters = 16_384;
-const shownLogLines = 15;
+const KEPT_LOG_CHARACTERS = 16_384;
+const SHOWN_LOG_LINES = 15;
 /** Start-up takes seconds, but a busy CI machine can stretch it many times over. */
-const startTimeoutMs = 150_000;
+const START_TIMEOUT_MS = 150_000;
 
 export interface ProgramOptions {
   cwd?: string;
@@ -39,7 +39,7 @@ export class Program {
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     });
     this.#child = child;
-    const record = (text: string): void => void (this.#log = (this.#log + text).slice(-keptLogCharacters));
+    const record = (text: string): void => void (this.#log = (this.#log + text).slice(-KEPT_LOG_CHARACTERS));
     child.stdout.setEncoding('utf8').on('data', record);
     child.stderr.setEncoding('utf8').on('data', record);
     child.stdin.on('error', (error) => record(`standard input: ${error.message}\n`)).end(input);
@@ -65,12 +65,12 @@ export class Program {
 
   /** Waits for `isReady`. If the program ends or time runs out first, it is stopped and the error shows its log. */
   async waitUntil(isReady: () => boolean | Promise<boolean>, intervalMs: number): Promise<void> {
-    const deadline = performance.now() + startTimeoutMs;
+    const deadline = performance.now() + START_TIMEOUT_MS;
     while (!(await isReady())) {
       if (this.#ending) throw this.#failure(`stopped while starting (${this.#ending})`);
       if (performance.now() > deadline) {
         await this.stop();
-        throw this.#failure(`was not ready after ${startTimeoutMs / 1000} s`);
+        throw this.#failure(`was not ready after ${START_TIMEOUT_MS / 1000} s`);
       }
       await setTimeout(intervalMs);
     }
@@ -85,7 +85,7 @@ export class Program {
   }
 
   #failure(what: string): SetupError {
-    const tail = this.#log.trimEnd().split('\n').slice(-shownLogLines).join('\n');
+    const tail = this.#log.trimEnd().split('\n').slice(-SHOWN_LOG_LINES).join('\n');
     return new SetupError(`${this.#name} ${what}. The end of its log:\n${tail}`);
   }
 }

@@ -23,7 +23,7 @@ const packageOf = {
 /** @typedef {keyof typeof packageOf} Tool */
 
 /** Longer than any install takes, so a folder this old that nothing links to was left by a killed one. */
-const abandonedAfterMs = 24 * 3600_000;
+const ABANDONED_AFTER_MS = 24 * 3600_000;
 
 /** A program is missing and could not be installed. The message holds the remedy. */
 export class ToolError extends Error {}
@@ -175,6 +175,6 @@ async function removeAbandonedInstalls(root) {
   for (const { name } of entries) {
     if (!name.startsWith('install-') || inUse.includes(join(name, 'env'))) continue;
     const changedMs = statSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (Date.now() - changedMs > abandonedAfterMs) await rm(join(root, name), { recursive: true, force: true });
+    if (Date.now() - changedMs > ABANDONED_AFTER_MS) await rm(join(root, name), { recursive: true, force: true });
   }
 }
