@@ -9,6 +9,7 @@ import { LeaseLostError } from '../queue/lease.ts';
 import type { RunEnd, RunStep, Write } from '../queue/records.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
+import { Masker } from '../resource/masker.ts';
 import { toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, parseKey } from '../resource/object.ts';
 import { CHILDREN_FINALIZER, PAUSED_ANNOTATION } from '../resource/ownership.ts';
@@ -17,7 +18,6 @@ import { validated } from '../resource/validate.ts';
 import { managerOf } from './apply.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
-import { Masker } from '../resource/masker.ts';
 import { Memory } from './memory.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
@@ -157,7 +157,7 @@ export class Run {
     }
     if (subject.hasFinalizer(CHILDREN_FINALIZER)) await ctx.deleteLabelledChildren();
     await subject.setFinalizers([controller.finalizer, CHILDREN_FINALIZER], false);
-    // Whatever other finalizers still hold it, it is no longer this controller's concern.
+    // Whatever other finalizers still hold it, this controller is done with it.
     return { type: 'gone' };
   }
 

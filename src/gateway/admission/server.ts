@@ -15,7 +15,7 @@ export interface Route {
 
 /** Longer than the API server keeps an idle connection (90 s), so that it never writes to one that is being closed. */
 const KEEP_ALIVE_MS = 120_000;
-/** The API server waits no longer than this for any webhook. */
+/** The API server waits at most this long for any webhook. */
 const REQUEST_MS = 30_000;
 
 /** Answers reviews. It completes no handshake until it is given a certificate. */
