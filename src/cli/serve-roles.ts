@@ -2,6 +2,7 @@ import { untilIdle } from '../queue/idle.ts';
 import type { Member } from '../queue/records.ts';
 import { framesOf, ReconcileError, SetupError } from '../resource/errors.ts';
 import { Engine } from '../runtime/engine.ts';
+import { keepHeapSmall } from '../runtime/heap.ts';
 import { createLogger } from '../runtime/logger.ts';
 import type { Valkey } from '../sandbox/valkey.ts';
 import { loadControllers } from './load.ts';
@@ -46,6 +47,7 @@ export async function serveRoles(
       leaseMs: flags.lease ?? 0,
       log,
     });
+    keepHeapSmall();
     // Several workers on one machine should not each need a flag.
     const anyPortWillDo = portIsDefault && !roles.includes('gateway');
     const serving = engine.serve(flags).catch((error: unknown) => {

@@ -40,7 +40,9 @@ type Call = Pick<Request, 'method' | 'headers' | 'body'> & {
   query?: Query;
 };
 
-const PAGE_SIZE = 500;
+/** Pages are sized by the last one, as objects range from bytes to a megabyte and a page is in memory several times over. */
+const FIRST_PAGE_SIZE = 100;
+const PAGE_BYTES = 1_500_000;
 /** The API server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
 const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
@@ -93,9 +95,10 @@ export class KubeClient {
     const { apiVersion, namespaced } = await this.require(kind);
     const headers = acceptOf(selection, 'PartialObjectMetadataList');
     let next: string | undefined;
+    let limit = FIRST_PAGE_SIZE;
     do {
-      const query = { ...selectorsOf(selection), limit: PAGE_SIZE, continue: next };
-      const { body } = await this.#call<{
+      const query = { ...selectorsOf(selection), limit, continue: next };
+      const { body, length } = await this.#call<{
         items: KubeObject[] | null;
         metadata: { resourceVersion: string; continue?: string };
       }>(kind, selection, { verb: 'list', method: 'GET', headers, query });
@@ -103,6 +106,7 @@ export class KubeClient {
       const items = (body.items ?? []).map((item) => Object.assign(item, { apiVersion, kind: kind.kind }));
       yield { items, namespaced, resourceVersion: body.metadata.resourceVersion };
       next = body.metadata.continue;
+      if (items.length > 0) limit = Math.ceil((items.length * PAGE_BYTES) / length);
     } while (next);
   }
 
@@ -222,12 +226,12 @@ export class KubeClient {
     kind: Kind,
     name: Partial<ObjectName>,
     call: Call,
-  ): Promise<{ status: number; body: Body }> {
+  ): Promise<{ status: number; body: Body; length: number }> {
     const { verb, method, headers, body, subresource, query } = call;
     const path = pathOf(await this.require(kind), name, subresource, query);
     const reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
     if (reply.status >= 200 && reply.status < 300)
-      return { status: reply.status, body: JSON.parse(reply.text) as Body };
+      return { status: reply.status, body: JSON.parse(reply.text) as Body, length: reply.text.length };
     throw await this.#refusal(kind, statusOf(reply), {
       verb,
       object: name.name === undefined ? kind.id : refOf(kind, name as ObjectName),

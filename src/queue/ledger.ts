@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
 import type { RedisConnection } from './connection.ts';
@@ -36,8 +37,8 @@ type ScriptClient = { ledger(base: string, jobs: string, window: number, operati
 const MAX_BATCH = 250;
 
 /**
- * One controller's state in Redis, and the BullMQ queue that hands its keys to workers. Operations made in the same
- * turn of the event loop travel as one script call, in order.
+ * One controller's state in Redis, and the BullMQ queue that hands its keys to workers. Operations travel in order,
+ * one script call at a time, so batches grow with the load.
  */
 export class Ledger {
   readonly queue: Queue;
@@ -47,7 +48,8 @@ export class Ledger {
   /** Told, after each batch, how soon the next timer is due. */
   onNextTimer: ((delayMs: number) => void) | undefined;
   readonly #window: number;
-  #batch: Operation[] = [];
+  readonly #unsent: Operation[] = [];
+  #sending = false;
 
   constructor(redis: RedisConnection, { name, concurrency }: Pick<Controller, 'name' | 'concurrency'>) {
     this.redis = redis;
@@ -151,16 +153,22 @@ export class Ledger {
 
   #call<Result>(name: string, argument: unknown): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const size = this.#batch.push({ call: [name, argument], resolve, reject });
-      if (size === 1) setImmediate(() => void this.#flush());
-      if (size === MAX_BATCH) void this.#flush();
+      this.#unsent.push({ call: [name, argument], resolve, reject });
+      if (this.#sending) return;
+      this.#sending = true;
+      setImmediate(() => void this.#sendAll());
     });
   }
 
-  async #flush(): Promise<void> {
-    const batch = this.#batch;
-    if (batch.length === 0) return;
-    this.#batch = [];
+  async #sendAll(): Promise<void> {
+    while (this.#unsent.length > 0) {
+      await this.#send(this.#unsent.splice(0, MAX_BATCH));
+      await nextTurn();
+    }
+    this.#sending = false;
+  }
+
+  async #send(batch: Operation[]): Promise<void> {
     try {
       const client = this.redis.client as unknown as ScriptClient;
       const operations = JSON.stringify(batch.map(({ call }) => call));
