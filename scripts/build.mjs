@@ -9,16 +9,28 @@ import { noticesFor } from './notices.mjs';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 /**
- * client-node's kubeconfig reader imports two names from an index of every generated API class.
+ * Two libraries load everything they have through their index, at every start. These stand in for it: client-node's
+ * lists every generated API class, and undici's brings fetch, WebSockets, caches and mocks.
  * @type {import('esbuild').Plugin}
  */
-const dropUnusedApis = {
-  name: 'drop-unused-apis',
+const slimIndexes = {
+  name: 'slim-indexes',
   setup(esbuild) {
     esbuild.onLoad({ filter: /@kubernetes.client-node.dist.gen.index\.js$/ }, () => ({
       contents: `
         export { createConfiguration } from './configuration.js';
         export { ServerConfiguration } from './servers.js';`,
+    }));
+    esbuild.onLoad({ filter: /node_modules.undici.index\.js$/ }, () => ({
+      contents: `
+        import request from './lib/api/api-request.js';
+        import Dispatcher from './lib/dispatcher/dispatcher.js';
+        Dispatcher.prototype.request = request;
+        export { default as Agent } from './lib/dispatcher/agent.js';
+        export { default as Pool } from './lib/dispatcher/pool.js';
+        export { default as ProxyAgent } from './lib/dispatcher/proxy-agent.js';
+        // Only client-node's own HTTP client names it, and that is never called.
+        export const fetch = undefined;`,
     }));
   },
 };
@@ -48,7 +60,7 @@ const engine = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
-  plugins: [dropUnusedApis],
+  plugins: [slimIndexes],
   logLevel: 'warning',
 });
 

@@ -48,10 +48,7 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
       failure = undefined;
     },
   });
-  const serving = engine.serve({ host: HOST, port: ports.http }).catch((error: unknown) => {
-    if (!anyPort) throw error;
-    return engine!.serve({ host: HOST, port: 0 });
-  });
+  const serving = engine.serve({ host: HOST, port: ports.http }, { orAnyPort: anyPort });
   const [url] = await Promise.all([serving, engine.start()]);
   const portOf = (address: string): number => Number(new URL(address).port);
   const endpoint = engine.admission!.install.endpoint as { url: string };

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { untilIdle } from '../queue/idle.ts';
 import type { Member } from '../queue/records.ts';
 import { framesOf, ReconcileError, SetupError } from '../resource/errors.ts';
@@ -10,6 +11,9 @@ import type { RoleFlags } from './roles.ts';
 import { stopRequested } from './signals.ts';
 import { webhooksFrom } from './webhook-flags.ts';
 
+const FIRST_RUNS_MS = 30;
+const LATEST_SERVER_MS = 250;
+
 /** The work of `run`, `gateway` and `worker`: starts the engine, and stops it in order when asked to. */
 export async function serveRoles(
   names: string[],
@@ -18,6 +22,7 @@ export async function serveRoles(
   portIsDefault: boolean,
 ): Promise<void> {
   const { env } = process;
+  keepHeapSmall();
   const stopped = stopRequested();
   const { controllers, codeVersion } = await loadControllers(names);
   const log = await createLogger({ level: flags.logLevel, format: flags.logFormat });
@@ -47,18 +52,17 @@ export async function serveRoles(
       leaseMs: flags.lease ?? 0,
       log,
     });
-    keepHeapSmall();
+    const starting = engine.start();
+    const workerOnly = !roles.includes('gateway');
+    // A worker's server is only for probes, and loading it would hold up the first runs.
+    if (workerOnly) await Promise.race([starting.then(() => setTimeout(FIRST_RUNS_MS)), setTimeout(LATEST_SERVER_MS)]);
     // Several workers on one machine should not each need a flag.
-    const anyPortWillDo = portIsDefault && !roles.includes('gateway');
-    const serving = engine.serve(flags).catch((error: unknown) => {
-      if (!anyPortWillDo) throw error;
-      return engine!.serve({ ...flags, port: 0 });
-    });
+    const serving = engine.serve(flags, { orAnyPort: workerOnly && portIsDefault });
     const announced = serving.then((url) => {
       log.info({ url, roles, controllers: controllers.map(({ name }) => name) }, 'Listening');
       if (engine!.gateway) log.info(`The dashboard is at ${engine!.access.signInLink(url)}`);
     });
-    await Promise.race([stopped, Promise.all([engine.start(), announced])]);
+    await Promise.race([stopped, Promise.all([starting, announced])]);
     const ledgers = engine.controllers.map(({ ledger }) => ledger);
     await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(ledgers, flags.idleFor!)]) : stopped);
     log.info('Stopping');

@@ -55,7 +55,7 @@ export interface Change extends Pick<Cause, 'deleted' | 'by' | 'trace'> {
   audience?: { kind: string; namespace: string; labels: string[] };
 }
 
-/** One object as a gateway sees it during a resync. Without `version`, it no longer exists. */
+/** One object as a gateway sees it during a resync. Without `version`, it is gone. */
 export interface Sighting {
   key: string;
   ref: string;

@@ -143,7 +143,7 @@ export class Engine {
   }
 
   /** Serves HTTP, and returns its URL. It may be called before, during or after `start`. */
-  async serve(address: Address): Promise<string> {
+  async serve(address: Address, { orAnyPort = false } = {}): Promise<string> {
     const { createServer, listen } = await import('../http/server.ts');
     const { mountDashboard } = await import('../gateway/api/mount.ts');
     const { eventRoute } = await import('../gateway/events/route.ts');
@@ -165,7 +165,11 @@ export class Engine {
         });
       }
     }
-    return listen(this.#server, address, '--port');
+    const server = this.#server;
+    return listen(server, address, '--port').catch((error: unknown) => {
+      if (!orAnyPort) throw error;
+      return listen(server, { ...address, port: 0 }, '--port');
+    });
   }
 
   /** What keeps this process from doing all of its job, by area. */
