@@ -14,6 +14,7 @@ const suites: Record<string, boolean> = {
   untuned: true,
   failover: true,
   admission: true,
+  designate: true,
   openstack: true,
   cdi: true,
   dsci: true,

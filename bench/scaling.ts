@@ -2,8 +2,8 @@ import { Widget } from '../examples/widget.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { namespace, seconds, startEvenkeel, WidgetBench } from './widgets.ts';
 
-/** Two full rounds for eight workers at their default concurrency. */
-const count = 2048;
+/** The default. */
+const CONCURRENCY = 128;
 /** Long enough that the API server, which shares this machine, is not what is measured. */
 const delayMs = 5000;
 
@@ -12,13 +12,17 @@ export default async function scaling(report: Report): Promise<void> {
   await gatewayCost(report);
   let alone = 0;
   for (const workers of [1, 2, 4, 8]) {
-    await using bench = await WidgetBench.start({ count, delayMs });
+    const wave = workers * CONCURRENCY;
+    await using bench = await WidgetBench.start({ count: 4 * wave, delayMs });
     const pids = Array.from({ length: workers }, () => bench.own(startEvenkeel(bench.cluster, 'worker')).pid);
     await quiet(...pids, bench.cluster.controlPlane.apiServerPid);
-    const elapsed = await seconds(() => (bench.own(startEvenkeel(bench.cluster, 'gateway')), bench.observed()));
-    alone ||= elapsed;
-    report.add(`2,048 handlers that wait 5 s, workers: ${workers}`, 's', elapsed);
-    if (workers > 1) report.add(`Speed-up with ${workers} workers`, '×', alone / elapsed);
+    bench.own(startEvenkeel(bench.cluster, 'gateway'));
+    // The steady rate, from the end of the first wave to the end of the fourth.
+    await bench.observed(wave);
+    const rate = (3 * wave) / (await seconds(() => bench.observed()));
+    alone ||= rate;
+    report.add(`Handlers that wait 5 s, workers: ${workers}`, 'runs/s', rate);
+    if (workers > 1) report.add(`Speed-up with ${workers} workers`, '×', rate / alone);
   }
 }
 

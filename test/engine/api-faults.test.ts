@@ -153,6 +153,7 @@ describe.concurrent('watches and requests', () => {
       timeoutMs: 60_000,
     });
     for (const verb of throttled) {
+      await expect.poll(() => proxy.count(verb, 'widgets')).toBeGreaterThan(3);
       const times = proxy.requests
         .filter((seen) => seen.verb === verb && seen.resource === 'widgets')
         .map(({ at }) => at);
@@ -185,7 +186,7 @@ describe.concurrent('watches and requests', () => {
 
     await cluster.patch(ClusterRole, { name }, { rules: rules('configmaps') });
     await cluster.waitFor(ConfigMap, widget);
-    expect(cluster.logs.filter((line) => line.includes(name) && line.includes('configmaps'))).toEqual([
+    expect(cluster.logs.filter((line) => line.includes(name) && line.includes(site.namespace))).toEqual([
       expect.stringMatching(/cannot list resource \\"configmaps\\"/),
     ]);
   });

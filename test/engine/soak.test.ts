@@ -30,13 +30,14 @@ test(
       const batches = Array.from({ length: 40 }, (_, batch) =>
         Array.from({ length: 50 }, (_, index) => `w${wave}-${batch}-${index}`),
       );
-      for (const names of batches) {
+      for (const [batch, names] of batches.entries()) {
         await Promise.all(
           names.map((name) =>
             cluster.create(Widget, { metadata: { name, namespace: 'default' }, spec: { value: name } }),
           ),
         );
-        await expect.poll(() => proxy.watches.size).toBeGreaterThan(0);
+        if (batch % 2) continue;
+        await expect.poll(() => proxy.watches.size).toBe(2);
         proxy.watches.forEach((watch) => (watch.cut(), cuts++));
       }
       await expect.poll(() => client.hlen('evenkeel:state:widget:results'), patience).toBe(2000);

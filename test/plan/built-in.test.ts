@@ -48,6 +48,8 @@ async function idle() {
 
 test('settled, the samples need no change', async () => {
   const { cluster, engine, settings } = stage;
+  // The declared Zone's zone is counted only by the poll that follows its creation.
+  await cluster.runNow(Designate, inDefault('openstack'));
   await idle();
   await stillSnapshot();
   // The gateway stays, for the webhooks.

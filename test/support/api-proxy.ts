@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { PAUSES_CONFIG_MAP } from '../../src/resource/ownership.ts';
 import { writeKubeconfig } from './kubeconfig.ts';
 
 export interface Seen {
@@ -27,8 +28,10 @@ export async function startApiProxy(cluster) {
       url,
       at: Date.now(),
     };
-    proxy.requests.push(seen);
-    if (proxy.intercept?.(seen, reply)) return void incoming.resume();
+    // Every gateway also follows the record of pauses, which is no part of any controller's work.
+    const counted = !url.search.includes(PAUSES_CONFIG_MAP);
+    if (counted) proxy.requests.push(seen);
+    if (counted && proxy.intercept?.(seen, reply)) return void incoming.resume();
 
     let muted = false;
     const upstream = request(
@@ -43,8 +46,9 @@ export async function startApiProxy(cluster) {
     ).on('error', () => reply.destroy());
     incoming.pipe(upstream);
     const watch = { cut: () => void reply.destroy(), mute: () => void (muted = true) };
-    if (seen.verb === 'watch') watches.add(watch);
-    reply.on('close', () => watches.delete(watch) && upstream.destroy());
+    if (seen.verb !== 'watch') return;
+    if (counted) watches.add(watch);
+    reply.on('close', () => (watches.delete(watch), upstream.destroy()));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
