@@ -37,6 +37,7 @@ const slimIndexes = {
 
 rmSync('dist', { recursive: true, force: true });
 const engine = await build({
+  absWorkingDir: process.cwd(),
   metafile: true,
   entryPoints: {
     evenkeel: 'src/cli/evenkeel.ts',
@@ -65,6 +66,7 @@ const engine = await build({
 });
 
 const dashboard = await build({
+  absWorkingDir: process.cwd(),
   metafile: true,
   entryPoints: {
     index: 'src/dashboard/index.html',

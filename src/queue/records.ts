@@ -98,6 +98,8 @@ export interface Summary {
   /** Of the code and settings that ran. */
   version: string;
   uid?: string | undefined;
+  /** The kinds of its children that only a label ties to it. */
+  labelled?: string[] | undefined;
 }
 
 export interface Write {

@@ -57,7 +57,7 @@ export function bookkeepingFor(
       failures: failures || undefined,
       conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
       version,
-      uid: run.uid,
+      ...run.identity,
     },
     record,
     timerMs: timerFor(controller, ending, failures, turn.interruptions),

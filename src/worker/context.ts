@@ -50,6 +50,7 @@ export class RunContext implements Context {
   readonly #reads: Reads;
   readonly #applier: Applier;
   readonly #remover: Remover;
+  #aborted: Promise<never> | undefined;
 
   constructor(scope: RunScope, subject: Subject, surroundings: Surroundings, firstRun: boolean) {
     this.#scope = scope;
@@ -76,19 +77,21 @@ export class RunContext implements Context {
   }
 
   get = async <K extends Kind>(kind: K, target: Target, options?: GetOptions): Promise<ObjectOf<K> | undefined> =>
-    this.#reads.get(this.#readable(kind), target, options);
+    this.#unlessAborted(this.#reads.get(this.#readable(kind), target, options));
 
   list = async <K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]> =>
-    this.#reads.list(this.#readable(kind), options);
+    this.#unlessAborted(this.#reads.list(this.#readable(kind), options));
 
   serves = async (kind: Kind): Promise<boolean> =>
-    (await this.#scope.kube.resolve(kind, { fresh: true })) !== undefined;
+    (await this.#unlessAborted(this.#scope.kube.resolve(kind, { fresh: true }))) !== undefined;
 
   apply = async (kind: Kind, manifest: Manifest<unknown>, options?: ApplyOptions): Promise<ApplyResult> =>
-    this.#applier.apply(this.#owned(kind), manifest, options);
+    this.#unlessAborted(this.#applier.apply(this.#owned(kind), manifest, options));
 
   delete = async (kind: Kind, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult> =>
-    this.#remover.delete(options?.foreign ? this.#readable(kind) : this.#owned(kind), target, options);
+    this.#unlessAborted(
+      this.#remover.delete(options?.foreign ? this.#readable(kind) : this.#owned(kind), target, options),
+    );
 
   rewrite = async (kind: Kind, target: Target): Promise<void> => {
     const name = await this.#reads.locate(this.#readable(kind), target);
@@ -97,7 +100,7 @@ export class RunContext implements Context {
   };
 
   prune = async (kind: Kind, options: PruneOptions): Promise<ObjectName[]> =>
-    this.#remover.prune(this.#owned(kind), options);
+    this.#unlessAborted(this.#remover.prune(this.#owned(kind), options));
 
   update = async <K extends Kind>(
     kind: K,
@@ -114,7 +117,7 @@ export class RunContext implements Context {
     const name = await this.#reads.locate(kind, target);
     const ref = refOf(kind, name);
     return retryOnConflict(async () => {
-      const stored = await this.#reads.fetch(kind, name, true);
+      const stored = await this.#unlessAborted(this.#reads.fetch(kind, name, true));
       if (!stored) return 'absent';
       const before = toWire(validated(kind, stored));
       const edited = toWire(before);
@@ -142,7 +145,7 @@ export class RunContext implements Context {
     this.#surroundings.check();
     // No gateway would see such an object again, not even to take a finalizer off it.
     if (name.namespace && this.#scope.namespaces?.includes(name.namespace) === false) return;
-    await this.#surroundings.enqueue(kind, keyOf(name), this.#subject.ref);
+    await this.#unlessAborted(this.#surroundings.enqueue(kind, keyOf(name), this.#subject.ref));
   };
 
   effect = async <T>(description: string, change: () => Promise<T>): Promise<T> => {
@@ -163,6 +166,15 @@ export class RunContext implements Context {
 
   deleteLabelledChildren(): Promise<void> {
     return deleteLabelledChildren(this.#subject, this.#scope.controller.owns, this.#reads, this.#remover);
+  }
+
+  /** Waits on Redis and on discovery are shared and cannot be cancelled, but an aborted handler must not sit in one. */
+  #unlessAborted<T>(work: Promise<T>): Promise<T> {
+    this.#aborted ??= new Promise((_resolve, reject) => {
+      this.signal.throwIfAborted();
+      this.signal.addEventListener('abort', () => reject(this.signal.reason));
+    });
+    return Promise.race([work, this.#aborted]);
   }
 
   #readable(kind: Kind): Kind {

@@ -1,3 +1,5 @@
+import type { Summary } from '../queue/records.ts';
+import type { KubeObject, ObjectName } from '../resource/object.ts';
 import { defineKind, type Kind, kindId } from '../resource/kind.ts';
 import { CHILDREN_ANNOTATION, CHILDREN_FINALIZER, OWNER_UID_LABEL, RETAIN_ANNOTATION } from '../resource/ownership.ts';
 import type { Reads } from './reads.ts';
@@ -44,6 +46,20 @@ export async function deleteLabelledChildren(
     for (const child of children)
       if (!child.metadata.annotations?.[RETAIN_ANNOTATION]) await remover.delete(kind, child);
   }
+}
+
+export function labelledKindsOf(subject: Subject): string[] | undefined {
+  return subject.hasFinalizer(CHILDREN_FINALIZER) ? placesOf(subject).filter((place) => PLACE.test(place)) : undefined;
+}
+
+/**
+ * A stand-in for an owner that went without its finalizer being run, so that its labelled children can still be deleted.
+ * The API server does that when a delete races with the adding of the finalizer, and so does a user who strips it.
+ */
+export function remainsOf(name: ObjectName, { uid, labelled }: Summary): KubeObject | undefined {
+  if (!uid || !labelled) return undefined;
+  const marks = { finalizers: [CHILDREN_FINALIZER], annotations: { [CHILDREN_ANNOTATION]: labelled.join(',') } };
+  return { apiVersion: '', kind: '', metadata: { ...name, uid, resourceVersion: '', creationTimestamp: '', ...marks } };
 }
 
 function placesOf({ metadata }: Subject): string[] {

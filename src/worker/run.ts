@@ -6,7 +6,7 @@ import { reportReady } from '../authoring/ready.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Turn } from '../queue/consumer.ts';
 import { LeaseLostError } from '../queue/lease.ts';
-import type { RunEnd, RunStep, Write } from '../queue/records.ts';
+import type { RunEnd, RunStep, Summary, Write } from '../queue/records.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { Masker } from '../resource/masker.ts';
@@ -18,6 +18,7 @@ import { validated } from '../resource/validate.ts';
 import { managerOf } from './apply.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
+import { labelledKindsOf, remainsOf } from './labelled-children.ts';
 import { Memory } from './memory.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
@@ -81,8 +82,11 @@ export class Run {
     return (this.#log ??= this.#masker.logger(log, { controller: controller.name, object: this.#turn.key }));
   }
 
-  get uid(): string | undefined {
-    return this.#subject?.metadata.uid ?? this.#turn.last?.uid;
+  /** What must be remembered of the object in case it vanishes. */
+  get identity(): Pick<Summary, 'uid' | 'labelled'> {
+    const subject = this.#subject;
+    const { uid, labelled } = this.#turn.last ?? {};
+    return subject ? { uid: subject.metadata.uid, labelled: labelledKindsOf(subject) } : { uid, labelled };
   }
 
   /** Hides the Secret values that the run has seen. */
@@ -103,22 +107,23 @@ export class Run {
 
   async #execute(): Promise<Ending> {
     const { controller } = this.#environment;
-    const { key, last, causes, lease } = this.#turn;
+    const { key, last, causes } = this.#turn;
     // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
     const stored = await this.#kube.get(controller.resource, parseKey(key)).catch((error: unknown) => {
       if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
       throw error;
     });
-    if (!stored || keyOf(stored.metadata) !== key) return { type: 'gone' };
+    if (!stored || keyOf(stored.metadata) !== key) {
+      const remains = last && remainsOf(parseKey(key), last);
+      if (remains) await this.#open(remains, false, false).ctx.deleteLabelledChildren();
+      return { type: 'gone' };
+    }
     if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
     if (controller.resource.id === 'Secret') this.#masker.addSecret(stored);
 
     const known = last?.uid === stored.metadata.uid;
     const trusted = known && !causes.some(({ verify }) => verify);
-    const scope = this.#scope((this.#memory = new Memory(this.#turn, trusted)));
-    const subject = (this.#subject = new Subject(scope, this.#kube, stored));
-    const surroundings = { ...this.#environment, signal: lease.signal, check: () => this.#check() };
-    const ctx = new RunContext(scope, subject, surroundings, !known && subject.stored.status === undefined);
+    const { scope, subject, ctx } = this.#open(stored, trusted, !known && !('status' in stored));
 
     let ending =
       this.#suspension() ?? (await this.#handle(subject, ctx).catch((error: unknown) => this.#endingFor(error)));
@@ -134,6 +139,17 @@ export class Run {
     }
     await sendEvents(scope, this.#kube, subject, ctx.events);
     return ending;
+  }
+
+  #open(
+    stored: KubeObject,
+    trusted: boolean,
+    firstRun: boolean,
+  ): { scope: RunScope; subject: Subject; ctx: RunContext } {
+    const scope = this.#scope((this.#memory = new Memory(this.#turn, trusted)));
+    const subject = (this.#subject = new Subject(scope, this.#kube, stored));
+    const surroundings = { ...this.#environment, signal: this.#turn.lease.signal, check: () => this.#check() };
+    return { scope, subject, ctx: new RunContext(scope, subject, surroundings, firstRun) };
   }
 
   async #handle(subject: Subject, ctx: RunContext): Promise<Ending> {

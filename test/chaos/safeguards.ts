@@ -44,6 +44,6 @@ export function buildWithout({ file, remove: [text, replacement] }: Safeguard, f
   const source = readFileSync(join(folder, file), 'utf8');
   if (!source.includes(text)) throw new Error(`${file} does not hold "${text}"`);
   writeFileSync(join(folder, file), source.replace(text, replacement));
-  execFileSync(process.execPath, [join(folder, 'scripts/build.mjs'), '--no-types'], { stdio: 'inherit' });
+  execFileSync(process.execPath, [join(folder, 'scripts/build.mjs'), '--no-types'], { cwd: folder, stdio: 'inherit' });
   return join(folder, 'dist/evenkeel.js');
 }

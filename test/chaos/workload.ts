@@ -86,6 +86,12 @@ export async function live(cluster: TestCluster, life: Life, random: Random): Pr
 
 export async function end(cluster: TestCluster, life: Life): Promise<void> {
   life.deleted = true;
-  await certainly(() => cluster.delete(Probe, life));
+  await certainly(async () => {
+    // Without a precondition, the API server can miss a finalizer that is added while it handles the delete.
+    const resourceVersion = life.spec.finalized
+      ? (await cluster.get(Probe, life))?.metadata.resourceVersion
+      : undefined;
+    await cluster.kube.delete(Probe, life, { preconditions: { resourceVersion } });
+  });
   life.steps.push({ at: Date.now(), did: 'delete' });
 }

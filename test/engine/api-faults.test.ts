@@ -273,6 +273,8 @@ test('after the API server restarts under load, all converges with at most one r
   await expect.poll(() => cluster.patch(Widget, all[0]!, { spec: { value: 'b' } })).toBeDefined();
   for (const widget of all) await cluster.ready(Widget, widget);
   const relists = (resource) =>
-    proxy.requests.filter((seen) => seen.verb === 'list' && seen.resource === resource).length - 1;
+    proxy.requests.filter(
+      (seen) => seen.verb === 'list' && seen.resource === resource && !seen.url.searchParams.has('continue'),
+    ).length - 1;
   expect(Math.max(relists('widgets'), relists('configmaps'))).toBeLessThanOrEqual(1);
 });

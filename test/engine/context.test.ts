@@ -544,6 +544,17 @@ describe.concurrent('finalizers', () => {
     await expect.poll(() => tracesOf(cluster, namespace)).toEqual([]);
   });
 
+  test('labelled children go even if the owner vanishes without being finalized', async () => {
+    const elsewhere = { name: 'child', namespace: await cluster.namespace() };
+    const { object } = await play(cluster, (_, ctx) => ctx.apply(ConfigMap, { metadata: elsewhere }));
+    await cluster.settled(Script, object);
+    await cluster.patch(Script, object, {
+      metadata: { annotations: { 'evenkeel.dev/paused': 'true' }, finalizers: null },
+    });
+    await cluster.delete(Script, object);
+    await cluster.gone(ConfigMap, elsewhere);
+  });
+
   test('a deleted object leaves nothing in Redis', async ({ expect }) => {
     const { object, namespace } = await play(cluster, async (_, ctx) => {
       await ctx.get(ConfigMap, 'source');
