@@ -1,6 +1,6 @@
 import type { TestCluster } from 'evenkeel/testing';
 import type { Report } from './harness.ts';
-import { coldRun, eachRound, WidgetBench } from './widgets.ts';
+import { coldRun, type Contender, eachRound, WidgetBench } from './widgets.ts';
 
 async function redisBytes({ redis }: TestCluster): Promise<number> {
   return Number(/^used_memory:(\d+)/m.exec(await redis.client.info('memory'))![1]);
@@ -15,9 +15,9 @@ async function dropHistory(cluster: TestCluster): Promise<number> {
   return before - (await redisBytes(cluster));
 }
 
-export async function measureCount(report: Report, count: number): Promise<void> {
+export async function measureCount(report: Report, count: number, contenders: Contender[]): Promise<void> {
   const name = count.toLocaleString('en');
-  await eachRound(report, ['floor', 'evenkeel'], async (contender) => {
+  await eachRound(report, contenders, async (contender) => {
     await using bench = await WidgetBench.start({ count });
     const emptyBytes = await redisBytes(bench.cluster);
     const run = await coldRun(bench, contender);
@@ -36,7 +36,7 @@ export async function measureCount(report: Report, count: number): Promise<void>
 }
 
 export default async function large(report: Report): Promise<void> {
-  await measureCount(report, 20_000);
+  await measureCount(report, 20_000, ['floor', 'evenkeel']);
   await eachRound(report, ['evenkeel'], async (contender) => {
     await using bench = await WidgetBench.start({ count: 5000, bytes: 32 * 1024 });
     report.add('Memory, 5,000 objects of 32 KB', 'MiB', (await coldRun(bench, contender)).peakMiB);

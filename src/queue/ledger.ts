@@ -30,7 +30,7 @@ interface Operation {
   reject(error: unknown): void;
 }
 
-type ScriptReply = [results: unknown[], offers: string[], nextTimerMs: number];
+type ScriptReply = [results: unknown[], offers: string[], urgent: string[], nextTimerMs: number];
 type ScriptClient = { ledger(base: string, jobs: string, window: number, operations: string): Promise<ScriptReply> };
 
 /** Redis does nothing else while it runs a batch. */
@@ -141,12 +141,17 @@ export class Ledger {
   }
 
   /** A job that is added while the key's job is active becomes that job's one successor. */
-  async addJobs(keys: readonly string[]): Promise<void> {
+  async addJobs(keys: readonly string[], urgent: readonly string[] = []): Promise<void> {
     await this.queue.addBulk(
-      keys.map((key) => ({
+      [...keys, ...urgent].map((key, index) => ({
         name: key,
         data: {},
-        opts: { deduplication: { id: key, keepLastIfActive: true }, removeOnComplete: true, removeOnFail: true },
+        opts: {
+          deduplication: { id: key, keepLastIfActive: true },
+          lifo: index >= keys.length,
+          removeOnComplete: true,
+          removeOnFail: true,
+        },
       })),
     );
   }
@@ -172,7 +177,7 @@ export class Ledger {
     try {
       const client = this.redis.client as unknown as ScriptClient;
       const operations = JSON.stringify(batch.map(({ call }) => call));
-      const [results, offers, nextTimerMs] = await client.ledger(
+      const [results, offers, urgent, nextTimerMs] = await client.ledger(
         this.base,
         this.queue.toKey(''),
         this.#window,
@@ -180,7 +185,8 @@ export class Ledger {
       );
       this.redis.report(undefined);
       // An offer that fails here is made again by a later heartbeat.
-      if (offers.length > 0) this.addJobs(offers).catch((error: unknown) => this.redis.report(error));
+      if (offers.length + urgent.length > 0)
+        this.addJobs(offers, urgent).catch((error: unknown) => this.redis.report(error));
       if (nextTimerMs >= 0) this.onNextTimer?.(nextTimerMs);
       batch.forEach((operation, index) => operation.resolve(results[index]));
     } catch (error) {

@@ -81,6 +81,7 @@ describe('G6', () => {
     await lanes.resync(keysIn('old', 10));
     lanes.work();
     await expect.poll(() => lanes.started).toHaveLength(620);
+    expect(lanes.place('calm/0')).toBeLessThan(2);
     expect(lanes.place('calm/9')).toBeLessThan(35);
     expect(lanes.place('old/9')).toBeLessThan(100);
   });

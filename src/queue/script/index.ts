@@ -7,7 +7,7 @@ import { runs } from './runs.ts';
 
 /**
  * Runs a batch of operations on one controller's state, atomically. Returns their results, the keys that now need a
- * run job, and the milliseconds until the next timer (-1 for none).
+ * run job, those whose job goes to the front, and the milliseconds until the next timer (-1 for none).
  */
 export const ledgerScript = /* lua */ `
 local base, jobs, window = KEYS[1], KEYS[2], tonumber(ARGV[1])
@@ -26,5 +26,5 @@ local results = {}
 for i, op in ipairs(cjson.decode(ARGV[2])) do results[i] = ops[op[1]](op[2]) or false end
 offer()
 local nextTimer = call('ZRANGEBYSCORE', base .. 'timers', '(' .. string.format('%d', now), '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
-return { results, offers, nextTimer and nextTimer - now or -1 }
+return { results, offers, urgent, nextTimer and nextTimer - now or -1 }
 `;

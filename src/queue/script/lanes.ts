@@ -12,7 +12,7 @@
 export const lanes = /* lua */ `
 local REOFFER_MS = 2000
 local MAX_CAUSES = 16
-local offers = {}
+local offers, urgent = {}, {}
 
 local function noteCause(key, cause, running)
   -- A request from an object must not merge with a change to it, which may prove to be an echo.
@@ -44,9 +44,16 @@ local function queueChange(key, isNew)
   local flow = (key:match('^(.*)/') or '') .. (isNew and '+' or '')
   local head = call('ZRANGE', base .. 'changes', 0, 0, 'WITHSCORES')[2]
   if not head then call('DEL', base .. 'turns') end
-  local turn = math.max(tonumber(head) or 0, tonumber(call('HGET', base .. 'turns', flow)) or 0) + 1
+  local last = tonumber(call('HGET', base .. 'turns', flow)) or 0
+  local turn = math.max(tonumber(head) or 0, last) + 1
   call('HSET', base .. 'turns', flow, turn)
-  call('ZADD', base .. 'changes', turn, key)
+  -- A flow with nothing waiting passes the window too, which others have filled. It cannot again until the lane moves.
+  if head and last < tonumber(head) and not isPaused() and call('ZCARD', base .. 'offered') < 3 * window then
+    call('ZADD', base .. 'offered', now, key)
+    urgent[#urgent + 1] = key
+  else
+    call('ZADD', base .. 'changes', turn, key)
+  end
 end
 
 local function queueBacklog(key, rank)
