@@ -218,7 +218,13 @@ export class KubeClient {
       headers,
       body,
       subresource,
-      query: { ...query, fieldManager: this.#scope.manager, dryRun: this.#scope.dryRun && 'All' },
+      // By default the server parses the body a second time, for warnings that nothing here reads.
+      query: {
+        ...query,
+        fieldValidation: 'Ignore',
+        fieldManager: this.#scope.manager,
+        dryRun: this.#scope.dryRun && 'All',
+      },
     });
   }
 

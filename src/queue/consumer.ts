@@ -9,7 +9,6 @@ import type { Member, RunEnd, RunState } from './records.ts';
 
 /** One turn to run a key. */
 export interface Turn extends RunState {
-  readonly key: string;
   readonly lease: Lease;
   /** Records interest in a topic. Await it before the read, or a change in between is lost. */
   subscribe(entry: string): Promise<void>;
@@ -26,37 +25,45 @@ export interface ConsumerOptions {
 
 const HEARTBEAT_MS = 500;
 const RETRY_MS = 250;
+/** Each so many runs under way let the ledger gather for another millisecond, which is small beside their own waits. */
+const RUNS_PER_GATHER_MS = 24;
+const MAX_GATHER_MS = 5;
+
+type Extend = (extend: () => Promise<string[]>, jobIds: string[], tokens: string[]) => Promise<string[]>;
 
 class LeasingWorker extends Worker {
-  /** By lock token: after a wipe, job IDs repeat. */
-  readonly leases = new Map<string, Lease>();
+  aroundExtend: Extend | undefined;
 
   /** A frozen worker's blocked connection can swallow the one wake-up signal, so the others never sleep for long. */
   override get maximumBlockTimeout(): number {
     return 0.5;
   }
 
-  override async extendJobLocks(jobIds: string[], tokens: string[], duration: number): Promise<string[]> {
-    const askedAt = performance.now();
-    const failed = await super.extendJobLocks(jobIds, tokens, duration);
-    jobIds.forEach((id, index) => {
-      const lease = this.leases.get(tokens[index]!);
-      if (failed.includes(id)) lease?.lose();
-      else lease?.renewed(askedAt);
-    });
-    return failed;
+  override extendJobLocks(jobIds: string[], tokens: string[], duration: number): Promise<string[]> {
+    return this.aroundExtend!(() => super.extendJobLocks(jobIds, tokens, duration), jobIds, tokens);
   }
+}
+
+/** What a job is running now. */
+interface Current {
+  readonly key: string;
+  readonly lease: Lease;
+  ended: boolean;
 }
 
 /** Takes one controller's keys from the queue, and runs each under a lease. */
 export class Consumer {
   readonly #options: ConsumerOptions;
   readonly #worker: LeasingWorker;
-  readonly #turns = new Set<Promise<void>>();
+  /** By lock token: after a wipe, job IDs repeat. */
+  readonly #current = new Map<string, Current>();
+  readonly #jobs = new Set<Promise<void>>();
   readonly #leaseCheck: NodeJS.Timeout;
   #heartbeat: NodeJS.Timeout | undefined;
   #heartbeatAt = Infinity;
   #stopping = false;
+  /** Set once the grace of a stop is over. */
+  #abortReason: Error | undefined;
 
   constructor(options: ConsumerOptions) {
     const { ledger, controller, leaseMs } = options;
@@ -75,15 +82,16 @@ export class Consumer {
       drainDelay: 0.5,
       runRetryDelay: RETRY_MS,
     });
+    this.#worker.aroundExtend = this.#renew;
     // Lost locks show in the leases, and a failing Redis in the heartbeat.
     this.#worker.on('error', () => undefined);
-    this.#leaseCheck = setInterval(() => this.#worker.leases.forEach((lease) => lease.lost), leaseMs / 20);
+    this.#leaseCheck = setInterval(() => this.#current.forEach(({ lease }) => lease.lost), leaseMs / 20);
     ledger.onNextTimer = (delayMs) => this.#beatWithin(delayMs);
     this.#beatWithin(0);
   }
 
   get running(): number {
-    return this.#worker.leases.size;
+    return this.#current.size;
   }
 
   /** Takes no more keys. Runs that outlast `graceMs` are aborted with `reason`. */
@@ -92,50 +100,90 @@ export class Consumer {
     this.#stopping = true;
     clearTimeout(this.#heartbeat);
     const closed = this.#worker.close();
-    const abortLate = setTimeout(() => this.#worker.leases.forEach((lease) => lease.abort(reason)), graceMs);
+    const abortLate = setTimeout(() => {
+      this.#abortReason = reason;
+      for (const { lease } of this.#current.values()) lease.abort(reason);
+    }, graceMs);
     // Without Redis none of this ends. Leases then run out, and other workers take over.
     const giveUp = (delayMs: number): Promise<void> => sleep(delayMs, undefined, { ref: false });
-    await Promise.race([Promise.allSettled(this.#turns), giveUp(graceMs + leaseMs)]);
+    await Promise.race([Promise.allSettled(this.#jobs), giveUp(graceMs + leaseMs)]);
     await Promise.race([closed.then(() => ledger.leave('worker', member.id)).catch(() => undefined), giveUp(1000)]);
     clearTimeout(abortLate);
     clearInterval(this.#leaseCheck);
   }
 
-  #track(turn: Promise<void>): Promise<void> {
-    this.#turns.add(turn);
-    return turn.finally(() => this.#turns.delete(turn));
+  #track(job: Promise<void>): Promise<void> {
+    this.#jobs.add(job);
+    return job.finally(() => this.#jobs.delete(job));
   }
 
+  /** Runs keys until none is due. A key that is left as running is queued again once the job's lock has gone. */
   async #process(job: Job, token: string): Promise<void> {
-    const { ledger, leaseMs } = this.#options;
-    const holder: Holder = { key: job.name, job: job.id!, token };
-    const lease = new Lease(leaseMs);
-    this.#worker.leases.set(token, lease);
+    const { ledger, controller, leaseMs } = this.#options;
+    let holder: Holder = { job: job.id!, token, leaseMs, turn: 1 };
+    let askedAt = performance.now();
+    let state = await ledger.begin(holder);
     try {
-      lease.renewed(performance.now());
-      const state = await ledger.begin(holder, leaseMs);
-      if (!state) return;
-      const subscribe = async (entry: string): Promise<void> => {
-        if (!(await ledger.subscribe(holder, entry))) lease.lose();
-        if (lease.lost) throw new LeaseLostError();
-      };
-      const end = await this.#options.run({ ...state, key: holder.key, lease, subscribe });
-      while (!lease.lost) {
-        if (
-          await ledger.finish(holder, end).then(
-            () => true,
-            () => false,
-          )
-        )
-          return;
-        await sleep(RETRY_MS);
+      while (state) {
+        const { key, lease, end } = await this.#run(holder, state, askedAt);
+        const next = { ...holder, turn: holder.turn + 1 };
+        for (;;) {
+          if (lease.lost) return;
+          // BullMQ's rate limit counts jobs.
+          const goesOn = !this.#stopping && !controller.rateLimit;
+          askedAt = performance.now();
+          try {
+            state = await ledger.finish(holder, key, end, goesOn ? next : undefined);
+            break;
+          } catch {
+            await sleep(RETRY_MS);
+          }
+        }
+        holder = next;
       }
-      // The key is still marked as running, so the next job for it counts as a run that was interrupted.
-      await ledger.addJobs([holder.key]);
     } finally {
-      this.#worker.leases.delete(token);
+      this.#current.delete(token);
+      this.#pace();
     }
   }
+
+  async #run(holder: Holder, state: RunState, askedAt: number): Promise<{ key: string; lease: Lease; end: RunEnd }> {
+    const { ledger, leaseMs } = this.#options;
+    const { key } = state;
+    const lease = new Lease(leaseMs);
+    const current = { key, lease, ended: false };
+    this.#current.set(holder.token, current);
+    this.#pace();
+    lease.renewed(askedAt);
+    if (this.#abortReason) lease.abort(this.#abortReason);
+    const subscribe = async (entry: string): Promise<void> => {
+      if (!(await ledger.subscribe(holder, key, entry))) lease.lose();
+      if (lease.lost) throw new LeaseLostError();
+    };
+    const end = await this.#options.run({ ...state, lease, subscribe });
+    current.ended = true;
+    return { key, lease, end };
+  }
+
+  #pace(): void {
+    this.#options.ledger.gatherMs = Math.min(MAX_GATHER_MS, Math.floor(this.running / RUNS_PER_GATHER_MS));
+  }
+
+  /** The lock alone proves too little: after a failover, Redis may have it and yet have lost the job's latest key. */
+  readonly #renew: Extend = async (extend, jobIds, tokens) => {
+    const askedAt = performance.now();
+    const runs = tokens.flatMap((token, index) => {
+      const current = this.#current.get(token);
+      return current ? [{ current, token, job: jobIds[index]! }] : [];
+    });
+    const keys = runs.map(({ current }) => current.key);
+    const [failed, recorded] = await Promise.all([extend(), this.#options.ledger.tokensOf(keys)]);
+    runs.forEach(({ current: { lease, ended }, token, job }, index) => {
+      if (failed.includes(job) || (!ended && recorded[index] !== token)) lease.lose();
+      else lease.renewed(askedAt);
+    });
+    return failed;
+  };
 
   /** Each heartbeat also starts the timers that are due, so one is brought forward to meet the next timer. */
   #beatWithin(delayMs: number): void {

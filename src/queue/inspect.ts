@@ -16,7 +16,7 @@ local time = redis.call('TIME')
 local due = redis.call('ZCOUNT', base .. 'timers', '-inf', time[1] * 1000 + math.floor(time[2] / 1000))
 local function size(lane) return redis.call('ZCARD', base .. lane) end
 return {
-  size('offered') + size('changes') + size('backlog') + due,
+  size('changes') + size('backlog') + due,
   redis.call('HLEN', base .. 'running'),
   size('timers') - due,
   redis.call('SCARD', base .. 'failing'),
@@ -47,6 +47,6 @@ export async function timerOf({ redis, base }: Ledger, key: string): Promise<num
 /** Whether a run of the object is queued or under way. */
 export async function isActive({ redis, base }: Ledger, key: string): Promise<boolean> {
   const places = redis.client.multi().hget(`${base}running`, key);
-  for (const lane of ['offered', 'changes', 'backlog']) places.zscore(`${base}${lane}`, key);
+  for (const lane of ['changes', 'backlog']) places.zscore(`${base}${lane}`, key);
   return ((await places.exec()) ?? []).some(([, place]) => place !== null);
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
 import type { RedisConnection } from './connection.ts';
@@ -17,11 +17,13 @@ import type {
 } from './records.ts';
 import { ledgerScript } from './script/index.ts';
 
-/** The job and lock under which a worker runs a key. */
+/** The job and lock under which a worker runs keys, one after another. */
 export interface Holder {
-  key: string;
   job: string;
   token: string;
+  leaseMs: number;
+  /** Counts the job's keys, from 1. */
+  turn: number;
 }
 
 interface Operation {
@@ -30,14 +32,15 @@ interface Operation {
   reject(error: unknown): void;
 }
 
-type ScriptReply = [results: unknown[], offers: string[], urgent: string[], nextTimerMs: number];
-type ScriptClient = { ledger(base: string, jobs: string, window: number, operations: string): Promise<ScriptReply> };
+type ScriptReply = [results: unknown[], jobsWanted: number, nextTimerMs: number];
+type ScriptClient = { ledger(base: string, jobs: string, operations: string): Promise<ScriptReply> };
+type BeginReply = [key: string, causes: string[], last: string | null, memory: string[]] | null;
 
 /** Redis does nothing else while it runs a batch. */
 const MAX_BATCH = 250;
 
 /**
- * One controller's state in Redis, and the BullMQ queue that hands its keys to workers. Operations travel in order,
+ * One controller's state in Redis, and the BullMQ queue that calls workers to it. Operations travel in order,
  * one script call at a time, so batches grow with the load.
  */
 export class Ledger {
@@ -47,20 +50,20 @@ export class Ledger {
   readonly base: string;
   /** Told, after each batch, how soon the next timer is due. */
   onNextTimer: ((delayMs: number) => void) | undefined;
-  readonly #window: number;
+  /** How long operations may gather between two batches. */
+  gatherMs = 0;
   readonly #unsent: Operation[] = [];
   #sending = false;
 
-  constructor(redis: RedisConnection, { name, concurrency }: Pick<Controller, 'name' | 'concurrency'>) {
+  constructor(redis: RedisConnection, { name }: Pick<Controller, 'name'>) {
     this.redis = redis;
     this.base = stateBase(redis.prefix, name);
-    // Enough to keep workers fed between batches, and few enough that a change behind them starts soon.
-    this.#window = Math.min(32, Math.ceil(concurrency / 4));
     redis.client.defineCommand('ledger', { numberOfKeys: 2, lua: ledgerScript });
     this.queue = new Queue(name, {
       connection: redis.client,
       prefix: jobsPrefix(redis.prefix),
       streams: { events: { maxLen: 100 } },
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     });
     // The connection reports its own errors.
     this.queue.on('error', () => undefined);
@@ -100,37 +103,42 @@ export class Ledger {
     await this.#call('leave', { role, id });
   }
 
-  /** `undefined` if there is nothing to run for, or the job is another worker's by now. */
-  async begin(holder: Holder, leaseMs: number): Promise<RunState | undefined> {
-    const reply = await this.#call<[string[], string | null, string[]] | null>('begin', { ...holder, leaseMs });
-    if (!reply) return undefined;
-    const [causes, last, fields] = reply;
-    const memory = new Map<string, string>();
-    for (let index = 0; index < fields.length; index += 2) memory.set(fields[index]!, fields[index + 1]!);
-    return {
-      causes: causes.map((cause) => JSON.parse(cause) as Cause),
-      last: last ? (JSON.parse(last) as Summary) : undefined,
-      interruptions: Number(memory.get('interruptions') ?? 0),
-      memory,
-    };
+  /** Takes the next key. `undefined` if none is due, or the job is another worker's by now. */
+  async begin(holder: Holder): Promise<RunState | undefined> {
+    return stateFrom(await this.#call('begin', holder));
   }
 
   /** False if the lease is lost. */
-  async subscribe(holder: Holder, entry: string): Promise<boolean> {
-    return (await this.#call('subscribe', { ...holder, entry })) === 1;
+  async subscribe(holder: Holder, key: string, entry: string): Promise<boolean> {
+    return (await this.#call('subscribe', { ...holder, key, entry })) === 1;
   }
 
-  async finish(holder: Holder, { summary, record, suspended, forget, ...end }: RunEnd): Promise<void> {
-    await this.#call('finish', {
-      ...holder,
-      ...end,
+  /** Records the run. With `next`, it goes on as `begin` does. */
+  async finish(holder: Holder, key: string, end: RunEnd, next?: Holder): Promise<RunState | undefined> {
+    const { summary, record, remember, forget, timerMs, again, suspended } = end;
+    const reply = await this.#call<BeginReply>('finish', {
+      job: holder.job,
+      token: holder.token,
+      turn: holder.turn,
+      key,
+      next,
+      remember,
       forget: suspended ? forget : [...forget, 'interruptions'],
+      timerMs,
+      again,
       summary: JSON.stringify(summary),
       record: JSON.stringify(record),
       version: summary.version,
       gone: summary.result === 'gone',
       failing: summary.result === 'failed' || summary.result === 'stalled',
     });
+    return stateFrom(reply);
+  }
+
+  /** For each key, the lock token under which it is recorded as running. */
+  async tokensOf(keys: string[]): Promise<(string | undefined)[]> {
+    const holders = keys.length > 0 ? await this.redis.client.hmget(`${this.base}running`, ...keys) : [];
+    return holders.map((holder) => holder?.split(' ')[1]);
   }
 
   /** Every key that has a result, in pages. A key may come twice. */
@@ -138,22 +146,6 @@ export class Ledger {
     for await (const page of this.redis.client.hscanStream(`${this.base}results`, { count: 1000 })) {
       yield (page as string[]).filter((_, index) => index % 2 === 0);
     }
-  }
-
-  /** A job that is added while the key's job is active becomes that job's one successor. */
-  async addJobs(keys: readonly string[], urgent: readonly string[] = []): Promise<void> {
-    await this.queue.addBulk(
-      [...keys, ...urgent].map((key, index) => ({
-        name: key,
-        data: {},
-        opts: {
-          deduplication: { id: key, keepLastIfActive: true },
-          lifo: index >= keys.length,
-          removeOnComplete: true,
-          removeOnFail: true,
-        },
-      })),
-    );
   }
 
   #call<Result>(name: string, argument: unknown): Promise<Result> {
@@ -168,7 +160,7 @@ export class Ledger {
   async #sendAll(): Promise<void> {
     while (this.#unsent.length > 0) {
       await this.#send(this.#unsent.splice(0, MAX_BATCH));
-      await nextTurn();
+      await (this.gatherMs > 0 ? sleep(this.gatherMs) : nextTurn());
     }
     this.#sending = false;
   }
@@ -177,16 +169,11 @@ export class Ledger {
     try {
       const client = this.redis.client as unknown as ScriptClient;
       const operations = JSON.stringify(batch.map(({ call }) => call));
-      const [results, offers, urgent, nextTimerMs] = await client.ledger(
-        this.base,
-        this.queue.toKey(''),
-        this.#window,
-        operations,
-      );
+      const [results, jobsWanted, nextTimerMs] = await client.ledger(this.base, this.queue.toKey(''), operations);
       this.redis.report(undefined);
-      // An offer that fails here is made again by a later heartbeat.
-      if (offers.length + urgent.length > 0)
-        this.addJobs(offers, urgent).catch((error: unknown) => this.redis.report(error));
+      // A job that fails here is asked for again by a later heartbeat.
+      for (let added = 0; added < jobsWanted; added++)
+        this.queue.add('reconcile', {}).catch((error: unknown) => this.redis.report(error));
       if (nextTimerMs >= 0) this.onNextTimer?.(nextTimerMs);
       batch.forEach((operation, index) => operation.resolve(results[index]));
     } catch (error) {
@@ -194,4 +181,18 @@ export class Ledger {
       for (const operation of batch) operation.reject(error);
     }
   }
+}
+
+function stateFrom(reply: BeginReply): RunState | undefined {
+  if (!reply) return undefined;
+  const [key, causes, last, fields] = reply;
+  const memory = new Map<string, string>();
+  for (let index = 0; index < fields.length; index += 2) memory.set(fields[index]!, fields[index + 1]!);
+  return {
+    key,
+    causes: causes.map((cause) => JSON.parse(cause) as Cause),
+    last: last ? (JSON.parse(last) as Summary) : undefined,
+    interruptions: Number(memory.get('interruptions') ?? 0),
+    memory,
+  };
 }

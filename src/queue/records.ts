@@ -69,8 +69,6 @@ export interface Sighting {
 export interface Request {
   key: string;
   cause: Cause;
-  /** Start after this long, unless something else starts the object first. */
-  delayMs?: number;
 }
 
 /** An admitted request, whose change is not stored yet. */
@@ -126,6 +124,7 @@ export interface RunRecord {
 
 /** What a worker learns when it starts a run. */
 export interface RunState {
+  key: string;
   causes: Cause[];
   last: Summary | undefined;
   /** Runs in a row that never ended. */

@@ -19,7 +19,7 @@ export interface Ties {
   lists: { kind: string; namespace: string; selective: boolean }[];
 }
 
-const LANES = ['offered', 'changes', 'backlog'];
+const LANES = ['changes', 'backlog'];
 
 export async function standingsOf({ redis: { client }, base }: Ledger, keys: string[]): Promise<Standing[]> {
   if (keys.length === 0) return [];
@@ -66,9 +66,10 @@ export async function pendingCausesOf({ redis, base }: Ledger, key: string): Pro
 }
 
 /** When the run that is under way began. */
-export async function runningSince({ redis, base, queue }: Ledger, key: string): Promise<number | undefined> {
+export async function runningSince({ redis, base }: Ledger, key: string): Promise<number | undefined> {
   const job = (await redis.client.hget(`${base}running`, key))?.split(' ')[0];
-  return job ? (await queue.getJob(job))?.processedOn : undefined;
+  const taken = job && (await redis.client.hget(`${base}taken`, job));
+  return taken ? Number(taken.split(' ')[1]) : undefined;
 }
 
 export async function tiesOf({ redis, base }: Ledger, key: string): Promise<Ties> {

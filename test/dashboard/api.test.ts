@@ -256,7 +256,7 @@ test('the exported rules are enough to pause, and without them the gateway still
 });
 
 test('a gateway that has seen less cannot undo a pause', async () => {
-  const ledger = new Ledger(cluster.redis, { name: 'unserved', concurrency: 1 });
+  const ledger = new Ledger(cluster.redis, { name: 'unserved' });
   await ledger.pause({ paused: true, version: '100' });
   await ledger.pause({ paused: false, version: '99' });
   expect((await surveyOf(ledger)).paused).toBe(true);
@@ -268,7 +268,7 @@ test('with no worker alive, demand counts changes and timers that are due', asyn
   await cluster.idle(Lamp);
   await cluster.idle(Grid);
   await engine.worker!.stop(0);
-  await cluster.ledger(Grid).request({ key: 'witness', cause: { type: 'timer' }, delayMs: 1 });
+  await cluster.redis.client.zadd(`${cluster.ledger(Grid).base}timers`, Date.now(), 'witness');
   await newLamp();
   await expect
     .poll(() => api.get('/controllers'))

@@ -83,7 +83,7 @@ describe.concurrent('when Redis fails', () => {
     await cluster.ready(Probe, await here.create('timed', { periodMs: 20_000 }));
     await first.stop(5000);
     const pending = await Promise.all(Array.from({ length: 50 }, (_, index) => here.create(`p${index}`)));
-    await expect.poll(() => here.admin.zcard('evenkeel:state:probe:offered')).toBe(50);
+    await expect.poll(() => here.admin.zcard('evenkeel:state:probe:changes')).toBe(50);
     await here.admin.flushall();
 
     await here.run({}, { roles: ['worker'] });

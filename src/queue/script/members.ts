@@ -36,8 +36,10 @@ end
 
 function ops.heartbeat(member)
   call('HSET', base .. 'members', member.role .. ' ' .. member.id, string.format('%d %s %s', now, member.version, member.detail))
-  reoffer()
-  if allWorkersRun(member.version) and member.role == 'worker' then continueRollout(member.version) end
+  reclaimUnlocked()
+  if not allWorkersRun(member.version) then return end
+  takeBackOffered()
+  if member.role == 'worker' then continueRollout(member.version) end
 end
 
 function ops.leave(member)

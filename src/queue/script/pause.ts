@@ -5,12 +5,13 @@
 export const pause = /* lua */ `
 local PAUSE_VERSION_MS = 5000
 
-local function isPaused() return call('EXISTS', base .. 'paused') == 1 end
+local paused = call('EXISTS', base .. 'paused') == 1
 
 function ops.pause(state)
   local known = call('GET', base .. 'pause-version')
   if known and newer(known, state.version) then return end
   call('SET', base .. 'pause-version', state.version, 'PX', PAUSE_VERSION_MS)
-  if state.paused then call('SET', base .. 'paused', 1) else call('DEL', base .. 'paused') end
+  paused = state.paused
+  if paused then call('SET', base .. 'paused', 1) else call('DEL', base .. 'paused') end
 end
 `;

@@ -76,11 +76,7 @@ function ops.change(change)
   if change.audience and call('EXISTS', base .. 'readers') == 1 then wakeReaders(change, wake) end
 end
 
-function ops.request(wanted)
-  if not wanted.delayMs or isRunning(wanted.key) then return request(wanted.key, wanted.cause) end
-  noteCause(wanted.key, wanted.cause)
-  call('ZADD', base .. 'timers', 'LT', now + wanted.delayMs, wanted.key)
-end
+function ops.request(wanted) request(wanted.key, wanted.cause) end
 
 -- Queues an object as backlog, after checking its memory against what the gateway sees. Those that changed while
 -- nobody watched go to the front, then those that have never run.

@@ -2,32 +2,22 @@
 export const runs = /* lua */ `
 local RUNS_KEPT, HISTORIES_KEPT = 10, 20000
 
-local function holds(lease)
-  return call('GET', jobs .. lease.job .. ':lock') == lease.token
-end
-
--- Returns nothing if the job is spare: whatever asked for it has been served, or is offered again after a pause.
-function ops.begin(run)
-  if not holds(run) or isPaused() then return end
-  local key, holder = run.key, run.job .. ' ' .. run.token
-  local previous = call('HGET', base .. 'running', key)
-  if not previous and not isQueued(key) then return end
-  -- First, because a full Redis refuses only a script's first write.
-  call('HSET', base .. 'running', key, holder)
-  call('PEXPIRE', jobs .. run.job .. ':lock', run.leaseMs)
-  for _, lane in ipairs({ 'offered', 'changes', 'backlog', 'timers' }) do call('ZREM', base .. lane, key) end
-  if previous then
-    noteCause(key, { type = 'interrupted', verify = true })
-    if previous ~= holder then call('HINCRBY', memoryOf(key), 'interruptions', 1) end
-  end
+-- Gives the job the next key. Returns nothing if none is due, or if the job is another worker's by now.
+function ops.begin(holder)
+  if holder.turn == 1 then jobArrived() end
+  if not holdsLock(holder.job, holder.token) then return end
+  reclaimFrom(holder)
+  local key = not paused and popKey()
+  if not key then return end
+  startTurn(key, holder)
   takeHint(key)
   local causes = call('HVALS', base .. 'causes:' .. key)
   call('DEL', base .. 'causes:' .. key)
-  return { causes, call('HGET', base .. 'results', key), call('HGETALL', memoryOf(key)) }
+  return { key, causes, call('HGET', base .. 'results', key), call('HGETALL', memoryOf(key)) }
 end
 
 function ops.subscribe(subscription)
-  if not holds(subscription) then return 0 end
+  if not holdsTurn(subscription) then return 0 end
   call('HSET', memoryOf(subscription.key), SUBSCRIPTION .. subscription.entry, '')
   call('ZADD', base .. 'readers', 0, subscription.entry)
   return 1
@@ -69,11 +59,10 @@ local function recordRun(run)
   if call('HGET', base .. 'rollout', 'version') ~= run.version then call('DEL', base .. 'rollout') end
 end
 
-function ops.finish(run)
+local function finish(run)
   local key, causes = run.key, base .. 'causes:' .. run.key
-  if not holds(run) or call('HGET', base .. 'running', key) ~= run.job .. ' ' .. run.token then return 0 end
   if run.gone then forgetObject(key) else recordRun(run) end
-  call('HDEL', base .. 'running', key)
+  endTurn(key, run.job)
   if run.again then noteCause(key, run.again) end
 
   local pending = call('HGETALL', causes)
@@ -88,6 +77,10 @@ function ops.finish(run)
       queueChange(key)
     end
   end
-  return 1
+end
+
+function ops.finish(run)
+  if holdsTurn(run) then finish(run) end
+  if run.next then return ops.begin(run.next) end
 end
 `;
