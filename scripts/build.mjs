@@ -2,6 +2,7 @@
 /// <reference types="node" />
 import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
@@ -35,6 +36,23 @@ const slimIndexes = {
   },
 };
 
+/**
+ * An `import` of one of Node's modules calls each of its lazy getters, and so loads WebSocket, fetch and Web Crypto at
+ * every start. A `require` does not.
+ * @type {import('esbuild').Plugin}
+ */
+const requiredBuiltins = {
+  name: 'required-builtins',
+  setup(esbuild) {
+    esbuild.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
+      kind === 'import-statement' && isBuiltin(path) ? { path, namespace: 'builtin', sideEffects: false } : undefined,
+    );
+    esbuild.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 const engine = await build({
   absWorkingDir: process.cwd(),
@@ -61,7 +79,7 @@ const engine = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
-  plugins: [slimIndexes],
+  plugins: [slimIndexes, requiredBuiltins],
   logLevel: 'warning',
 });
 

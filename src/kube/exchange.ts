@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 
 export interface Exchanged extends Pick<Dispatcher.ResponseData, 'statusCode' | 'headers'> {
@@ -20,7 +21,8 @@ export function exchange(
   guard: Guard | undefined,
 ): Promise<Exchanged> {
   const { promise, resolve, reject } = Promise.withResolvers<Exchanged>();
-  const chunks: Buffer[] = [];
+  const decoder = new StringDecoder();
+  let text = '';
   let head: Omit<Exchanged, 'text'>;
   let started: Dispatcher.DispatchController | undefined;
   const fail = (error: unknown): void => {
@@ -43,11 +45,11 @@ export function exchange(
       head = { statusCode, headers };
     },
     onResponseData(_controller, chunk) {
-      chunks.push(chunk);
+      text += decoder.write(chunk);
     },
     onResponseEnd() {
       guard?.signal.removeEventListener('abort', onAbort);
-      resolve({ ...head, text: Buffer.concat(chunks).toString() });
+      resolve({ ...head, text: text + decoder.end() });
     },
     onResponseError: (_controller, error) => fail(error),
   });

@@ -9,5 +9,5 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=30');
   // The only WebAssembly here parses HTTP heads. Optimising it costs more time and memory than it ever saves.
-  setFlagsFromString('--liftoff-only');
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 }
