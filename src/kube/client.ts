@@ -152,7 +152,11 @@ export class KubeClient {
   }
 
   /** Server-side apply, which takes the fields that it sets from any other manager. */
-  async apply(kind: Kind, object: Named): Promise<{ object: KubeObject; created: boolean }> {
+  async apply(
+    kind: Kind,
+    object: Named,
+    reply: Pick<Selection, 'metadataOnly'> = {},
+  ): Promise<{ object: KubeObject; created: boolean }> {
     const text = (await this.#typed(kind, object)).replaceAll(
       UNSAFE_IN_YAML,
       (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -166,6 +170,7 @@ export class KubeClient {
       text,
       {
         query: { force: true },
+        headers: acceptOf(reply, 'PartialObjectMetadata'),
       },
     );
     return { object: body, created: status === 201 };
@@ -209,13 +214,12 @@ export class KubeClient {
     method: Request['method'],
     contentType: string,
     body: string,
-    { query, subresource }: Pick<Call, 'query' | 'subresource'> = {},
+    { query, subresource, headers }: Pick<Call, 'query' | 'subresource' | 'headers'> = {},
   ): Promise<{ status: number; body: KubeObject }> {
-    const headers = { 'content-type': contentType };
     return this.#call(kind, name, {
       verb,
       method,
-      headers,
+      headers: { ...headers, 'content-type': contentType },
       body,
       subresource,
       // By default the server parses the body a second time, for warnings that nothing here reads.

@@ -126,7 +126,7 @@ export class Applier {
         existing && hash ? await this.#takeOver(kube, kind, desired.metadata, existing) : existing?.resourceVersion;
       // With a stale version alone, an apply would bring a deleted object back.
       const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: resourceVersion ?? ONLY_IF_ABSENT };
-      const { object, created } = await kube.apply(kind, { ...desired, metadata });
+      const { object, created } = await kube.apply(kind, { ...desired, metadata }, { metadataOnly: true });
       const { uid, resourceVersion: written } = object.metadata;
       memory.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
       this.#reads.note(kind, ref, object);
