@@ -1,6 +1,11 @@
 import { format, quantile, type Row } from './harness.ts';
 
-const COLOURS: Record<string, string> = { evenkeel: '#0f766e', Pepr: '#b45309', floor: '#94a3b8' };
+const COLOURS: Record<string, string> = {
+  evenkeel: '#0f766e',
+  Pepr: '#b45309',
+  floor: '#94a3b8',
+  'same calls': '#64748b',
+};
 const BAR_HEIGHT = 16;
 const BAR_START = 80;
 const BAR_WIDTH = 460;

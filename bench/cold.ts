@@ -4,7 +4,7 @@ import { coldRun, eachRound, WidgetBench } from './widgets.ts';
 const count = 2000;
 
 export default async function cold(report: Report): Promise<void> {
-  await eachRound(report, ['floor', 'evenkeel', 'Pepr'], async (contender) => {
+  await eachRound(report, ['floor', 'same calls', 'evenkeel', 'Pepr'], async (contender) => {
     await using bench = await WidgetBench.start({ count });
     const run = await coldRun(bench, contender);
     report.add('Cold, 2,000 Widgets', 's', run.seconds, contender);

@@ -22,6 +22,7 @@ export async function measureCount(report: Report, count: number, contenders: Co
     const emptyBytes = await redisBytes(bench.cluster);
     const run = await coldRun(bench, contender);
     report.add(`Cold, ${name} Widgets`, 's', run.seconds, contender);
+    report.add(`API server CPU per object, ${name}`, 'µs', (run.apiServerSeconds / count) * 1e6, contender);
     if (contender !== 'evenkeel') return;
     report.add(`Memory, ${name}`, 'MiB', run.peakMiB);
     report.add(`CPU per object, ${name}`, 'µs', (run.cpuSeconds / count) * 1e6);
@@ -36,7 +37,7 @@ export async function measureCount(report: Report, count: number, contenders: Co
 }
 
 export default async function large(report: Report): Promise<void> {
-  await measureCount(report, 20_000, ['floor', 'evenkeel']);
+  await measureCount(report, 20_000, ['floor', 'same calls', 'evenkeel']);
   await eachRound(report, ['evenkeel'], async (contender) => {
     await using bench = await WidgetBench.start({ count: 5000, bytes: 32 * 1024 });
     report.add('Memory, 5,000 objects of 32 KB', 'MiB', (await coldRun(bench, contender)).peakMiB);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Widget } from '../examples/widget.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { namespace, seconds, startEvenkeel, WidgetBench } from './widgets.ts';
@@ -31,14 +32,18 @@ async function newWorker(report: Report): Promise<void> {
   const { cluster } = bench;
   const gateway = bench.own(startEvenkeel(cluster, 'gateway'));
   for (let round = 0; round < 3 * report.rounds; round++) {
-    const caughtUp = await bench.edit(0);
-    await quiet(gateway.pid, cluster.controlPlane.apiServerPid);
-    const startedAt = Date.now();
-    const worker = startEvenkeel(cluster, 'worker');
-    await caughtUp();
-    await worker.stop('SIGTERM');
-    const [run] = await cluster.runs(Widget, { name: 'w0', namespace });
-    report.add('A new worker, from exec to its first run', 's', (run!.startedAt - startedAt) / 1000);
+    // A new pod has none of the compiled code that Node keeps in the temporary folder.
+    const emptyCache = { NODE_COMPILE_CACHE: join(cluster.controlPlane.directory, `cache-${round}`) };
+    for (const work of ['A new worker, from exec to its first run', 'The same, with its code cached']) {
+      const caughtUp = await bench.edit(0);
+      await quiet(gateway.pid, cluster.controlPlane.apiServerPid);
+      const startedAt = Date.now();
+      const worker = startEvenkeel(cluster, 'worker', undefined, [], emptyCache);
+      await caughtUp();
+      await worker.stop('SIGTERM');
+      const [run] = await cluster.runs(Widget, { name: 'w0', namespace });
+      report.add(work, 's', (run!.startedAt - startedAt) / 1000);
+    }
   }
 }
 

@@ -6,7 +6,7 @@ import controller, { Widget } from '../examples/widget.ts';
 import { inParallel, Measured, quiet, type Report, requestCounts, usageOf } from './harness.ts';
 import { peprStoreCrd, preparePepr } from './pepr.ts';
 
-export type Contender = 'floor' | 'evenkeel' | 'Pepr';
+export type Contender = 'floor' | 'same calls' | 'evenkeel' | 'Pepr';
 export interface Workload {
   count: number;
   delayMs?: number;
@@ -21,15 +21,18 @@ export function startEvenkeel(
   command: string,
   module = 'examples/widget.ts',
   flags: readonly string[] = [],
+  variables: NodeJS.ProcessEnv = {},
 ): Measured {
-  const env = { KUBECONFIG: cluster.controlPlane.kubeconfig, REDIS_URL: cluster.valkey.url };
+  const env = { KUBECONFIG: cluster.controlPlane.kubeconfig, REDIS_URL: cluster.valkey.url, ...variables };
   return new Measured([join(root, 'dist/evenkeel.js'), command, join(root, module), '--port', '0', ...flags], env);
 }
 
 /** A fresh sandbox that holds some Widgets, with a watch that times their status from outside. */
 export class WidgetBench implements AsyncDisposable {
   readonly cluster: TestCluster;
-  readonly #widgets: { name: string; namespace: string; uid: string; value: string }[] = [];
+  readonly #widgets: { name: string; namespace: string; uid: string; resourceVersion: string; value: string }[] = [];
+  /** Of the last Widget that was created. */
+  #version = 0;
   /** By name, the generation that the status describes; -1 once deleted. */
   readonly #observed = new Map<string, number>();
   readonly #processes: Measured[] = [];
@@ -44,16 +47,16 @@ export class WidgetBench implements AsyncDisposable {
   static async start({ count, delayMs = 0, bytes = 8 }: Workload): Promise<WidgetBench> {
     const bench = new WidgetBench(await startCluster({ controllers: controller, crds: [peprStoreCrd] }));
     const value = 'x'.repeat(bytes);
-    let version = 0;
     await inParallel(count, 32, async (index) => {
       const { metadata } = await bench.cluster.create(Widget, {
         metadata: { name: `w${index}`, namespace },
         spec: { value, delayMs },
       });
-      bench.#widgets.push({ name: metadata.name, namespace, uid: metadata.uid, value });
-      version = Math.max(version, Number(metadata.resourceVersion));
+      const { name, uid, resourceVersion } = metadata;
+      bench.#widgets.push({ name, namespace, uid, resourceVersion, value });
+      bench.#version = Math.max(bench.#version, Number(resourceVersion));
     });
-    void bench.#follow(String(version));
+    void bench.#follow(String(bench.#version));
     return bench;
   }
 
@@ -64,11 +67,11 @@ export class WidgetBench implements AsyncDisposable {
     if (contender === 'Pepr') {
       const startPepr = await preparePepr(cluster);
       start = () => startPepr('widget.mjs', { PEPR_WATCH_MODE: 'true' });
-    } else if (contender === 'floor') {
+    } else if (contender !== 'evenkeel') {
       const { server, ca, token, directory } = cluster.controlPlane;
-      const file = join(directory, 'floor.json');
-      writeFileSync(file, JSON.stringify({ server, ca, token, widgets: this.#widgets }));
-      start = () => new Measured([join(root, 'bench/floor.mjs'), file], {});
+      const file = join(directory, 'bare-client.json');
+      writeFileSync(file, JSON.stringify({ server, ca, token, widgets: this.#widgets, version: this.#version }));
+      start = () => new Measured([join(root, `bench/${contender.replace(' ', '-')}.mjs`), file], {});
     }
     await quiet(cluster.controlPlane.apiServerPid);
     return () => this.own(start());

@@ -1,3 +1,4 @@
+import { flushCompileCache } from 'node:module';
 import { setTimeout } from 'node:timers/promises';
 import { untilIdle } from '../queue/idle.ts';
 import type { Member } from '../queue/records.ts';
@@ -63,6 +64,8 @@ export async function serveRoles(
       if (engine!.gateway) log.info(`The dashboard is at ${engine!.access.signInLink(url)}`);
     });
     await Promise.race([stopped, Promise.all([starting, announced])]);
+    // Node would write it only at a clean exit, and it is a restart after a crash that should be quick.
+    flushCompileCache();
     const ledgers = engine.controllers.map(({ ledger }) => ledger);
     await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(ledgers, flags.idleFor!)]) : stopped);
     log.info('Stopping');

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { totalmem } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { KeyPair } from '../pki/certificate.ts';
 import { AdminClient, servedVersions } from './admin-client.ts';
@@ -134,7 +135,7 @@ function programEnvironment(): NodeJS.ProcessEnv {
     ...Object.fromEntries(etcdSettings.map((name) => [name, undefined])),
     // Collecting garbage less often saves start-up CPU; the limit bounds what that costs in memory.
     GOGC: '400',
-    GOMEMLIMIT: '2GiB',
+    GOMEMLIMIT: String(Math.max(2 ** 31, Math.floor(totalmem() / 4))),
   };
 }
 
