@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Job, Worker } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
-import { toMilliseconds } from '../resource/duration.ts';
-import { jobsPrefix } from './keys.ts';
 import { Lease, LeaseLostError } from './lease.ts';
+import { LeasingWorker, RETRY_MS } from './leasing-worker.ts';
 import type { Holder, Ledger } from './ledger.ts';
 import type { Member, RunEnd, RunState } from './records.ts';
 
@@ -23,40 +21,22 @@ export interface ConsumerOptions {
   run(turn: Turn): Promise<RunEnd>;
 }
 
+/** A key that the ledger has given to a job. Its lease began no earlier than `askedAt`. */
+interface Taken {
+  holder: Holder;
+  state: RunState;
+  askedAt: number;
+}
+
 const HEARTBEAT_MS = 500;
-const RETRY_MS = 250;
 /** Each so many runs under way let the ledger gather for another millisecond, which is small beside their own waits. */
 const RUNS_PER_GATHER_MS = 24;
 const MAX_GATHER_MS = 5;
-
-type Extend = (extend: () => Promise<string[]>, jobIds: string[], tokens: string[]) => Promise<string[]>;
-
-class LeasingWorker extends Worker {
-  aroundExtend: Extend | undefined;
-
-  /** A frozen worker's blocked connection can swallow the one wake-up signal, so the others never sleep for long. */
-  override get maximumBlockTimeout(): number {
-    return 0.5;
-  }
-
-  override extendJobLocks(jobIds: string[], tokens: string[], duration: number): Promise<string[]> {
-    return this.aroundExtend!(() => super.extendJobLocks(jobIds, tokens, duration), jobIds, tokens);
-  }
-}
-
-/** What a job is running now. */
-interface Current {
-  readonly key: string;
-  readonly lease: Lease;
-  ended: boolean;
-}
 
 /** Takes one controller's keys from the queue, and runs each under a lease. */
 export class Consumer {
   readonly #options: ConsumerOptions;
   readonly #worker: LeasingWorker;
-  /** By lock token: after a wipe, job IDs repeat. */
-  readonly #current = new Map<string, Current>();
   readonly #jobs = new Set<Promise<void>>();
   readonly #leaseCheck: NodeJS.Timeout;
   #heartbeat: NodeJS.Timeout | undefined;
@@ -67,31 +47,17 @@ export class Consumer {
 
   constructor(options: ConsumerOptions) {
     const { ledger, controller, leaseMs } = options;
-    const { name, concurrency, rateLimit } = controller;
     this.#options = options;
-    this.#worker = new LeasingWorker(name, (job, token) => this.#track(this.#process(job, token!)), {
-      connection: ledger.redis.client,
-      prefix: jobsPrefix(ledger.redis.prefix),
-      concurrency,
-      limiter: rateLimit && { max: rateLimit.max, duration: toMilliseconds(rateLimit.per, 'rateLimit.per') },
-      lockDuration: leaseMs,
-      lockRenewTime: leaseMs / 4,
-      stalledInterval: 250,
-      // The default drops a job at its second stall.
-      maxStalledCount: Number.MAX_SAFE_INTEGER,
-      drainDelay: 0.5,
-      runRetryDelay: RETRY_MS,
-    });
-    this.#worker.aroundExtend = this.#renew;
-    // Lost locks show in the leases, and a failing Redis in the heartbeat.
-    this.#worker.on('error', () => undefined);
-    this.#leaseCheck = setInterval(() => this.#current.forEach(({ lease }) => lease.lost), leaseMs / 20);
+    this.#worker = new LeasingWorker(ledger, controller, leaseMs, (job, token) =>
+      this.#track(this.#process({ job: job.id!, token: token!, leaseMs, turn: 1 })),
+    );
+    this.#leaseCheck = setInterval(() => this.#worker.runs.forEach(({ lease }) => lease.lost), leaseMs / 20);
     ledger.onNextTimer = (delayMs) => this.#beatWithin(delayMs);
     this.#beatWithin(0);
   }
 
   get running(): number {
-    return this.#current.size;
+    return this.#worker.runs.size;
   }
 
   /** Takes no more keys. Runs that outlast `graceMs` are aborted with `reason`. */
@@ -102,7 +68,7 @@ export class Consumer {
     const closed = this.#worker.close();
     const abortLate = setTimeout(() => {
       this.#abortReason = reason;
-      for (const { lease } of this.#current.values()) lease.abort(reason);
+      for (const { lease } of this.#worker.runs.values()) lease.abort(reason);
     }, graceMs);
     // Without Redis none of this ends. Leases then run out, and other workers take over.
     const giveUp = (delayMs: number): Promise<void> => sleep(delayMs, undefined, { ref: false });
@@ -118,41 +84,23 @@ export class Consumer {
   }
 
   /** Runs keys until none is due. A key that is left as running is queued again once the job's lock has gone. */
-  async #process(job: Job, token: string): Promise<void> {
-    const { ledger, controller, leaseMs } = this.#options;
-    let holder: Holder = { job: job.id!, token, leaseMs, turn: 1 };
-    let askedAt = performance.now();
-    let state = await ledger.begin(holder);
+  async #process(first: Holder): Promise<void> {
+    let taken = await take(first, () => this.#options.ledger.begin(first));
     try {
-      while (state) {
-        const { key, lease, end } = await this.#run(holder, state, askedAt);
-        const next = { ...holder, turn: holder.turn + 1 };
-        for (;;) {
-          if (lease.lost) return;
-          // BullMQ's rate limit counts jobs.
-          const goesOn = !this.#stopping && !controller.rateLimit;
-          askedAt = performance.now();
-          try {
-            state = await ledger.finish(holder, key, end, goesOn ? next : undefined);
-            break;
-          } catch {
-            await sleep(RETRY_MS);
-          }
-        }
-        holder = next;
-      }
+      while (taken) taken = await this.#run(taken);
     } finally {
-      this.#current.delete(token);
+      this.#worker.runs.delete(first.token);
       this.#pace();
     }
   }
 
-  async #run(holder: Holder, state: RunState, askedAt: number): Promise<{ key: string; lease: Lease; end: RunEnd }> {
-    const { ledger, leaseMs } = this.#options;
+  /** Returns the job's next key, if it gets one. */
+  async #run({ holder, state, askedAt }: Taken): Promise<Taken | undefined> {
+    const { ledger, controller } = this.#options;
     const { key } = state;
-    const lease = new Lease(leaseMs);
-    const current = { key, lease, ended: false };
-    this.#current.set(holder.token, current);
+    const lease = new Lease(holder.leaseMs);
+    const run = { key, lease, ended: false };
+    this.#worker.runs.set(holder.token, run);
     this.#pace();
     lease.renewed(askedAt);
     if (this.#abortReason) lease.abort(this.#abortReason);
@@ -161,29 +109,24 @@ export class Consumer {
       if (lease.lost) throw new LeaseLostError();
     };
     const end = await this.#options.run({ ...state, lease, subscribe });
-    current.ended = true;
-    return { key, lease, end };
+    run.ended = true;
+
+    const next = { ...holder, turn: holder.turn + 1 };
+    while (!lease.lost) {
+      // BullMQ's rate limit counts jobs.
+      const goesOn = !this.#stopping && !controller.rateLimit;
+      try {
+        return await take(next, () => ledger.finish(holder, key, end, goesOn ? next : undefined));
+      } catch {
+        await sleep(RETRY_MS);
+      }
+    }
+    return undefined;
   }
 
   #pace(): void {
     this.#options.ledger.gatherMs = Math.min(MAX_GATHER_MS, Math.floor(this.running / RUNS_PER_GATHER_MS));
   }
-
-  /** The lock alone proves too little: after a failover, Redis may have it and yet have lost the job's latest key. */
-  readonly #renew: Extend = async (extend, jobIds, tokens) => {
-    const askedAt = performance.now();
-    const runs = tokens.flatMap((token, index) => {
-      const current = this.#current.get(token);
-      return current ? [{ current, token, job: jobIds[index]! }] : [];
-    });
-    const keys = runs.map(({ current }) => current.key);
-    const [failed, recorded] = await Promise.all([extend(), this.#options.ledger.tokensOf(keys)]);
-    runs.forEach(({ current: { lease, ended }, token, job }, index) => {
-      if (failed.includes(job) || (!ended && recorded[index] !== token)) lease.lose();
-      else lease.renewed(askedAt);
-    });
-    return failed;
-  };
 
   /** Each heartbeat also starts the timers that are due, so one is brought forward to meet the next timer. */
   #beatWithin(delayMs: number): void {
@@ -201,4 +144,10 @@ export class Consumer {
     await ledger.heartbeat({ ...member, role: 'worker', detail }).catch(() => undefined);
     this.#beatWithin(HEARTBEAT_MS);
   }
+}
+
+async function take(holder: Holder, ask: () => Promise<RunState | undefined>): Promise<Taken | undefined> {
+  const askedAt = performance.now();
+  const state = await ask();
+  return state && { holder, state, askedAt };
 }

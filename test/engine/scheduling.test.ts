@@ -1,57 +1,7 @@
-import { defineController, defineKind, done } from 'evenkeel';
-import { afterAll, beforeAll, describe, test } from 'vitest';
-import { RedisConnection } from '../../src/queue/connection.ts';
-import { Consumer } from '../../src/queue/consumer.ts';
-import { Ledger } from '../../src/queue/ledger.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
-import { startValkey } from '../../src/sandbox/valkey.ts';
+import { describe, test } from 'vitest';
+import { keysIn, useQueues } from '../support/lanes.ts';
 
-let valkey;
-let redis: RedisConnection;
-beforeAll(async () => {
-  valkey = await startValkey();
-  redis = new RedisConnection({ url: valkey.url, prefix: 'test' }, await createLogger({ level: 'silent' }));
-});
-afterAll(async () => {
-  redis.close();
-  await valkey.stop();
-});
-
-const keysIn = (namespace, count) => Array.from({ length: count }, (_, index) => `${namespace}/${index}`);
-
-/** A queue on a real Valkey whose runs only note the order in which they start. */
-function queue(name, options = {}) {
-  const resource = defineKind({ apiVersion: 'v1', kind: 'Thing' });
-  const controller = defineController({ resource, name, concurrency: 8, reconcile: () => done(), ...options });
-  const ledger = new Ledger(redis, controller);
-  const started: { key: string; at: number }[] = [];
-  const consumers: Consumer[] = [];
-  return {
-    started,
-    place: (key) => started.findIndex((run) => run.key === key),
-    edit: (keys) => Promise.all(keys.map((key) => ledger.change({ key, ref: key, version: '1', edited: true }))),
-    resync: (keys, unobserved?) =>
-      Promise.all(keys.map((key) => ledger.resync({ key, ref: key, version: '1', children: {}, unobserved }))),
-    work() {
-      const run = async ({ key }): Promise<any> => {
-        started.push({ key, at: Date.now() });
-        return { summary: { result: 'done', at: 0, version: 'v' }, record: {}, remember: {}, forget: [] };
-      };
-      consumers.push(
-        new Consumer({
-          ledger: new Ledger(redis, controller),
-          controller,
-          member: { id: `w${consumers.length}`, version: 'v' },
-          leaseMs: 30_000,
-          run,
-        }),
-      );
-    },
-    [Symbol.asyncDispose]: async () => {
-      await Promise.all(consumers.map((consumer) => consumer.stop(0, new Error('over'))));
-    },
-  };
-}
+const queue = useQueues();
 
 describe('G6', () => {
   test('a change passes the backlog, also for an object that is in it', async ({ expect }) => {
