@@ -7,7 +7,8 @@ import type { Gateway } from '../gateway.ts';
 /** Bull Board, read-only. Its caller has checked the pass. */
 export function createRawQueues({ feeds }: Gateway, path: string): FastifyInstance {
   const serverAdapter = new FastifyAdapter().setBasePath(path);
-  const description = 'Only the next few runs are jobs. The rest wait in the lanes that the dashboard counts.';
+  const description =
+    'A job calls a worker, which runs any objects that are due. Those wait in the lanes that the dashboard counts.';
   createBullBoard({
     queues: feeds.map(({ ledger }) => new BullMQAdapter(ledger.queue, { readOnlyMode: true, description })),
     serverAdapter,
