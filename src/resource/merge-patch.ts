@@ -6,6 +6,16 @@ export function toWire<T>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
+/** A deep copy of parsed JSON. Unlike `structuredClone` it shares the strings, which are most of a large object. */
+export function copyOf<Value>(value: Value): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  // Spreading first makes every key an own one, so that assigning to `__proto__` is an ordinary assignment.
+  const copy = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
+  return copy;
+}
+
 /** The RFC 7386 patch from one JSON object to another, or `undefined` if they are equal. */
 export function mergePatch(from: object, to: object): Record<string, unknown> | undefined {
   const before = new Map<string, unknown>(Object.entries(from));

@@ -15,7 +15,7 @@ import { declaredKinds, requireDeclared } from '../authoring/controller.ts';
 import type { Condition } from '../resource/conditions.ts';
 import { ifAbsent } from '../resource/errors.ts';
 import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
-import { mergePatch, toWire } from '../resource/merge-patch.ts';
+import { copyOf, mergePatch, toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resource/object.ts';
 import { validated } from '../resource/validate.ts';
 import { Applier } from './apply.ts';
@@ -120,7 +120,7 @@ export class RunContext implements Context {
       const stored = await this.#unlessAborted(this.#reads.fetch(kind, name, true));
       if (!stored) return 'absent';
       const before = toWire(validated(kind, stored));
-      const edited = toWire(before);
+      const edited = copyOf(before);
       await change(edited);
       if (kind.id === 'Secret') masker.addSecret(edited);
       const patch = mergePatch(before, toWire(edited));

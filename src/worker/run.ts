@@ -10,7 +10,7 @@ import type { RunEnd, RunStep, Summary, Write } from '../queue/records.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { Masker } from '../resource/masker.ts';
-import { toWire } from '../resource/merge-patch.ts';
+import { copyOf } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, parseKey } from '../resource/object.ts';
 import { CHILDREN_FINALIZER, PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import { isResource } from '../resource/resource.ts';
@@ -154,11 +154,11 @@ export class Run {
 
   async #handle(subject: Subject, ctx: RunContext): Promise<Ending> {
     const { controller } = this.#environment;
-    const finalizes = controller.finalize !== undefined && (controller.finalizeIf?.(toWire(subject.stored)) ?? true);
+    const finalizes = controller.finalize !== undefined && (controller.finalizeIf?.(copyOf(subject.stored)) ?? true);
     if (subject.metadata.deletionTimestamp) return this.#finalize(subject, ctx, finalizes);
 
     this.#step = 'validate';
-    const object = validated(controller.resource, toWire(subject.stored));
+    const object = validated(controller.resource, copyOf(subject.stored));
     this.#step = 'reconcile';
     await subject.setFinalizers([controller.finalizer], finalizes);
     return this.#call(() => controller.reconcile?.(object, ctx));
@@ -168,7 +168,7 @@ export class Run {
     const { controller } = this.#environment;
     this.#step = 'finalize';
     if (finalizes && subject.hasFinalizer(controller.finalizer)) {
-      const result = await this.#call(() => controller.finalize?.(toWire(subject.stored), ctx));
+      const result = await this.#call(() => controller.finalize?.(copyOf(subject.stored), ctx));
       if (result.type !== 'done') return result;
     }
     if (subject.hasFinalizer(CHILDREN_FINALIZER)) await ctx.deleteLabelledChildren();

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Condition, stampCondition } from '../resource/conditions.ts';
-import { mergePatch, toWire } from '../resource/merge-patch.ts';
+import { copyOf, mergePatch, toWire } from '../resource/merge-patch.ts';
 import { isRecord } from '../resource/object.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
@@ -25,7 +25,7 @@ export class StatusDraft {
     this.#subject = subject;
     this.#base = statusOf(subject);
     this.#generation = subject.metadata.generation;
-    this.status = toWire(this.#base);
+    this.status = copyOf(this.#base);
   }
 
   setCondition(condition: Condition): void {

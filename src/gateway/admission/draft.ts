@@ -1,4 +1,5 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
+import { copyOf } from '../../resource/merge-patch.ts';
 import type { KubeObject } from '../../resource/object.ts';
 
 /** A copy for a hook to edit. Most hooks read little of a large object, so each part of its body is copied at first use. */
@@ -22,14 +23,4 @@ export function patchTo(draft: KubeObject, original: KubeObject): Operation[] {
     'value' in state ? state.value : original[field as keyof KubeObject],
   ]);
   return jsonPatch.compare(original, Object.fromEntries(fields) as object);
-}
-
-/** A deep copy that shares its strings, which are most of a large object. `structuredClone` would copy them too. */
-function copyOf<Value>(value: Value): Value {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf) as Value;
-  // Spreading first makes every key an own one, so that assigning to `__proto__` is an ordinary assignment.
-  const copy = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
-  return copy;
 }
