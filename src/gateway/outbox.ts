@@ -94,7 +94,7 @@ export class Outbox {
     const counted = ledger.count(member.id, this.#count);
     // In every batch, and ahead of its requests: this may be the first to reach an empty Redis.
     const pause = this.#options.pause();
-    const sent = [
+    const sent: unknown[] = [
       pause && ledger.pause(pause),
       ...this.#unsent.splice(0, BATCH).map((change) => ledger.change(change)),
       ...sightings.map((sighting) => ledger.resync(sighting)),

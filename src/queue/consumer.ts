@@ -4,6 +4,7 @@ import { Lease, LeaseLostError } from './lease.ts';
 import { LeasingWorker, RETRY_MS } from './leasing-worker.ts';
 import type { Holder, Ledger } from './ledger.ts';
 import type { Member, RunEnd, RunState } from './records.ts';
+import { QUEUE_FORMAT } from './script/upgrade.ts';
 
 /** One turn to run a key. */
 export interface Turn extends RunState {
@@ -140,8 +141,10 @@ export class Consumer {
   async #beat(): Promise<void> {
     const { ledger, member, controller } = this.#options;
     this.#heartbeatAt = Infinity;
-    const detail = { running: this.running, concurrency: controller.concurrency };
-    await ledger.heartbeat({ ...member, role: 'worker', detail }).catch(() => undefined);
+    const detail = { running: this.running, concurrency: controller.concurrency, queueFormat: QUEUE_FORMAT };
+    const mayStart = await ledger.heartbeat({ ...member, role: 'worker', detail }).catch(() => false);
+    // A start that fails has been reported by the connection, and the next heartbeat tries again.
+    if (mayStart && !this.#stopping && !this.#worker.isRunning()) this.#worker.run().catch(() => undefined);
     this.#beatWithin(HEARTBEAT_MS);
   }
 }

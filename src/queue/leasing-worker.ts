@@ -17,7 +17,7 @@ export interface LeasedRun {
 
 /** A BullMQ worker that tells each run's lease how the renewal of its job's lock went. */
 export class LeasingWorker extends Worker {
-  /** By lock token: after a wipe, job IDs repeat. */
+  /** By lock token. */
   readonly runs = new Map<string, LeasedRun>();
   readonly #ledger: Ledger;
 
@@ -25,6 +25,7 @@ export class LeasingWorker extends Worker {
     super(name, processor, {
       connection: ledger.redis.client,
       prefix: jobsPrefix(ledger.redis.prefix),
+      autorun: false,
       concurrency,
       limiter: rateLimit && { max: rateLimit.max, duration: toMilliseconds(rateLimit.per, 'rateLimit.per') },
       lockDuration: leaseMs,

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import type { Controller } from '../authoring/controller.ts';
@@ -95,8 +96,9 @@ export class Ledger {
     return this.#call('count', { id, count });
   }
 
-  async heartbeat({ id, role, version, detail = {} }: Member): Promise<void> {
-    await this.#call('heartbeat', { id, role, version, detail: JSON.stringify(detail) });
+  /** Tells whether a worker of this version may take keys. */
+  async heartbeat({ id, role, version, detail = {} }: Member): Promise<boolean> {
+    return (await this.#call('heartbeat', { id, role, version, detail: JSON.stringify(detail) })) === 1;
   }
 
   async leave(role: Member['role'], id: string): Promise<void> {
@@ -148,6 +150,12 @@ export class Ledger {
     }
   }
 
+  /** If it fails, a later heartbeat asks again. */
+  #addJob(): void {
+    // BullMQ's own IDs repeat after a wipe, and a worker renews only the later of two jobs with one ID.
+    this.queue.add('reconcile', {}, { jobId: randomUUID() }).catch((error: unknown) => this.redis.report(error));
+  }
+
   #call<Result>(name: string, argument: unknown): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#unsent.push({ call: [name, argument], resolve, reject });
@@ -171,9 +179,7 @@ export class Ledger {
       const operations = JSON.stringify(batch.map(({ call }) => call));
       const [results, jobsWanted, nextTimerMs] = await client.ledger(this.base, this.queue.toKey(''), operations);
       this.redis.report(undefined);
-      // A job that fails here is asked for again by a later heartbeat.
-      for (let added = 0; added < jobsWanted; added++)
-        this.queue.add('reconcile', {}).catch((error: unknown) => this.redis.report(error));
+      for (let added = 0; added < jobsWanted; added++) this.#addJob();
       if (nextTimerMs >= 0) this.onNextTimer?.(nextTimerMs);
       batch.forEach((operation, index) => operation.resolve(results[index]));
     } catch (error) {

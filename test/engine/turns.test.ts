@@ -96,15 +96,30 @@ describe.concurrent('G2', () => {
   });
 });
 
-test('keys that version 0.1.0 set aside wait for its workers to go, and then run', async ({ expect }) => {
+test('G2: a worker waits for those of version 0.1.0 to go, and then runs what that version set aside', async ({
+  expect,
+}) => {
   await using lanes = queue('upgrade');
-  await lanes.ledger.heartbeat({ id: 'old', role: 'worker', version: 'old' });
-  await lanes.client.zadd(`${lanes.ledger.base}offered`, Date.now(), 'a/aside');
-  await lanes.client.zadd(`${lanes.ledger.base}timers`, 0, 'a/aside');
-  await lanes.edit(['a/aside', 'a/other']);
+  const { client, ledger } = lanes;
+  await ledger.heartbeat({ id: 'old', role: 'worker', version: 'old', detail: { running: 0, concurrency: 8 } });
+  await client.zadd(`${ledger.base}offered`, Date.now(), 'a/aside');
+  await lanes.edit(['a/other']);
   lanes.work();
-  await expect.poll(() => countsOf(lanes.ledger)).toMatchObject({ running: 0, waiting: 0 });
-  expect(lanes.started.map(({ key }) => key)).toEqual(['a/other']);
-  await lanes.ledger.leave('worker', 'old');
-  await expect.poll(() => lanes.started.map(({ key }) => key)).toEqual(['a/other', 'a/aside']);
+  const heartbeat = () => client.hget(`${ledger.base}members`, 'worker w0');
+  await expect.poll(heartbeat).not.toBeNull();
+  await expect.poll(heartbeat).not.toBe(await heartbeat());
+  expect(lanes.started).toEqual([]);
+  await ledger.leave('worker', 'old');
+  await expect.poll(() => lanes.started.map(({ key }) => key).toSorted()).toEqual(['a/aside', 'a/other']);
+});
+
+test('a full Redis gives out no key, as it could not record the run', async ({ expect, onTestFinished }) => {
+  await using lanes = queue('full');
+  await lanes.edit(['a/0']);
+  const turn = await lock(lanes, 'j', 't');
+  await lanes.client.config('SET', 'maxmemory', '1');
+  onTestFinished(async () => {
+    await lanes.client.config('SET', 'maxmemory', '0');
+  });
+  await expect(lanes.ledger.begin(turn(2))).rejects.toThrow(/OOM/);
 });

@@ -1,6 +1,6 @@
 /**
  * How many BullMQ jobs to add. A job names no key: it calls a worker, which takes keys for as long as any are due.
- * One job too many finds nothing to do. One too few is made up for by a heartbeat.
+ * One job too many finds nothing to do, though a rate limit counts it. One too few is made up for by a heartbeat.
  */
 export const jobs = /* lua */ `
 local MAX_WAITING_JOBS = 32

@@ -26,9 +26,7 @@ local function noteCause(key, cause, running)
   call('HSET', causes, field, cjson.encode(cause))
 end
 
-local function isQueued(key)
-  return call('ZSCORE', base .. 'changes', key) or isOffered(key)
-end
+local function isQueued(key) return call('ZSCORE', base .. 'changes', key) end
 
 -- Fair queuing: a flow's next turn is one after its last, or after the head of the lane if that is later.
 -- New objects are a flow of their own, so a flood of them does not hold up an edit in the same namespace either.
@@ -86,7 +84,6 @@ local function popKey()
     if count > 0 and other ~= lane and other ~= 'timers' then call('ZREM', base .. other, key) end
   end
   if lane == 'changes' and due.changes == 1 then call('DEL', base .. 'turns') end
-  if isOffered(key) then return popKey() end
   return key
 end
 `;

@@ -37,9 +37,8 @@ end
 function ops.heartbeat(member)
   call('HSET', base .. 'members', member.role .. ' ' .. member.id, string.format('%d %s %s', now, member.version, member.detail))
   reclaimUnlocked()
-  if not allWorkersRun(member.version) then return end
-  takeBackOffered()
-  if member.role == 'worker' then continueRollout(member.version) end
+  if allWorkersRun(member.version) and member.role == 'worker' then continueRollout(member.version) end
+  return not hasOlderWorkers()
 end
 
 function ops.leave(member)

@@ -6,7 +6,10 @@ local RUNS_KEPT, HISTORIES_KEPT = 10, 20000
 function ops.begin(holder)
   if holder.turn == 1 then jobArrived() end
   if not holdsLock(holder.job, holder.token) then return end
+  -- First, because a full Redis refuses only a script's first write, and must not start a run that it cannot record.
+  call('SET', jobs .. holder.job .. ':lock', holder.token, 'PX', holder.leaseMs)
   reclaimFrom(holder)
+  takeBackOffered()
   local key = not paused and popKey()
   if not key then return end
   startTurn(key, holder)

@@ -19,7 +19,6 @@ end
 local function startTurn(key, holder)
   call('HSET', base .. 'running', key, holder.job .. ' ' .. holder.token)
   call('HSET', base .. 'taken', holder.job, string.format('%d %d ', holder.turn, now) .. key)
-  call('PEXPIRE', jobs .. holder.job .. ':lock', holder.leaseMs)
 end
 
 local function endTurn(key, job)
