@@ -1,17 +1,37 @@
+import { Widget } from '../examples/widget.ts';
 import { quantile, quiet, type Report } from './harness.ts';
-import { coldRun, eachRound, seconds, WidgetBench } from './widgets.ts';
+import { coldRun, eachRound, namespace, seconds, WidgetBench } from './widgets.ts';
 
 const EDITS = 300;
+
+function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value) / values.length;
+}
 
 export default async function latency(report: Report): Promise<void> {
   await eachRound(report, ['evenkeel', 'Pepr'], async (contender) => {
     await using bench = await WidgetBench.start({ count: EDITS });
     await coldRun(bench, contender);
     const times: number[] = [];
-    for (let index = 0; index < EDITS; index++)
-      times.push(1000 * (await seconds(async () => (await bench.edit(index))())));
+    const requests: number[] = [];
+    for (let index = 0; index < EDITS; index++) {
+      const startedAt = performance.now();
+      const caughtUp = await bench.edit(index);
+      requests.push(performance.now() - startedAt);
+      await caughtUp();
+      times.push(performance.now() - startedAt);
+    }
     report.add('One edit to its status, median', 'ms', quantile(times, 0.5), contender);
     report.add('One edit to its status, p99', 'ms', quantile(times, 0.99), contender);
+    if (contender !== 'evenkeel') return;
+    await bench.cluster.idle(Widget);
+    const runs = await Promise.all(
+      times.map(async (_, index) => (await bench.cluster.runs(Widget, { name: `w${index}`, namespace }))[0]!),
+    );
+    // Means, as the history holds whole milliseconds.
+    report.add("Mean of the edit's own request", 'ms', mean(requests));
+    report.add('Mean of its time in the queue', 'ms', mean(runs.map(({ waitedMs }) => waitedMs)));
+    report.add('Mean of its run, with three requests', 'ms', mean(runs.map(({ durationMs }) => durationMs)));
   });
 
   await eachRound(report, ['evenkeel', 'Pepr'], async (contender) => {

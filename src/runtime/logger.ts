@@ -9,6 +9,8 @@ export interface LogOptions {
   destination?: DestinationStream;
 }
 
+let standardOutput: DestinationStream | undefined;
+
 /** The only kind of logger that the engine accepts, as it is the one that masks Secret values. */
 export async function createLogger({ level = 'info', format, destination }: LogOptions = {}): Promise<Logger> {
   const readable = (format ?? (process.stdout.isTTY && !destination ? 'pretty' : 'json')) === 'pretty';
@@ -19,7 +21,7 @@ export async function createLogger({ level = 'info', format, destination }: LogO
         translateTime: 'SYS:HH:MM:ss.l',
         destination,
       })
-    : (destination ?? batchedOutput());
+    : (destination ?? (standardOutput ??= batchedOutput()));
   return pino({ level, base: null, hooks: maskingHooks, formatters: { level: (label) => ({ level: label }) } }, stream);
 }
 
