@@ -1,5 +1,5 @@
 // Checking, rendering, placing and filling manifests. Kustomize is real, and there is no cluster.
-import { symlink } from 'node:fs/promises';
+import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseYaml } from 'evenkeel';
 import * as fc from 'fast-check';
@@ -93,6 +93,16 @@ describe('a kustomization', () => {
     );
     expect(failure).toMatch(/^Cannot render osd-configs: .*bad\.yaml/s);
     expect(failure).not.toMatch('evenkeel-test-');
+  });
+
+  test('that is rewritten between its check and its build gives no objects', async () => {
+    const bin = await scratch();
+    const rewrite = `echo 'namePrefix: unchecked-' >> "$2/kustomization.yaml"`;
+    await writeFile(join(bin, 'kustomize'), `#!/bin/sh\n${rewrite}\nPATH=\${PATH#*:} exec kustomize "$@"\n`, {
+      mode: 0o755,
+    });
+    vi.stubEnv('PATH', `${bin}:${process.env.PATH}`);
+    await expect(render('resources: [map.yaml]\n')).rejects.toThrow('osd-configs: its files changed meanwhile');
   });
 
   test('needs the program', async () => {

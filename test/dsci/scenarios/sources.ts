@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { ConfigMap, CustomResourceDefinition, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { DSCInitialization } from '../../../src/controllers/dsci/resource.ts';
 import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
 import { standInCrd } from '../../../src/demo/stand-in-crd.ts';
 import { headerOf, scratch, startFileServer, tarballOf, under } from '../archives.ts';
@@ -145,6 +146,8 @@ export function sourceScenarios(world: World) {
 
     using files = await startFileServer();
     const remote = files.serve(Buffer.from(JSON.stringify(marker('remote'))));
+    // A pass that is under way would have checked the tree before it is rewritten.
+    await world.cluster.idle(DSCInitialization);
     for (const [base, problem] of [
       [remote, 'is not allowed'],
       ['../../..', 'is outside the tree'],

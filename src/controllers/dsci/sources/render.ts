@@ -18,21 +18,26 @@ const builds = new LRUCache<string, { stamp: string; objects: readonly Rendered[
 
 /** The objects of one kustomization, in kustomize's order. It is run again only when a file that it reads has changed. */
 export async function render(root: string, directory: string, signal: AbortSignal): Promise<readonly Rendered[]> {
-  const stamp = await stampOf(await checkedInputs(root, directory));
+  const stamp = await checkedStamp(root, directory);
   const last = builds.get(directory);
   if (last?.stamp === stamp) return last.objects;
-  try {
-    const objects = await parseObjects(await kustomize(directory, signal));
-    builds.set(directory, { stamp, objects });
-    return objects;
-  } catch (cause) {
-    const message = `Cannot render ${relative(root, directory)}: ${messageOf(cause).replaceAll(root + sep, '')}`;
-    throw new ReconcileError({ reason: 'RenderFailed', message });
-  }
+  const failure = (problem: string): ReconcileError => {
+    const message = `Cannot render ${relative(root, directory)}: ${problem.replaceAll(root + sep, '')}`;
+    return new ReconcileError({ reason: 'RenderFailed', message });
+  };
+  const objects = await kustomize(directory, signal)
+    .then(parseObjects)
+    .catch((cause: unknown) => {
+      throw failure(messageOf(cause));
+    });
+  // A local tree can be updated at any moment, and kustomize may then have read what was never checked.
+  if ((await checkedStamp(root, directory)) !== stamp) throw failure('its files changed meanwhile');
+  builds.set(directory, { stamp, objects });
+  return objects;
 }
 
-async function stampOf(files: string[]): Promise<string> {
-  const stats = await Promise.all(files.map((file) => stat(file)));
+async function checkedStamp(root: string, directory: string): Promise<string> {
+  const stats = await Promise.all((await checkedInputs(root, directory)).map((file) => stat(file)));
   return stats.map(({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`).join();
 }
 
