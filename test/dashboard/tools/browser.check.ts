@@ -156,7 +156,7 @@ test('a read-only token cannot press a button, and opens Bull Board until it sig
   expect(await button('Pause: lamp').isDisabled()).toBe(true);
   await button('Raw queues').click();
   await page.getByRole('link', { name: 'lamp' }).first().click();
-  await page.getByText('Only the next few runs are jobs').waitFor();
+  await page.getByText('A job calls a worker').waitFor();
   await page.goto(url);
   await button('Sign out').click();
   await page.getByLabel('Token').waitFor();
