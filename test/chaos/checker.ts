@@ -11,6 +11,8 @@ export interface Violation {
   key: string;
   rule: 'lost change' | 'orphan' | 'not finalized' | 'overlap' | 'lost timer' | 'doubled timer';
   detail: string;
+  /** Its last run failed on purpose, so it may only be sitting out a backoff. */
+  backingOff?: boolean;
 }
 
 /** How the cluster differs from what the lives should have led to. `calmSince` is when the last fault ended. */
@@ -29,8 +31,9 @@ export async function checkState(
   for (const life of lives) {
     const { name, spec, source } = life;
     const key = keyOf(life);
-    const report = (rule, detail) => violations.push({ key, rule, detail });
     const probe = probes!.get(key);
+    const backingOff = findCondition<any>(probe, 'Ready')?.message === 'asked to fail';
+    const report = (rule, detail) => violations.push({ key, rule, detail, backingOff });
     const children = [key, ...(spec.copyTo ? [`${spec.copyTo}/${name}`] : [])];
     if (life.deleted) {
       if (probe) report('lost change', 'it was deleted, and is still there');

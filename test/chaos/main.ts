@@ -19,8 +19,11 @@ import { copiesNamespace, end, type Life, live, namespaces, plan } from './workl
 const ROUND_MS = 8000;
 const OBJECTS_PER_ROUND = 170;
 const FAULTS_PER_ROUND = 18;
-/** How long violations may stay the same before they count. The garbage collector backs off longer after a restart. */
-const PATIENCE_MS = { engine: 20_000, collector: 90_000 };
+/**
+ * How long violations may stay the same before they count. The garbage collector backs off after a restart, and so does
+ * an object that happens to fail eight times in a row, as one in some thousands will.
+ */
+const PATIENCE_MS = { engine: 20_000, backoff: 90_000 };
 
 const { values } = parseArgs({
   options: {
@@ -77,7 +80,8 @@ async function violationsOnceHealed(): Promise<Violation[]> {
   for (;;) {
     const violations = await checkState(cluster, lives, journal, calmSince);
     if (violations.length < fewest.count) fewest = { count: violations.length, at: Date.now() };
-    const patienceMs = violations.every(({ rule }) => rule === 'orphan') ? PATIENCE_MS.collector : PATIENCE_MS.engine;
+    const mayBeBackoff = violations.every(({ rule, backingOff }) => rule === 'orphan' || backingOff);
+    const patienceMs = mayBeBackoff ? PATIENCE_MS.backoff : PATIENCE_MS.engine;
     if (violations.length === 0 || Date.now() - fewest.at > patienceMs)
       return [...violations, ...checkOverlaps(journal, fleet.faults).violations];
     await setTimeout(1000);
