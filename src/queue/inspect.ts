@@ -1,3 +1,4 @@
+import { LANES } from './keys.ts';
 import type { Ledger } from './ledger.ts';
 import type { RunRecord } from './records.ts';
 
@@ -47,6 +48,6 @@ export async function timerOf({ redis, base }: Ledger, key: string): Promise<num
 /** Whether a run of the object is queued or under way. */
 export async function isActive({ redis, base }: Ledger, key: string): Promise<boolean> {
   const places = redis.client.multi().hget(`${base}running`, key);
-  for (const lane of ['changes', 'backlog']) places.zscore(`${base}${lane}`, key);
+  for (const lane of LANES) places.zscore(`${base}${lane}`, key);
   return ((await places.exec()) ?? []).some(([, place]) => place !== null);
 }

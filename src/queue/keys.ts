@@ -7,3 +7,6 @@ export function jobsPrefix(prefix: string): string {
 export function stateBase(prefix: string, controller: string): string {
   return `${prefix}:state:${controller}:`;
 }
+
+/** The lanes in which every key is due. In the third, `timers`, only some are. */
+export const LANES = ['changes', 'backlog'];

@@ -1,3 +1,4 @@
+import { LANES } from './keys.ts';
 import type { Ledger } from './ledger.ts';
 import { type Cause, memoryFields, type RunResult, type Summary } from './records.ts';
 
@@ -18,8 +19,6 @@ export interface Ties {
   /** `namespace` is `*` for all. The selector itself is not kept. */
   lists: { kind: string; namespace: string; selective: boolean }[];
 }
-
-const LANES = ['changes', 'backlog'];
 
 export async function standingsOf({ redis: { client }, base }: Ledger, keys: string[]): Promise<Standing[]> {
   if (keys.length === 0) return [];
