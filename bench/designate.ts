@@ -1,8 +1,8 @@
 import { Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import controllers, { Designate, Zone } from '../src/controllers/designate/index.ts';
-import { SIMULATED_CLOUD, simulatorSettings } from '../src/demo/designate/index.ts';
-import { startSimulator } from '../src/demo/designate/simulator.ts';
+import { SIMULATED_CLOUD, simulatorSettings } from '../src/controllers/designate/demo/index.ts';
+import { startSimulator } from '../src/controllers/designate/demo/simulator.ts';
 import { type Report, requestCounts, usageOf } from './harness.ts';
 
 const POLLS = 10;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { DemoContext } from '../demo/demo.ts';
-import { demos } from '../demo/demos.ts';
+import type { DemoContext } from '../testing/demo/demo.ts';
+import { demos } from './demos.ts';
 import { DevSession } from '../dev/session.ts';
 import { messageOf, SetupError } from '../resource/errors.ts';
 import { builtins } from './builtins.ts';

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from 'node:util';
-import type { Hint } from '../demo/demo.ts';
+import type { Hint } from '../testing/demo/demo.ts';
 import type { RunRecord, RunResult } from '../queue/records.ts';
 import type { Activity, LogEntry } from './messages.ts';
 

@@ -1,5 +1,5 @@
-import type { DemoContext, PrepareDemo } from '../demo/demo.ts';
-import { type Stage, startStage } from '../demo/stage.ts';
+import type { DemoContext, PrepareDemo } from '../testing/demo/demo.ts';
+import { type Stage, startStage } from '../testing/demo/stage.ts';
 import { Access } from '../http/auth.ts';
 import { messageOf } from '../resource/errors.ts';
 import { CodeThread } from './code-thread.ts';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Demo, Hint } from '../demo/demo.ts';
-import type { Stage } from '../demo/stage.ts';
+import type { Demo, Hint } from '../testing/demo/demo.ts';
+import type { Stage } from '../testing/demo/stage.ts';
 import type { Crd } from '../resource/crd.ts';
 import { shellWord } from './kubectl-script.ts';
 import { showFacts, showHints } from './screen.ts';

@@ -9,7 +9,7 @@ import { setDefaultCACertificates } from 'node:tls';
 import { toYaml } from 'evenkeel';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { loadCrds } from '../../src/controllers/cdi/crds/source.ts';
-import { operandCrds } from '../../src/demo/cdi/crds.ts';
+import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';
 import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
 

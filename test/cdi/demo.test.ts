@@ -2,7 +2,7 @@ import { ConfigMap, controllerReference, Namespace } from 'evenkeel';
 import { expect, onTestFinished, test } from 'vitest';
 import controller from '../../src/controllers/cdi/index.ts';
 import { DataVolume } from '../../src/controllers/cdi/kinds.ts';
-import prepareDemo from '../../src/demo/cdi/index.ts';
+import prepareDemo from '../../src/controllers/cdi/demo/index.ts';
 import { startDemo } from '../support/demo.ts';
 
 test('the sample reaches Deployed, and its APIService and webhooks hold nothing up', async () => {

@@ -20,9 +20,9 @@ import {
   ServiceMonitor,
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
-import { operandCrds } from '../../src/demo/cdi/crds.ts';
-import { sample } from '../../src/demo/cdi/index.ts';
-import { standInCrd } from '../../src/demo/stand-in-crd.ts';
+import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
+import { sample } from '../../src/controllers/cdi/demo/index.ts';
+import { standInCrd } from '../../src/testing/demo/stand-in-crd.ts';
 import { applySample } from '../../src/dev/samples.ts';
 import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
 import { readObjects } from '../../src/manifests/object-files.ts';

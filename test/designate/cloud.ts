@@ -6,7 +6,7 @@ import { parseYaml, toYaml } from 'evenkeel';
 import { readCloud } from '../../src/controllers/designate/cloud/clouds-file.ts';
 import { Session } from '../../src/controllers/designate/cloud/keystone.ts';
 import { ZoneApi } from '../../src/controllers/designate/cloud/zone-api.ts';
-import { startSimulator } from '../../src/demo/designate/simulator.ts';
+import { startSimulator } from '../../src/controllers/designate/demo/simulator.ts';
 
 /** Short enough for a test to outlive a token. The real services must be started with the same. */
 export const TOKEN_SECONDS = 10;

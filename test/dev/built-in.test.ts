@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { builtins } from '../../src/cli/builtins.ts';
-import { demos } from '../../src/demo/demos.ts';
-import { startDemoCloud } from '../../src/demo/designate/index.ts';
+import { demos } from '../../src/cli/demos.ts';
+import { startDemoCloud } from '../../src/controllers/designate/demo/index.ts';
 import { parseYaml, toYaml } from '../../src/resource/yaml.ts';
 import { DevProcess, save, scratchFolder, shell } from './dev-process.ts';
 

@@ -2,7 +2,7 @@ import { ConfigMap, defineController, defineResource, Deployment, Job, Pod } fro
 import { afterAll, beforeAll, test } from 'vitest';
 import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
-import type { Stage } from '../../src/demo/stage.ts';
+import type { Stage } from '../../src/testing/demo/stage.ts';
 import { startDemo } from '../support/demo.ts';
 
 const Greeter = defineResource({ apiVersion: 'demo.example.com/v1', kind: 'Greeter', spec: z.object({}) });

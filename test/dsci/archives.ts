@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { type Header, pack } from 'tar-stream';
 import { onTestFinished } from 'vitest';
-import type { Files } from '../../src/demo/dsci/tree.ts';
+import type { Files } from '../../src/controllers/dsci/demo/tree.ts';
 
 export type Entry = Partial<Header> & { name: string; text?: string | Buffer };
 

@@ -1,7 +1,7 @@
 import { Deployment } from 'evenkeel';
 import { expect, onTestFinished, test } from 'vitest';
 import controllers from '../../src/controllers/dsci/index.ts';
-import prepare from '../../src/demo/dsci/index.ts';
+import prepare from '../../src/controllers/dsci/demo/index.ts';
 import { startDemo } from '../support/demo.ts';
 
 test('the sample becomes Ready, with its monitoring running', async () => {

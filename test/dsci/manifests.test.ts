@@ -12,7 +12,7 @@ import { openTree } from '../../src/controllers/dsci/sources/tree.ts';
 import { keepCredentialsInSecrets } from '../../src/controllers/dsci/monitoring/credentials.ts';
 import { fill } from '../../src/controllers/dsci/monitoring/fill.ts';
 import { settings } from '../../src/controllers/dsci/settings.ts';
-import { directoryOf, type Files, sampleTree, writeTree } from '../../src/demo/dsci/tree.ts';
+import { directoryOf, type Files, sampleTree, writeTree } from '../../src/controllers/dsci/demo/tree.ts';
 import { scratch, startFileServer, tarballOf, under } from './archives.ts';
 
 const { signal } = new AbortController();

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, test } from 'vitest';
 import { builtins } from '../../src/cli/builtins.ts';
-import { demos } from '../../src/demo/demos.ts';
+import { demos } from '../../src/cli/demos.ts';
 import { applySample } from '../../src/dev/samples.ts';
 import { crdsOf } from '../../src/manifests/crds.ts';
 import { Deployment } from '../../src/resource/builtin.ts';

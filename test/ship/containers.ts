@@ -7,7 +7,7 @@ import { mkdtempDisposable, readFile, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { simulatorSettings } from '../../src/demo/designate/index.ts';
+import { simulatorSettings } from '../../src/controllers/designate/demo/index.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { packagePath } from '../../src/runtime/package-files.ts';
 import { Program } from '../../src/sandbox/program.ts';

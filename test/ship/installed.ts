@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { simulatorSettings } from '../../src/demo/designate/index.ts';
+import { simulatorSettings } from '../../src/controllers/designate/demo/index.ts';
 import { ConfigMap } from '../../src/resource/builtin.ts';
 import { defineKind } from '../../src/resource/kind.ts';
 import { packagePath } from '../../src/runtime/package-files.ts';

@@ -2,7 +2,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { type StageOptions, startStage } from '../../src/demo/stage.ts';
+import { type StageOptions, startStage } from '../../src/testing/demo/stage.ts';
 import { Deployment, Secret } from '../../src/resource/builtin.ts';
 import { defineKind } from '../../src/resource/kind.ts';
 import { onFreePort } from '../../src/sandbox/ports.ts';

@@ -1,6 +1,11 @@
 import assert from 'node:assert/strict';
 import { Zone } from '../../src/controllers/designate/resources.ts';
-import { cloudSamples, SIMULATED_CLOUD, startDemoCloud, zoneSample } from '../../src/demo/designate/index.ts';
+import {
+  cloudSamples,
+  SIMULATED_CLOUD,
+  startDemoCloud,
+  zoneSample,
+} from '../../src/controllers/designate/demo/index.ts';
 import { applySample } from '../../src/dev/samples.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { findCondition } from '../../src/resource/conditions.ts';

@@ -1,5 +1,5 @@
-import type { PrepareDemo } from '../../src/demo/demo.ts';
-import { type Stage, startStage } from '../../src/demo/stage.ts';
+import type { PrepareDemo } from '../../src/testing/demo/demo.ts';
+import { type Stage, startStage } from '../../src/testing/demo/stage.ts';
 import { applySample } from '../../src/dev/samples.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import type { ClusterOptions } from '../../src/testing/cluster.ts';

@@ -3,7 +3,7 @@ import { parseYaml, toYaml } from 'evenkeel';
 import { test } from 'vitest';
 import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { DEFAULT_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
-import { cloudSamples, zoneSample } from '../../../src/demo/designate/index.ts';
+import { cloudSamples, zoneSample } from '../../../src/controllers/designate/demo/index.ts';
 import { newDomain, resolveSoa } from '../cloud.ts';
 import type { World } from './world.ts';
 

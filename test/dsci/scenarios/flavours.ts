@@ -3,9 +3,9 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { parseYaml } from 'evenkeel';
 import { DataScienceCluster, Group } from '../../../src/controllers/dsci/kinds.ts';
-import { openShiftCrds } from '../../../src/demo/dsci/openshift.ts';
-import { type Files, sampleTree } from '../../../src/demo/dsci/tree.ts';
-import { standInCrd } from '../../../src/demo/stand-in-crd.ts';
+import { openShiftCrds } from '../../../src/controllers/dsci/demo/openshift.ts';
+import { type Files, sampleTree } from '../../../src/controllers/dsci/demo/tree.ts';
+import { standInCrd } from '../../../src/testing/demo/stand-in-crd.ts';
 
 export type Version = 'v1alpha1' | 'v1' | 'v2';
 

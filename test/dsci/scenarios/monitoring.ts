@@ -17,7 +17,7 @@ import {
 import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { Route } from '../../../src/controllers/dsci/kinds.ts';
-import { monitoringSecrets } from '../../../src/demo/dsci/samples.ts';
+import { monitoringSecrets } from '../../../src/controllers/dsci/demo/samples.ts';
 import { decoded } from '../../support/secrets.ts';
 import { filesIn } from './flavours.ts';
 import { ownersOf, statesOf, verdictOf, type World } from './world.ts';

@@ -5,8 +5,8 @@ import { gzipSync } from 'node:zlib';
 import { ConfigMap, CustomResourceDefinition, defineKind, Deployment, Namespace, RoleBinding } from 'evenkeel';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/resource.ts';
-import { directoryOf, writeTree } from '../../../src/demo/dsci/tree.ts';
-import { standInCrd } from '../../../src/demo/stand-in-crd.ts';
+import { directoryOf, writeTree } from '../../../src/controllers/dsci/demo/tree.ts';
+import { standInCrd } from '../../../src/testing/demo/stand-in-crd.ts';
 import { headerOf, scratch, startFileServer, tarballOf, under } from '../archives.ts';
 import { statesOf, verdictOf, type World } from './world.ts';
 

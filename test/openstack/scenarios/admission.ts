@@ -1,6 +1,6 @@
 import { test } from 'vitest';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { controlPlaneSample } from '../../../src/demo/openstack/samples.ts';
+import { controlPlaneSample } from '../../../src/controllers/openstack/demo/samples.ts';
 import { PAUSE, WITH_KEYSTONE, type World } from '../world.ts';
 
 const brokers = (templates: object | null) => ({ rabbitmq: { templates } });

@@ -8,7 +8,7 @@ import {
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK } from '../../../src/controllers/openstack/version/resource.ts';
-import { releaseSettings } from '../../../src/demo/openstack/samples.ts';
+import { releaseSettings } from '../../../src/controllers/openstack/demo/samples.ts';
 import { FAILED, OK, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 
 const versionOf = (site: Site, test: (version: any) => unknown) => site.waitFor(OpenStackVersion, 'openstack', test);

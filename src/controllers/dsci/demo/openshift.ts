@@ -1,7 +1,7 @@
 // Stand-ins for the OpenShift and OLM APIs that the controller uses.
 import { defineController } from 'evenkeel';
-import { Addon, CatalogSource, ClusterServiceVersion, Group, Route } from '../../controllers/dsci/kinds.ts';
-import { ANYTHING, standInCrd } from '../stand-in-crd.ts';
+import { Addon, CatalogSource, ClusterServiceVersion, Group, Route } from '../kinds.ts';
+import { ANYTHING, standInCrd } from '../../../testing/demo/stand-in-crd.ts';
 
 export const APPS_DOMAIN = 'apps.sandbox.example';
 

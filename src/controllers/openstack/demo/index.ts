@@ -1,6 +1,6 @@
-import { holds } from '../../controllers/openstack/conditions.ts';
-import { OpenStackControlPlane } from '../../controllers/openstack/control-plane/resource.ts';
-import type { Demo } from '../demo.ts';
+import { holds } from '../conditions.ts';
+import { OpenStackControlPlane } from '../control-plane/resource.ts';
+import type { Demo } from '../../../testing/demo/demo.ts';
 import { certificateStandIn, issuerStandIn } from './cert-manager.ts';
 import { keystoneStandIn, rabbitMqStandIn } from './operators.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from './samples.ts';

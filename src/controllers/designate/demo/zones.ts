@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { domainProblem, emailProblem } from '../../controllers/designate/names.ts';
+import { domainProblem, emailProblem } from '../names.ts';
 
 export class Fault extends Error {
   readonly code: number;

@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findCondition, toYaml } from 'evenkeel';
-import { APIService, UPLOAD_GROUP } from '../../controllers/cdi/kinds.ts';
-import { CDI } from '../../controllers/cdi/resource.ts';
-import type { Demo, DemoContext } from '../demo.ts';
+import { APIService, UPLOAD_GROUP } from '../kinds.ts';
+import { CDI } from '../resource.ts';
+import type { Demo, DemoContext } from '../../../testing/demo/demo.ts';
 import { startApiServer } from './api-server.ts';
 import { operandCrds } from './crds.ts';
 

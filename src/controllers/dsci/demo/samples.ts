@@ -1,4 +1,4 @@
-import { OPERATOR_NAMESPACE } from '../../controllers/dsci/platform.ts';
+import { OPERATOR_NAMESPACE } from '../platform.ts';
 
 export interface SampleSecret {
   apiVersion: 'v1';

@@ -1,7 +1,7 @@
-import { Addon } from '../../controllers/dsci/kinds.ts';
-import { OPERATOR_NAMESPACE } from '../../controllers/dsci/platform.ts';
-import { DSCInitialization } from '../../controllers/dsci/resource.ts';
-import type { Demo, DemoContext } from '../demo.ts';
+import { Addon } from '../kinds.ts';
+import { OPERATOR_NAMESPACE } from '../platform.ts';
+import { DSCInitialization } from '../resource.ts';
+import type { Demo, DemoContext } from '../../../testing/demo/demo.ts';
 import { openShiftCrds, router } from './openshift.ts';
 import { monitoringSecrets } from './samples.ts';
 import { sampleTree, writeTree } from './tree.ts';

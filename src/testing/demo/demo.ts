@@ -1,5 +1,5 @@
-import type { Controller } from '../authoring/controller.ts';
-import type { ClusterObjects } from '../testing/objects.ts';
+import type { Controller } from '../../authoring/controller.ts';
+import type { ClusterObjects } from '../objects.ts';
 
 export interface DemoContext {
   /** An empty folder for files that the controllers read. It is removed when the demo ends. */
@@ -34,5 +34,5 @@ export interface Demo {
   hints: readonly Hint[];
 }
 
-/** The default export of `src/demo/NAME/index.ts`. It is called before the sandbox starts. */
+/** The default export of `src/controllers/NAME/demo/index.ts`. It is called before the sandbox starts. */
 export type PrepareDemo = (context: DemoContext) => Demo | Promise<Demo>;

@@ -1,7 +1,7 @@
-import { DEFAULT_ANNOTATION, Designate, Zone } from '../../controllers/designate/resources.ts';
-import { findCondition } from '../../resource/conditions.ts';
-import type { ClusterObjects } from '../../testing/objects.ts';
-import type { Demo, DemoContext, Hint } from '../demo.ts';
+import { DEFAULT_ANNOTATION, Designate, Zone } from '../resources.ts';
+import { findCondition } from '../../../resource/conditions.ts';
+import type { ClusterObjects } from '../../../testing/objects.ts';
+import type { Demo, DemoContext, Hint } from '../../../testing/demo/demo.ts';
 import { readRealCloud } from './real-cloud.ts';
 import { type Simulator, startSimulator } from './simulator.ts';
 

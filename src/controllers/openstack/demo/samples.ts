@@ -1,4 +1,4 @@
-import { OpenStackControlPlane } from '../../controllers/openstack/control-plane/resource.ts';
+import { OpenStackControlPlane } from '../control-plane/resource.ts';
 import { KeystoneAPI } from './kinds.ts';
 
 /** The release on offer. No image is ever pulled. */

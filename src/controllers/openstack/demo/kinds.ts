@@ -1,7 +1,7 @@
 // Small CRDs for the neighbouring operators' kinds. They accept any spec, where the real ones check it.
 import { defineResource, type Kind, type Resource } from 'evenkeel';
 import { z } from 'zod';
-import * as real from '../../controllers/openstack/neighbours.ts';
+import * as real from '../neighbours.ts';
 
 export function standInFor<Name extends string, Body>({
   apiVersion,

@@ -5,8 +5,8 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { type Controller, defineController, defineKind, Secret, secretValues, Service } from 'evenkeel';
-import { API_SERVICE } from '../../controllers/cdi/desired/workloads.ts';
-import { UPLOAD_GROUP } from '../../controllers/cdi/kinds.ts';
+import { API_SERVICE } from '../desired/workloads.ts';
+import { UPLOAD_GROUP } from '../kinds.ts';
 
 const EndpointSlice = defineKind({ apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' });
 const groupVersion = `${UPLOAD_GROUP}/v1beta1`;
