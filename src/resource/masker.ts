@@ -1,13 +1,8 @@
-import type { Bindings, ChildLoggerOptions, Logger, LoggerOptions } from 'pino';
-import { isRecord } from './object.ts';
+import type { Logger } from 'pino';
+import { MASK, maskedLogger } from './masked-logger.ts';
 
 /** Shorter values, such as `1` or `on`, would blank out ordinary text and hide nothing. */
 const MIN_LENGTH = 4;
-const MAX_DEPTH = 8;
-const MASK = '***';
-const MASKER = Symbol('masker');
-
-type Masked = { [MASKER]: Masker };
 
 /** Hides the Secret values that one run has seen. They are decoded only if the run has text to show. */
 export class Masker {
@@ -54,37 +49,12 @@ export class Masker {
     return this.#longestFirst.reduce((masked, value) => masked.replaceAll(value, MASK), text);
   }
 
-  /** A child logger whose lines pass through this masker, provided that its root was made with `maskingHooks`. */
-  logger(parent: Logger, bindings: object): Logger {
-    const logger = parent.child(bindings);
-    // Bindings do not pass through the hooks.
-    const child = function (this: Logger & Masked, more: Bindings, options?: ChildLoggerOptions): Logger {
-      // oxlint-disable-next-line typescript/unbound-method -- it is called on the logger that gets the child
-      return (parent.child<never>).call(this, this[MASKER].value(more) as Bindings, options);
-    };
-    return Object.assign(logger, { [MASKER]: this, child });
+  get empty(): boolean {
+    return this.#values.size + this.#encoded.length + this.#unspelled.length === 0;
   }
 
-  value(value: unknown, within: readonly object[] = []): unknown {
-    if (typeof value === 'string') return this.text(value);
-    if (typeof value !== 'object' || value === null || value instanceof Date) return value;
-    // An HTTP client's error holds its sockets, whose cycles would multiply the work at every level.
-    if (within.length > MAX_DEPTH || within.includes(value) || ArrayBuffer.isView(value)) return MASK;
-    const path = [...within, value];
-    // A URL, for one, has no fields and is logged as what this returns.
-    if (!(value instanceof Error) && 'toJSON' in value && typeof value.toJSON === 'function')
-      return this.value(value.toJSON(), path);
-    if (Array.isArray(value)) return value.map((item) => this.value(item, path));
-    const fields = Object.entries(value).map(([key, field]) => [key, this.value(field, path)]);
-    if (!(value instanceof Error)) return isRecord(value) && fields.length > 0 ? Object.fromEntries(fields) : value;
-    const error = new Error(this.text(value.message), value.cause ? { cause: this.value(value.cause, path) } : {});
-    return Object.assign(error, Object.fromEntries(fields), { stack: this.text(value.stack ?? '') });
+  /** A child of any Pino logger whose lines pass through this masker. */
+  logger(parent: Logger, bindings: object): Logger {
+    return maskedLogger(parent, bindings, this);
   }
 }
-
-export const maskingHooks: LoggerOptions['hooks'] = {
-  logMethod(args, method) {
-    const masker = (this as Logger & Partial<Masked>)[MASKER];
-    method.apply(this, masker ? (masker.value(args) as typeof args) : args);
-  },
-};

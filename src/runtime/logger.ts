@@ -1,5 +1,4 @@
 import { type DestinationStream, type Level, type Logger, pino } from 'pino';
-import { maskingHooks } from '../resource/masker.ts';
 
 export interface LogOptions {
   level?: Level | 'silent';
@@ -11,7 +10,6 @@ export interface LogOptions {
 
 let standardOutput: DestinationStream | undefined;
 
-/** The only kind of logger that the engine accepts, as it is the one that masks Secret values. */
 export async function createLogger({ level = 'info', format, destination }: LogOptions = {}): Promise<Logger> {
   const readable = (format ?? (process.stdout.isTTY && !destination ? 'pretty' : 'json')) === 'pretty';
   const stream = readable
@@ -22,7 +20,7 @@ export async function createLogger({ level = 'info', format, destination }: LogO
         destination,
       })
     : (destination ?? (standardOutput ??= batchedOutput()));
-  return pino({ level, base: null, hooks: maskingHooks, formatters: { level: (label) => ({ level: label }) } }, stream);
+  return pino({ level, base: null, formatters: { level: (label) => ({ level: label }) } }, stream);
 }
 
 /** Standard output, written once per turn of the event loop and not once per line. */

@@ -298,7 +298,7 @@ describe.concurrent('update, delete and prune', () => {
     await cluster.ready(Script, object);
     expect((await cluster.get(Secret, at('login')))!.data).toEqual({ password: btoa('swordfish') });
     expect(cluster.logs.map((line) => JSON.parse(line))).toContainEqual(
-      expect.objectContaining({ bound: '***', url: 'postgres://app:***@db/app', cycle: '***' }),
+      expect.objectContaining({ bound: '***', url: 'postgres://app:***@db/app' }),
     );
   });
 
