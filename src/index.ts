@@ -9,11 +9,13 @@ export type {
   StatusContext,
   Target,
 } from './authoring/context.ts';
+export type { AdmissionContextOf, ContextOf, EventContextOf, StatusContextOf } from './authoring/context-of.ts';
 export { type Controller, defineController, type Unvalidated } from './authoring/controller.ts';
 export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
 export { allow, type PolicyRule } from './authoring/permissions.ts';
 export type { EventContext, PushedEvent } from './authoring/pushed-events.ts';
 export { reportReady } from './authoring/ready.ts';
+export { createSteps, StepError, type Steps, type StepsOptions } from './authoring/steps.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
 export type { TlsOptions } from './outbound/pools.ts';
 export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';

@@ -6,7 +6,7 @@ import type { Condition } from '../../src/controllers/openstack/conditions.ts';
 import { fillRequired } from '../../src/controllers/openstack/control-plane/fill.ts';
 import { unknownStatefulSetFields } from '../../src/controllers/openstack/control-plane/stateful-set-fields.ts';
 import { reportFailure, runSteps } from '../../src/controllers/openstack/steps.ts';
-import { combine, faulty, pending, ready } from '../../src/controllers/openstack/verdicts.ts';
+import { combine, faulty, pending, ready } from '../../src/controllers/openstack/step-results.ts';
 import { catalogueOf } from '../../src/controllers/openstack/version/releases.ts';
 import { finalStage } from '../../src/controllers/openstack/version/stages.ts';
 
@@ -42,8 +42,8 @@ test('a mistyped field of a container is found in a StatefulSet override', () =>
 });
 
 test('the soonest retry survives, in any order', () => {
-  const verdicts = [pending('a', 10), pending('b', 5), ready('c')];
-  expect([verdicts, verdicts.toReversed()].map((each) => combine(each, '').retrySeconds)).toEqual([5, 5]);
+  const results = [pending('a', 10), pending('b', 5), ready('c')];
+  expect([results, results.toReversed()].map((each) => combine(each, '').retrySeconds)).toEqual([5, 5]);
 });
 
 test('Ready mirrors the worst condition, then the newest, then the earliest step', async () => {
@@ -85,7 +85,7 @@ test('a failure before the first step leaves no condition true of a spec that wa
 test('a pod that has been terminating for three minutes is deleted by force', () => {
   const pod: any = { metadata: { name: 'c', deletionTimestamp: LONG_AGO, annotations: { [SPEC_HASH]: 'h' } } };
   const after = (seconds: number) => planFor(pod, 'h', Date.parse(LONG_AGO) + seconds * 1000);
-  expect([after(170).remove, after(170).verdict.retrySeconds, after(181).remove]).toEqual([undefined, 10, 'by force']);
+  expect([after(170).remove, after(170).result.retrySeconds, after(181).remove]).toEqual([undefined, 10, 'by force']);
 });
 
 test("taking over a release keeps its RabbitMQ version and other services' images", () => {

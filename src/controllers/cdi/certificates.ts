@@ -40,7 +40,7 @@ export async function ensureCertificates(pass: Pass, rotations?: Rotations): Pro
   const bundles = new Map<string, string | undefined>();
   await Promise.all(
     chains(pass.ctx.settings.CDI_NAMESPACE).map(async (chain) =>
-      bundles.set(chain.signer.name, await pass.attempt(() => ensureChain(pass, chain, rotations))),
+      bundles.set(chain.signer.name, await pass.steps.attempt(() => ensureChain(pass, chain, rotations))),
     ),
   );
   return { api: bundles.get(API_SIGNER), uploadProxy: bundles.get(UPLOAD_PROXY_SIGNER) };

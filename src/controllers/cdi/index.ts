@@ -3,21 +3,16 @@ import { disownCrds } from './crds/install.ts';
 import { install } from './install.ts';
 import { claimMarker, FINALIZER, hasFinalizer, isActive } from './marker.ts';
 import { Pass } from './pass.ts';
-import { owns, peeks, permissions, reads } from './relations.ts';
+import { relations } from './relations.ts';
 import { report } from './report.ts';
 import { CDI } from './resource.ts';
-import { releaseCrdSource, settings } from './settings.ts';
+import { releaseCrdSource } from './settings.ts';
 import { uninstall } from './uninstall.ts';
 
 export { CDI };
 
 export default defineController({
-  resource: CDI,
-  owns,
-  reads,
-  peeks,
-  permissions,
-  settings,
+  ...relations,
   installSettings: releaseCrdSource,
   replaces: ['cdi-operator'],
   every: '60s',

@@ -36,16 +36,18 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
 
 /** Takes every step that it can, and only then throws what failed. Gives the names of the unready Deployments. */
 async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
-  await pass.attempt(() => takeConfigAuthority(cdi, pass.ctx));
+  await pass.steps.attempt(() => takeConfigAuthority(cdi, pass.ctx));
   await pass.applyAll(plan.access);
-  await pass.attempt(() => admitPods(pass));
+  await pass.steps.attempt(() => admitPods(pass));
   const bundles = await ensureCertificates(pass, plan.rotations);
   await pass.applyAll(plan.services);
-  const deployments = await Promise.all(plan.deployments.map((desired) => pass.attempt(() => rollOut(pass, desired))));
+  const deployments = await Promise.all(
+    plan.deployments.map((desired) => pass.steps.attempt(() => rollOut(pass, desired))),
+  );
   if (bundles.api) await register(pass, plan.registrations, bundles.api);
   const controller = deployments.find((deployment) => deployment?.metadata.name === CONTROLLER);
   if (controller) await integrate(pass, controller, bundles.uploadProxy);
-  pass.throwFailures();
+  pass.steps.throwFailures();
   return plan.deployments.flatMap(({ manifest }, index) => (isReady(deployments[index]) ? [] : manifest.metadata.name));
 }
 
@@ -60,9 +62,9 @@ function progress({ ctx, requeueAfter }: Pass, awaited: readonly string[]): Resu
 async function holdStill(pass: Pass, obstacle: unknown): Promise<Result> {
   if (await isRunning(pass)) {
     const { api, uploadProxy } = await ensureCertificates(pass);
-    if (api) await pass.attempt(() => refreshCaBundles(pass, api));
-    if (uploadProxy) await pass.attempt(() => refreshRoutes(pass, uploadProxy));
-    pass.throwFailures();
+    if (api) await pass.steps.attempt(() => refreshCaBundles(pass, api));
+    if (uploadProxy) await pass.steps.attempt(() => refreshRoutes(pass, uploadProxy));
+    pass.steps.throwFailures();
   }
   if (!(obstacle instanceof ReconcileError && obstacle.permanent)) throw obstacle;
   // A permanent failure would get no timer, and so no further rotation.

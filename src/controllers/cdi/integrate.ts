@@ -28,13 +28,13 @@ export async function integrate(
   proxyBundle: string | undefined,
 ): Promise<void> {
   const { ctx } = pass;
-  await pass.attempt(async () => {
+  await pass.steps.attempt(async () => {
     if (await ctx.serves(ServiceMonitor)) await pass.applyAll(monitoring(ctx.settings), { under: controller });
   });
-  await pass.attempt(async () => {
+  await pass.steps.attempt(async () => {
     if (isReady(controller) && (await ctx.serves(VolumePopulator))) await pass.applyAll(volumePopulators());
   });
-  await pass.attempt(async () => {
+  await pass.steps.attempt(async () => {
     if (!proxyBundle || !(await ctx.serves(Route))) return;
     if (isReady(controller)) {
       await pass.applyAll([uploadRoute(ctx.settings.CDI_NAMESPACE, proxyBundle)], { under: controller });

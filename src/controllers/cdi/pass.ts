@@ -2,6 +2,7 @@ import {
   type ApplyOptions,
   type ApplyResult,
   type Context,
+  createSteps,
   type DeleteOptions,
   type Kind,
   type KubeObject,
@@ -9,7 +10,6 @@ import {
   type Metadata,
   type ObjectName,
   type ObjectOf,
-  ReconcileError,
 } from 'evenkeel';
 import {
   CREATE_VERSION_LABEL,
@@ -23,12 +23,12 @@ import type { CdiContext, OwnedKind } from './relations.ts';
 /** One run over an install. It writes as CDI expects, with version labels and Events, and goes on past failures. */
 export class Pass {
   readonly ctx: CdiContext;
+  readonly steps = createSteps({ reason: 'ApplyFailed', permanent: false });
   /** When the next run is due, if it is for a reason of this one's. */
   requeueAfter: number | undefined;
   /** For kinds that are known only at run time. */
   readonly #anyKind: Context;
   readonly #owner: Metadata;
-  readonly #failures: unknown[] = [];
   readonly #installed = new Map<Kind, Promise<KubeObject[]>>();
   readonly #found = new Map<string, Promise<KubeObject | undefined>>();
 
@@ -79,7 +79,7 @@ export class Pass {
   /** Kind by kind, so that a role is there before its binding. One object's failure does not stop the others. */
   async applyAll(objects: readonly Desired[], options?: ApplyOptions): Promise<void> {
     for (const alike of Map.groupBy(objects, ({ kind }) => kind).values()) {
-      await Promise.all(alike.map((object) => this.attempt(() => this.apply(object, options))));
+      await Promise.all(alike.map((object) => this.steps.attempt(() => this.apply(object, options))));
     }
   }
 
@@ -91,18 +91,6 @@ export class Pass {
       false,
       async () => (await this.#anyKind.delete(kind, object, options)) === 'deleted',
     );
-  }
-
-  /** Notes a failure for `throwFailures`, and gives `undefined`. */
-  attempt<T>(step: () => Promise<T>): Promise<T | undefined> {
-    return step().catch((error: unknown) => void this.#failures.push(error));
-  }
-
-  throwFailures(): void {
-    if (this.#failures.length === 0) return;
-    // Sorted, since steps run side by side and a message in a new order would be a new status.
-    const message = [...new Set(this.#failures.map(messageOf))].toSorted().join('; ');
-    throw new ReconcileError({ reason: 'ApplyFailed', message, cause: this.#failures[0] });
   }
 
   runAgainIn(milliseconds: number): void {

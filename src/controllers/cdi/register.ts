@@ -6,7 +6,7 @@ import type { Pass } from './pass.ts';
 
 /** Applies the APIService and the webhook configurations. */
 export async function register(pass: Pass, desired: readonly Desired[], bundle: string): Promise<void> {
-  const rendersClaims = await pass.attempt(() => followPvcRendering(pass));
+  const rendersClaims = await pass.steps.attempt(() => followPvcRendering(pass));
   const wanted = desired.filter(({ manifest }) => rendersClaims || manifest.metadata.name !== PVC_WEBHOOK);
   await pass.applyAll(
     wanted.map(({ kind, manifest }) => {

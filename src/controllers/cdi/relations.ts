@@ -4,7 +4,7 @@ import {
   ClusterRole,
   ClusterRoleBinding,
   ConfigMap,
-  type Context,
+  type ContextOf,
   CustomResourceDefinition,
   Deployment,
   MutatingWebhookConfiguration,
@@ -30,8 +30,8 @@ import {
   ServiceMonitor,
   VolumePopulator,
 } from './kinds.ts';
-import type { CDI } from './resource.ts';
-import type { Settings } from './settings.ts';
+import { CDI } from './resource.ts';
+import { settings } from './settings.ts';
 
 /** What an upgrade clears of leftovers. CRDs are not among them, as they hold users' data. */
 export const prunedKinds = [
@@ -49,7 +49,7 @@ export const prunedKinds = [
   MutatingWebhookConfiguration,
 ];
 
-export const owns = [
+const owns = [
   ...prunedKinds,
   Namespace,
   CustomResourceDefinition,
@@ -58,10 +58,10 @@ export const owns = [
   VolumePopulator,
   ServiceMonitor,
 ];
-export const reads = [PriorityClass, CDIConfig, DataVolume];
-export const peeks = [Pod, ...operandKinds.filter((kind) => kind !== CDIConfig && kind !== DataVolume)];
+const reads = [PriorityClass, CDIConfig, DataVolume];
+const peeks = [Pod, ...operandKinds.filter((kind) => kind !== CDIConfig && kind !== DataVolume)];
 
-export const permissions: PolicyRule[] = [
+const permissions: PolicyRule[] = [
   // Kubernetes lets an account grant what it holds itself, which is far less than `escalate` would give it.
   ...grantedRules,
   allow('', ['pods'], ['delete']),
@@ -72,5 +72,7 @@ export const permissions: PolicyRule[] = [
   allow(Route.group, ['routes/custom-host'], ['create', 'update']),
 ];
 
+export const relations = { resource: CDI, owns, reads, peeks, permissions, settings };
+
 export type OwnedKind = (typeof owns)[number];
-export type CdiContext = Context<typeof CDI, OwnedKind, never, (typeof reads | typeof peeks)[number], Settings>;
+export type CdiContext = ContextOf<typeof relations>;

@@ -1,6 +1,8 @@
-import { findCondition, isRecord, type Outcome, type StatusContext, type Unvalidated } from 'evenkeel';
+import { findCondition, isRecord, type Outcome, type StatusContextOf, type Unvalidated } from 'evenkeel';
+import type { relations } from './relations.ts';
 import type { CDI } from './resource.ts';
 
+type ReportContext = StatusContextOf<typeof relations>;
 type ConditionType = 'Available' | 'Progressing' | 'Degraded';
 
 interface Situation extends Partial<Record<ConditionType, boolean>> {
@@ -28,13 +30,13 @@ const situations: Record<string, Situation> = {
 };
 
 /** Sets the three conditions. The phase is the steps' to change, so no failure ever moves it. */
-export function report(outcome: Outcome, ctx: StatusContext<typeof CDI>, cdi: Unvalidated<typeof CDI>): void | false {
+export function report(outcome: Outcome, ctx: ReportContext, cdi: Unvalidated<typeof CDI>): void | false {
   if (outcome.reason !== 'Deleting') setConditions(outcome, ctx);
   // Upstream's CRD drops `observedGeneration`, and it would be sent again on every run.
   return isRecord(cdi.status) && cdi.status.observedGeneration === undefined ? false : undefined;
 }
 
-function setConditions({ message, ...outcome }: Outcome, ctx: StatusContext<typeof CDI>): void {
+function setConditions({ message, ...outcome }: Outcome, ctx: ReportContext): void {
   const named = outcome.reason === 'InvalidObject' ? 'InvalidSpec' : outcome.reason;
   const reason = named in situations ? named : 'ApplyFailed';
   const { explainedBy, ...holds } = situations[reason]!;

@@ -1,5 +1,6 @@
-import type { AdmissionContext, Draft } from 'evenkeel';
+import type { AdmissionContextOf, Draft } from 'evenkeel';
 import { domainHash, domainProblem, emailProblem, sameDomain, withFinalDot } from './names.ts';
+import type { designateRelations, zoneRelations } from './relations.ts';
 import {
   DEFAULT_ANNOTATION,
   Designate,
@@ -12,7 +13,7 @@ import {
 } from './resources.ts';
 import { designateFor, isDefault, isMirrored } from './selection.ts';
 
-type ZoneReview = AdmissionContext<typeof Zone, typeof Designate>;
+type ZoneAdmissionContext = AdmissionContextOf<typeof zoneRelations>;
 
 const skipInvalid = { onInvalid: (): void => {} };
 
@@ -25,7 +26,7 @@ export function completeZone(zone: Draft<typeof Zone>): void {
 }
 
 /** Judges only what changed, so that a Zone from before these rules can still be edited. Mirrors hold whatever Designate does. */
-export async function validateZone(zone: ZoneObject, ctx: ZoneReview): Promise<void> {
+export async function validateZone(zone: ZoneObject, ctx: ZoneAdmissionContext): Promise<void> {
   if (isMirrored(zone)) return;
   const old = ctx.old && !isMirrored(ctx.old) ? ctx.old : undefined;
   const { domain, email, type } = zone.spec;
@@ -48,7 +49,7 @@ export async function validateZone(zone: ZoneObject, ctx: ZoneReview): Promise<v
     deny('spec.domain', await repetitionOf(zone, ctx));
 }
 
-async function repetitionOf(zone: ZoneObject, ctx: ZoneReview): Promise<string | undefined> {
+async function repetitionOf(zone: ZoneObject, ctx: ZoneAdmissionContext): Promise<string | undefined> {
   const labelled = await ctx.list(Zone, { labels: { [DOMAIN_LABEL]: domainHash(zone.spec.domain) }, ...skipInvalid });
   const namesakes = labelled.filter(
     (other) =>
@@ -66,7 +67,7 @@ async function repetitionOf(zone: ZoneObject, ctx: ZoneReview): Promise<string |
 
 export async function validateDesignate(
   designate: DesignateObject,
-  ctx: AdmissionContext<typeof Designate, never>,
+  ctx: AdmissionContextOf<typeof designateRelations>,
 ): Promise<void> {
   if (!isDefault(designate) || (ctx.old && isDefault(ctx.old))) return;
   const holder = (await ctx.list(Designate, skipInvalid)).find(

@@ -16,7 +16,7 @@ import { domainHash, sameDomain } from './names.ts';
 import { Designate, DOMAIN_LABEL, Zone, type ZoneObject } from './resources.ts';
 import { type Claim, rivalsAmong } from './rivals.ts';
 import { designateFor } from './selection.ts';
-import type { ZoneContext } from './zone-context.ts';
+import type { ZoneContext } from './relations.ts';
 import { lookAgain, readinessOf } from './zone-state.ts';
 
 const ONCE = { subscribe: false };

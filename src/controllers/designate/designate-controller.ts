@@ -1,13 +1,12 @@
-import { allow, type Context, defineController, done, ignoreStatus, messageOf, Secret, waiting } from 'evenkeel';
+import { createSteps, defineController, done, waiting } from 'evenkeel';
 import { validateDesignate } from './admission.ts';
 import type { ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
 import { isMirrorOf, type Mirror, overwrite, planPoll } from './poll-plan.ts';
-import { Designate, type DesignateObject, type Settings, settings, Zone, type ZoneObject } from './resources.ts';
+import { designateRelations, type PollContext } from './relations.ts';
+import { Designate, type DesignateObject, Zone, type ZoneObject } from './resources.ts';
 import { zoneEvents } from './zone-events.ts';
 import { reportSync } from './zone-state.ts';
-
-type PollContext = Context<typeof Designate, typeof Zone, never, typeof Secret, Settings>;
 
 interface Task {
   domain: string;
@@ -20,11 +19,7 @@ const PROBLEMS_SHOWN = 3;
 
 /** The poll: brings Designate's zones into Kubernetes as mirrors. It never writes to Designate. */
 export const designateController = defineController({
-  resource: Designate,
-  owns: [ignoreStatus(Zone)],
-  reads: [Secret],
-  permissions: [allow(Zone.group, [`${Zone.plural}/status`], ['patch'])],
-  settings,
+  ...designateRelations,
   every: '15s',
   report: reportSync,
   validate: validateDesignate,
@@ -83,15 +78,15 @@ async function isGone({ spec, status }: ZoneObject, api: ZoneApi): Promise<boole
 
 /** Runs every task, whatever becomes of the others, and returns what went wrong. */
 async function runAll(signal: AbortSignal, tasks: Task[]): Promise<string[]> {
-  const problems: string[] = [];
+  const { attempt, failures } = createSteps();
   const remaining = tasks.values();
   async function work(): Promise<void> {
     for (const { domain, run } of remaining) {
       if (signal.aborted) return;
-      await run().catch((error: unknown) => problems.push(`${domain}: ${messageOf(error)}`));
+      await attempt(domain, run);
     }
   }
   await Promise.all(Array.from({ length: TASKS_AT_ONCE }, work));
   signal.throwIfAborted();
-  return problems;
+  return failures.map(({ message }) => message);
 }

@@ -1,29 +1,18 @@
-import { CustomResourceDefinition, defineController, ignoreStatus, Namespace, ReconcileError, Secret } from 'evenkeel';
+import { defineController, ReconcileError } from 'evenkeel';
 import { completeZone, validateZone } from './admission.ts';
 import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
 import { finalizeZone } from './deletion.ts';
 import { domainHash, domainProblem, sameDomain } from './names.ts';
-import {
-  Designate,
-  DOMAIN_LABEL,
-  settings,
-  Zone,
-  ZONE_FINALIZER,
-  type ZoneObject,
-  type ZoneStatus,
-} from './resources.ts';
+import { type ZoneContext, zoneRelations } from './relations.ts';
+import { Designate, DOMAIN_LABEL, Zone, ZONE_FINALIZER, type ZoneObject, type ZoneStatus } from './resources.ts';
 import { type Claim, rivalsAmong, winnerOf } from './rivals.ts';
 import { isMirrored, requireDesignate } from './selection.ts';
-import type { ZoneContext } from './zone-context.ts';
 import { driftOf, lookAgain, readinessOf, reportSync, statusOf } from './zone-state.ts';
 
 /** Brings declared Zones into Designate. A mirror only loses the finalizer here: the poll writes the rest. */
 export const zoneController = defineController({
-  resource: Zone,
-  reads: [ignoreStatus(Designate), Secret],
-  peeks: [Namespace, CustomResourceDefinition],
-  settings,
+  ...zoneRelations,
   mutate: completeZone,
   validate: validateZone,
   finalizer: ZONE_FINALIZER,

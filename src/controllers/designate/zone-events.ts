@@ -1,11 +1,15 @@
-import type { EventContext, ObjectName, PushedEvent } from 'evenkeel';
+import type { EventContextOf, ObjectName, PushedEvent } from 'evenkeel';
 import { z } from 'zod';
+import type { designateRelations } from './relations.ts';
 import { Designate } from './resources.ts';
 
 const notification = z.object({ tenant_id: z.string().optional() }).nullish();
 
 /** The Designates that should poll now. `subject` narrows them to a namespace or to one, and `tenant_id` to a project. */
-async function pollsFor({ subject, data }: PushedEvent, ctx: EventContext<typeof Designate>): Promise<ObjectName[]> {
+async function pollsFor(
+  { subject, data }: PushedEvent,
+  ctx: EventContextOf<typeof designateRelations>,
+): Promise<ObjectName[]> {
   const project = notification.parse(data)?.tenant_id;
   const designates = await ctx.list(Designate, { onInvalid: () => {} });
   return designates

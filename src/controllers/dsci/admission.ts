@@ -1,11 +1,12 @@
-import { type AdmissionContext, messageOf, readCertificates } from 'evenkeel';
+import { type AdmissionContextOf, messageOf, readCertificates } from 'evenkeel';
 import { DataScienceCluster } from './kinds.ts';
-import type { Dsci, DSCInitialization } from './resource.ts';
+import type { relations } from './relations.ts';
+import type { Dsci } from './resource.ts';
 import { activeInstance } from './singleton.ts';
 
-type Review = AdmissionContext<typeof DSCInitialization, typeof DataScienceCluster>;
+type HookContext = AdmissionContextOf<typeof relations>;
 
-export async function validate({ spec }: Dsci, ctx: Review): Promise<void> {
+export async function validate({ spec }: Dsci, ctx: HookContext): Promise<void> {
   const active = ctx.operation === 'CREATE' && (await activeInstance(ctx));
   if (active) ctx.forbid(`A cluster has one DSCInitialization, and ${active} already exists`);
 
@@ -23,7 +24,7 @@ export async function validate({ spec }: Dsci, ctx: Review): Promise<void> {
   if (problem) ctx.deny('spec.trustedCABundle.customCABundle', problem);
 }
 
-export async function validateDelete(_dsci: Dsci, ctx: Review): Promise<void> {
+export async function validateDelete(_dsci: Dsci, ctx: HookContext): Promise<void> {
   const [user] = await ctx.list(DataScienceCluster);
   if (user) ctx.forbid(`DataScienceCluster ${user.metadata.name} depends on it. Delete that first`);
 }

@@ -1,7 +1,7 @@
 // What every platform gets: the namespaces, and three objects in the applications namespace.
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigMap, Namespace, NetworkPolicy, type ObjectOf, RoleBinding } from 'evenkeel';
-import type { DsciContext } from './context.ts';
+import type { DsciContext } from './relations.ts';
 import type { Intent } from './intent.ts';
 import type { Settings } from './settings.ts';
 

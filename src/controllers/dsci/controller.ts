@@ -1,29 +1,21 @@
-import { defineController, done, ignoreStatus, Namespace, PersistentVolumeClaim } from 'evenkeel';
+import { createSteps, defineController, done } from 'evenkeel';
 import { validate, validateDelete } from './admission.ts';
 import { applyBaseline, ensureNamespaces } from './baseline.ts';
 import { install } from './components/install.ts';
 import { planComponents } from './components/plan.ts';
-import { noteUnwatched, REMOVABLE_KINDS, removeUnwanted } from './components/remove.ts';
+import { noteUnwatched, removeUnwanted } from './components/remove.ts';
 import { intentOf } from './intent.ts';
-import { Addon, CatalogSource, ClusterServiceVersion, DataScienceCluster, Group } from './kinds.ts';
 import { openTree } from './sources/tree.ts';
 import { installMonitoring } from './monitoring/install.ts';
 import { permissions } from './permissions.ts';
 import { createAdminGroup, detectPlatform } from './platform.ts';
-import { DSCInitialization } from './resource.ts';
-import { settings } from './settings.ts';
+import { relations } from './relations.ts';
 import { activeInstance } from './singleton.ts';
-import { ignoredInFavourOf, report, reportStart, step, waitingFor } from './status.ts';
+import { ignoredInFavourOf, report, reportStart, waitingFor } from './status.ts';
 
 export const dsciController = defineController({
-  resource: DSCInitialization,
-  owns: [...REMOVABLE_KINDS, ignoreStatus(PersistentVolumeClaim)],
-  edits: [ignoreStatus(Namespace)],
-  reads: [ignoreStatus(DSCInitialization)],
-  peeks: [Addon, CatalogSource, ClusterServiceVersion, Group, DataScienceCluster],
-  anyKind: true,
+  ...relations,
   permissions,
-  settings,
   every: '10m',
   conditions: { heartbeat: true },
   report,
@@ -31,27 +23,29 @@ export const dsciController = defineController({
   validateDelete,
 
   async reconcile(dsci, ctx) {
-    const active = await step('Finding the active resource', activeInstance(ctx));
+    // A permanent failure would stop the periodic runs, and only they notice that the manifests have been repaired.
+    const { step } = createSteps({ permanent: false });
+    const active = await step('Finding the active resource', () => activeInstance(ctx));
     if (active && active !== dsci.metadata.name) return ignoredInFavourOf(active);
     await reportStart(dsci, ctx);
     const intent = intentOf(dsci.spec);
 
-    const terminating = await step('Creating the namespaces', ensureNamespaces(intent, ctx));
+    const terminating = await step('Creating the namespaces', () => ensureNamespaces(intent, ctx));
     if (terminating.length > 0) return waitingFor(terminating);
-    await step('Applying the baseline', applyBaseline(intent, ctx));
+    await step('Applying the baseline', () => applyBaseline(intent, ctx));
 
-    const tree = await step('Fetching the manifests', openTree(intent.manifestsUri, ctx));
-    const platform = await step('Detecting the platform', detectPlatform(ctx));
-    if (platform === 'SelfManagedRHOAI') await step('Creating the admin Group', createAdminGroup(ctx));
+    const tree = await step('Fetching the manifests', () => openTree(intent.manifestsUri, ctx));
+    const platform = await step('Detecting the platform', () => detectPlatform(ctx));
+    if (platform === 'SelfManagedRHOAI') await step('Creating the admin Group', () => createAdminGroup(ctx));
 
     // All is rendered before any of it is written, so a broken tree leaves the installation as it is.
-    const plan = await step('Rendering the manifests', planComponents(platform, intent, tree, ctx));
+    const plan = await step('Rendering the manifests', () => planComponents(platform, intent, tree, ctx));
     await noteUnwatched(plan, ctx);
-    await step('Applying the admin access', install(plan.osd, ctx));
-    const missing = await step('Applying the monitoring stack', installMonitoring(plan, intent, ctx));
+    await step('Applying the admin access', () => install(plan.osd, ctx));
+    const missing = await step('Applying the monitoring stack', () => installMonitoring(plan, intent, ctx));
     if (missing.length > 0) return waitingFor(missing);
-    await step('Applying the telemetry settings', install(plan['segment-io'], ctx));
-    await step('Removing what is not wanted', removeUnwanted(plan, ctx));
+    await step('Applying the telemetry settings', () => install(plan['segment-io'], ctx));
+    await step('Removing what is not wanted', () => removeUnwanted(plan, ctx));
     return done();
   },
 });

@@ -1,4 +1,4 @@
-import type { DsciContext } from './context.ts';
+import type { DsciContext } from './relations.ts';
 import { Addon, CatalogSource, ClusterServiceVersion, Group } from './kinds.ts';
 import type { Platform } from './settings.ts';
 

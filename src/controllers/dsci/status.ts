@@ -1,18 +1,9 @@
-import {
-  ApiError,
-  type Condition,
-  messageOf,
-  type Outcome,
-  ReconcileError,
-  type Result,
-  type StatusContext,
-  waiting,
-} from 'evenkeel';
-import type { DsciContext } from './context.ts';
+import { type Condition, type Outcome, type Result, type StatusContextOf, waiting } from 'evenkeel';
+import type { DsciContext, relations } from './relations.ts';
 import { unsupportedFields } from './intent.ts';
-import type { Dsci, DSCInitialization } from './resource.ts';
+import type { Dsci } from './resource.ts';
 
-type Reporter = StatusContext<typeof DSCInitialization>;
+type ReportContext = StatusContextOf<typeof relations>;
 type Conditions = Record<string, Condition['status']>;
 
 const UNDER_WAY: Conditions = {
@@ -68,7 +59,7 @@ export async function reportStart({ spec, status }: Dsci, ctx: DsciContext): Pro
   if (isNew) await ctx.saveStatus();
 }
 
-export function report({ type, reason, message }: Outcome, ctx: Reporter): void {
+export function report({ type, reason, message }: Outcome, ctx: ReportContext): void {
   delete ctx.status.errorMessage;
   if (type === 'done') return enter('ReconcileCompleted', 'The cluster is prepared', ctx);
   if (type === 'waiting') return enter(reason === 'DuplicateInstance' ? reason : 'WaitingForDependency', message, ctx);
@@ -78,19 +69,7 @@ export function report({ type, reason, message }: Outcome, ctx: Reporter): void 
   ctx.event({ type: 'Warning', reason: 'DSCInitializationReconcileError', message });
 }
 
-/** Puts the step's name before the message of a failure. Every failure is retried. */
-export async function step<T>(name: string, work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (cause) {
-    // The engine retries a conflict without counting it as a failure.
-    if (cause instanceof ApiError && cause.status === 409) throw cause;
-    const { reason = 'ReconcileFailed', object, field } = cause instanceof ReconcileError ? cause : {};
-    throw new ReconcileError({ reason, object, field, cause, message: `${name}: ${messageOf(cause)}` });
-  }
-}
-
-function enter(reason: keyof typeof STATES, message: string, ctx: Reporter): void {
+function enter(reason: keyof typeof STATES, message: string, ctx: ReportContext): void {
   const { phase, conditions } = STATES[reason];
   ctx.status.phase = phase;
   for (const [type, status] of Object.entries(conditions)) ctx.setCondition({ type, status, reason, message });

@@ -21,7 +21,7 @@ export async function ensureCrds(pass: Pass): Promise<boolean> {
   const source = settings.CDI_CRD_SOURCE
     ? await loadCrds(settings.CDI_CRD_SOURCE, settings.CDI_CRD_SHA256, signal)
     : [];
-  await Promise.all(source.map((crd) => pass.attempt(() => install(pass, crd))));
+  await Promise.all(source.map((crd) => pass.steps.attempt(() => install(pass, crd))));
 
   const missing: string[] = [];
   let established = true;
@@ -36,7 +36,7 @@ export async function ensureCrds(pass: Pass): Promise<boolean> {
   }
   if (established && missing.length === 0) return true;
 
-  pass.throwFailures();
+  pass.steps.throwFailures();
   if (missing.length === 0) return false;
   const remedy =
     source.length > 0 ? 'They are being deleted, or their names are taken' : 'Apply them, or set CDI_CRD_SOURCE';

@@ -27,7 +27,7 @@ const loginSchema = z.object({
   }),
 });
 
-type Verdict = { account: Account; scoped: boolean } | { refusal: number };
+type LoginResult = { account: Account; scoped: boolean } | { refusal: number };
 
 const newId = (): string => randomBytes(16).toString('hex');
 
@@ -62,10 +62,10 @@ export class SimulatedIdentity {
       const login = loginSchema.safeParse(request.body);
       // Keystone's own message quotes the request, password and all.
       if (!login.success) return reply.code(400).send({ error: { code: 400, message: JSON.stringify(request.body) } });
-      const verdict = this.#judge(login.data.auth);
-      if ('refusal' in verdict) return reply.code(verdict.refusal).send({ error: { code: verdict.refusal } });
+      const result = this.#checkLogin(login.data.auth);
+      if ('refusal' in result) return reply.code(result.refusal).send({ error: { code: result.refusal } });
 
-      const { account, scoped } = verdict;
+      const { account, scoped } = result;
       const [token, now] = [`gAAAAA${newId()}`, Date.now()];
       const expiresAt = now + this.#tokenSeconds * 1000;
       this.#tokens.set(token, { projectId: scoped ? account.projectId : '', expiresAt });
@@ -78,7 +78,7 @@ export class SimulatedIdentity {
     });
   }
 
-  #judge({ identity, scope }: z.output<typeof loginSchema>['auth']): Verdict {
+  #checkLogin({ identity, scope }: z.output<typeof loginSchema>['auth']): LoginResult {
     if ('password' in identity) {
       const { user } = identity.password;
       const account = this.#accounts.find(({ userId, username }) => refersTo(user, userId, username));

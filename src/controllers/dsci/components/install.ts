@@ -1,5 +1,5 @@
 import { ConfigMap, PersistentVolumeClaim } from 'evenkeel';
-import type { DsciContext } from '../context.ts';
+import type { DsciContext } from '../relations.ts';
 import { is, kindOf, type Rendered } from '../sources/rendered.ts';
 import { isSessionSecret } from '../monitoring/credentials.ts';
 

@@ -1,4 +1,4 @@
-import type { DsciContext } from '../context.ts';
+import type { DsciContext } from '../relations.ts';
 import type { Intent } from '../intent.ts';
 import type { Rendered } from '../sources/rendered.ts';
 import type { Part, Tree } from '../sources/tree.ts';

@@ -1,40 +1,10 @@
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  ConfigMap,
-  Deployment,
-  ignoreStatus,
-  type Kind,
-  type KubeObject,
-  NetworkPolicy,
-  Role,
-  RoleBinding,
-  Secret,
-  Service,
-  ServiceAccount,
-} from 'evenkeel';
-import type { DsciContext } from '../context.ts';
-import { Route } from '../kinds.ts';
+import type { KubeObject } from 'evenkeel';
+import { type DsciContext, REMOVABLE_KINDS } from '../relations.ts';
 import { kindOf, type Rendered } from '../sources/rendered.ts';
 import { COMPONENT_LABEL_PREFIX } from './place.ts';
 import type { Plan } from './plan.ts';
 
 type Reference = { apiVersion: string; kind: string; name: string };
-
-/** Watched, and removed in this order. */
-export const REMOVABLE_KINDS: readonly Kind[] = [
-  ignoreStatus(Route),
-  ignoreStatus(Service),
-  ignoreStatus(Deployment),
-  NetworkPolicy,
-  RoleBinding,
-  ClusterRoleBinding,
-  Role,
-  ClusterRole,
-  ConfigMap,
-  Secret,
-  ServiceAccount,
-];
 
 /** These hold users' data, and are never removed. */
 const KEPT_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'CustomResourceDefinition'];

@@ -1,6 +1,6 @@
 // What managed monitoring reads from the cluster. Each read subscribes, so whatever is missing wakes the resource.
 import { Secret, secretValues } from 'evenkeel';
-import type { DsciContext } from '../context.ts';
+import type { DsciContext } from '../relations.ts';
 import { Route } from '../kinds.ts';
 import { OPERATOR_NAMESPACE } from '../platform.ts';
 

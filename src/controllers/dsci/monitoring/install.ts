@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { ConfigMap, Deployment, Secret } from 'evenkeel';
 import { install } from '../components/install.ts';
 import type { Plan } from '../components/plan.ts';
-import type { DsciContext } from '../context.ts';
+import type { DsciContext } from '../relations.ts';
 import type { Intent } from '../intent.ts';
 import { is, type Rendered } from '../sources/rendered.ts';
 import { mountAsSecrets, secretsWithCredentials } from './credentials.ts';

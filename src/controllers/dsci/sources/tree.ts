@@ -2,7 +2,7 @@ import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type HostPolicy, ReconcileError } from 'evenkeel';
-import type { DsciContext } from '../context.ts';
+import type { DsciContext } from '../relations.ts';
 import { downloadArchive, removeUnpacked } from './archive.ts';
 import { kustomizationsIn } from './kustomization.ts';
 import { render } from './render.ts';

@@ -1,22 +1,18 @@
-import { type Context, defineController, Pod, Role, RoleBinding, ServiceAccount } from 'evenkeel';
+import { defineController, Pod, Role, RoleBinding, ServiceAccount } from 'evenkeel';
 import { conditionClock } from '../conditions.ts';
-import { IMAGE_VARIABLES, settings } from '../settings.ts';
+import { IMAGE_VARIABLES } from '../settings.ts';
 import { reportFailure, runSteps } from '../steps.ts';
-import { ready, type Verdict } from '../verdicts.ts';
-import { checkBundle, checkConfig, checkKeystone, inputKinds, type Inputs, podInputsOf, readInputs } from './inputs.ts';
-import { accountOf, bindingOf, podOf, roleOf, RUN_AS_ANY_USER } from './manifests.ts';
+import { ready, type StepResult } from '../step-results.ts';
+import { checkBundle, checkConfig, checkKeystone, type Inputs, podInputsOf, readInputs } from './inputs.ts';
+import { accountOf, bindingOf, podOf, roleOf } from './manifests.ts';
 import { planFor, starting } from './pod-plan.ts';
-import { type Client, CLIENT_READY, OpenStackClient } from './resource.ts';
+import { type ClientContext, relations } from './relations.ts';
+import { type Client, CLIENT_READY } from './resource.ts';
 
 const COMMUNITY_IMAGE = 'quay.io/podified-antelope-centos9/openstack-openstackclient:current-podified';
 
 export const clientController = defineController({
-  resource: OpenStackClient,
-  owns: [ServiceAccount, Role, RoleBinding, Pod],
-  reads: inputKinds,
-  // Nobody may grant a right that they lack.
-  permissions: [RUN_AS_ANY_USER],
-  settings,
+  ...relations,
   conditions: conditionClock,
   report: reportFailure,
 
@@ -26,7 +22,7 @@ export const clientController = defineController({
 
   async reconcile(client, ctx) {
     const inputs = await readInputs(client, ctx);
-    const exists = (): Verdict => ready('It exists');
+    const exists = (): StepResult => ready('It exists');
     return runSteps(ctx, [
       { condition: 'ServiceAccountReady', run: () => ctx.apply(ServiceAccount, accountOf(client)).then(exists) },
       { condition: 'RoleReady', run: () => ctx.apply(Role, roleOf(client)).then(exists) },
@@ -39,11 +35,7 @@ export const clientController = defineController({
   },
 });
 
-async function ensurePod(
-  client: Client,
-  inputs: Inputs,
-  ctx: Context<typeof OpenStackClient, typeof Pod, never, never>,
-): Promise<Verdict> {
+async function ensurePod(client: Client, inputs: Inputs, ctx: ClientContext): Promise<StepResult> {
   const { name } = client.metadata;
   const { pod, hash } = podOf(client, podInputsOf(inputs));
   const found = await ctx.get(Pod, name);
@@ -54,7 +46,7 @@ async function ensurePod(
   ctx.status.hash = { ...ctx.status.hash, podSpec: hash };
   if (!existing) return starting(name);
 
-  const { remove, verdict } = planFor(existing, hash);
+  const { remove, result } = planFor(existing, hash);
   if (remove) await ctx.delete(Pod, existing, { gracePeriodSeconds: remove === 'by force' ? 0 : undefined });
-  return verdict;
+  return result;
 }

@@ -1,7 +1,7 @@
 // What a client's pod needs from others, and whether it is there.
 import { ConfigMap, findCondition, type ObjectOf, type Reader, Secret } from 'evenkeel';
 import { KeystoneAPI, MetricStorage } from '../neighbours.ts';
-import { blocked, faulty, ready, type Verdict } from '../verdicts.ts';
+import { blocked, faulty, ready, type StepResult } from '../step-results.ts';
 import type { PodInputs } from './manifests.ts';
 import { BUNDLE_KEY, type Client } from './resource.ts';
 
@@ -26,7 +26,7 @@ export async function readInputs({ spec }: Client, ctx: Reader<(typeof inputKind
   return { keystones, config, secret, bundle, metrics };
 }
 
-export function checkKeystone({ keystones }: Inputs): Verdict {
+export function checkKeystone({ keystones }: Inputs): StepResult {
   const [keystone, another] = keystones;
   if (!keystone) return blocked('Waiting for a KeystoneAPI', 5);
   if (another) return faulty(`The namespace has ${keystones.length} KeystoneAPIs, and must have one`, 5);
@@ -35,12 +35,12 @@ export function checkKeystone({ keystones }: Inputs): Verdict {
     : blocked(`Waiting for KeystoneAPI ${keystone.metadata.name} to be ready`, 5);
 }
 
-export function checkConfig({ spec }: Client, { config, secret }: Inputs): Verdict {
+export function checkConfig({ spec }: Client, { config, secret }: Inputs): StepResult {
   if (!config) return blocked(`Waiting for ConfigMap ${spec.openStackConfigMap}`, 10);
   return secret ? ready('The configuration is there') : blocked(`Waiting for Secret ${spec.openStackConfigSecret}`, 10);
 }
 
-export function checkBundle({ spec }: Client, { bundle }: Inputs): Verdict {
+export function checkBundle({ spec }: Client, { bundle }: Inputs): StepResult {
   if (!spec.caBundleSecretName || bundle?.data?.[BUNDLE_KEY] !== undefined) return ready('The TLS input is complete');
   return faulty(`Secret ${spec.caBundleSecretName} ${bundle ? `has no ${BUNDLE_KEY}` : 'does not exist'}`, 10);
 }

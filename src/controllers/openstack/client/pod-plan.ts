@@ -1,5 +1,5 @@
 import { findCondition, type ObjectOf, type Pod } from 'evenkeel';
-import { pending, ready, type Verdict } from '../verdicts.ts';
+import { pending, ready, type StepResult } from '../step-results.ts';
 import { SPEC_HASH } from './manifests.ts';
 
 /** A pod on a lost node never finishes terminating, and holds its name. */
@@ -9,7 +9,7 @@ const SHORTEST_LIFE_SECONDS = 5;
 
 export interface PodPlan {
   remove?: 'gracefully' | 'by force';
-  verdict: Verdict;
+  result: StepResult;
 }
 
 /** What to do about the pod that exists. Most of a pod cannot be changed, so it is replaced and never patched. */
@@ -20,16 +20,16 @@ export function planFor(pod: ObjectOf<typeof Pod>, hash: string, now = Date.now(
 
   if (deletionTimestamp) {
     const left = secondsLeft(deletionTimestamp, STUCK_SECONDS);
-    return left > 0 ? { verdict: pending(replacing, left) } : { remove: 'by force', verdict: pending(replacing) };
+    return left > 0 ? { result: pending(replacing, left) } : { remove: 'by force', result: pending(replacing) };
   }
-  if (annotations?.[SPEC_HASH] !== hash) return { remove: 'gracefully', verdict: pending(replacing) };
+  if (annotations?.[SPEC_HASH] !== hash) return { remove: 'gracefully', result: pending(replacing) };
   if (pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded') {
     const left = secondsLeft(creationTimestamp, SHORTEST_LIFE_SECONDS);
-    return left > 0 ? { verdict: pending(replacing, left) } : { remove: 'gracefully', verdict: pending(replacing) };
+    return left > 0 ? { result: pending(replacing, left) } : { remove: 'gracefully', result: pending(replacing) };
   }
-  return { verdict: findCondition(pod, 'Ready')?.status === 'True' ? ready(`Pod ${name} is ready`) : starting(name) };
+  return { result: findCondition(pod, 'Ready')?.status === 'True' ? ready(`Pod ${name} is ready`) : starting(name) };
 }
 
-export function starting(podName: string): Verdict {
+export function starting(podName: string): StepResult {
   return pending(`Waiting for pod ${podName} to be ready`);
 }

@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type AdmissionContext, crdNameOf, CustomResourceDefinition, type Draft, ReconcileError } from 'evenkeel';
+import { type AdmissionContextOf, crdNameOf, CustomResourceDefinition, type Draft, ReconcileError } from 'evenkeel';
 import { OpenStackVersion } from '../version/resource.ts';
 import { authoritiesOf } from './authorities.ts';
 import { fillRequired } from './fill.ts';
+import type { relations } from './relations.ts';
 import { OpenStackControlPlane, type Plane, templatesOf } from './resource.ts';
 import { dependencyProblems, unmanagedNotices } from './services.ts';
 import { changeProblems, type Problem, templatePath, templateProblems, topologyProblems } from './template-rules.ts';
 
-type Review = AdmissionContext<typeof OpenStackControlPlane, typeof OpenStackVersion | typeof CustomResourceDefinition>;
+type HookContext = AdmissionContextOf<typeof relations>;
 
 const LABEL = 'core.openstack.org/openstackcontrolplane';
 
-export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: Review): Promise<void> {
+export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: HookContext): Promise<void> {
   const { metadata, spec } = plane;
   metadata.labels = { [LABEL]: '', ...metadata.labels };
   if (spec?.notificationsBusInstance) {
@@ -25,7 +26,7 @@ export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: Re
   fillRequired(plane, crd?.spec.versions.find(({ name }) => name === versions[0])?.schema?.openAPIV3Schema);
 }
 
-export async function validate(plane: Plane, ctx: Review): Promise<void> {
+export async function validate(plane: Plane, ctx: HookContext): Promise<void> {
   const { old } = ctx;
   // What was stored before the webhook was on must still be able to gain and lose its finalizer.
   if (isDeepStrictEqual(plane.spec, old?.spec)) return;
@@ -34,7 +35,7 @@ export async function validate(plane: Plane, ctx: Review): Promise<void> {
   for (const warning of warningsFor(plane)) ctx.warn(warning);
 }
 
-async function checkNamespace({ metadata }: Plane, ctx: Review): Promise<void> {
+async function checkNamespace({ metadata }: Plane, ctx: HookContext): Promise<void> {
   // One of the same name gets the API server's own "already exists", which tools look for.
   const other = (await ctx.list(OpenStackControlPlane)).find((plane) => plane.metadata.name !== metadata.name);
   if (other) ctx.forbid(`the namespace already has OpenStackControlPlane ${other.metadata.name}, and may have one`);

@@ -2,7 +2,7 @@
 import { ConfigMap, type KubeObject, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
 import { holds } from '../conditions.ts';
 import { Certificate, Issuer, RabbitMq, RabbitmqCluster } from '../neighbours.ts';
-import { attempt, combine, faulty, isReady, pending, ready, type Verdict } from '../verdicts.ts';
+import { attempt, combine, faulty, isReady, pending, ready, type StepResult } from '../step-results.ts';
 import type { Version } from '../version/resource.ts';
 import {
   type Broker,
@@ -22,7 +22,11 @@ import { templateProblems } from './template-rules.ts';
 type Running = ObjectOf<typeof RabbitMq>;
 
 /** Each broker stands alone: one that fails holds up neither the others nor the pruning. */
-export async function ensureBrokers(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+export async function ensureBrokers(
+  plane: Plane,
+  version: Version | undefined,
+  ctx: PlaneContext,
+): Promise<StepResult> {
   const running = byName(await ctx.list(RabbitMq));
   const wanted = await Promise.all(
     [...templatesOf(plane.spec)].map(([name, template]) =>
@@ -41,7 +45,7 @@ async function ensureBroker(
   version: Version | undefined,
   running: Running | undefined,
   ctx: PlaneContext,
-): Promise<Verdict> {
+): Promise<StepResult> {
   const { name, plane } = broker;
   const problems = templateProblems(broker);
   if (problems[0]) {
@@ -59,7 +63,7 @@ async function ensureBroker(
   return holds(applied, 'Ready') ? ready(`Broker ${name} is ready`) : pending(`Waiting for broker ${name} to be ready`);
 }
 
-async function ensureCertificate(broker: Broker, ctx: PlaneContext): Promise<Verdict> {
+async function ensureCertificate(broker: Broker, ctx: PlaneContext): Promise<StepResult> {
   const secretName = secretNameOf(broker.name);
   const secret = await ctx.get(Secret, secretName);
   const certificate = certificateOf(broker, ctx.settings.OPENSTACK_CLUSTER_DOMAIN, secret);
@@ -86,11 +90,11 @@ async function handOverLegacy({ name, plane }: Broker, ctx: PlaneContext): Promi
 }
 
 /** Goes by the templates' names alone, so that no failure can make a broker unwanted. Secrets stay. */
-async function prune({ spec }: Plane, brokers: ReadonlySet<string>, ctx: PlaneContext): Promise<Verdict[]> {
+async function prune({ spec }: Plane, brokers: ReadonlySet<string>, ctx: PlaneContext): Promise<StepResult[]> {
   const wanted = templatesOf(spec);
   const certificates = await ctx.list(Certificate, { labels: { [SERVICE_CERT]: true } });
   const certified = new Set(certificates.flatMap((certificate) => brokerOf(certificate) ?? []));
-  const pruneBroker = async (name: string): Promise<Verdict> => {
+  const pruneBroker = async (name: string): Promise<StepResult> => {
     // `ctx.delete` leaves alone what is not ours.
     if (certified.has(name) && !(wanted.has(name) && spec.tls.podLevel.enabled)) {
       await ctx.delete(Certificate, certificateNameOf(name));

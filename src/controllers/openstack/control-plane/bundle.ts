@@ -12,7 +12,7 @@ import {
 } from 'evenkeel';
 import { BUNDLE_KEY } from '../client/resource.ts';
 import { ImageConfig, mirrorKinds } from '../neighbours.ts';
-import { faulty, ready, type Verdict } from '../verdicts.ts';
+import { faulty, ready, type StepResult } from '../step-results.ts';
 import type { PlaneContext } from './relations.ts';
 
 export const BUNDLE_NAME = 'combined-ca-bundle';
@@ -25,7 +25,7 @@ export async function writeBundle(
   roots: readonly string[],
   extrasName: string | undefined,
   ctx: PlaneContext,
-): Promise<Verdict> {
+): Promise<StepResult> {
   const extras = extrasName ? await ctx.get(Secret, extrasName) : undefined;
   if (extrasName && !extras) return faulty(`spec.tls.caBundleSecretName: Secret ${extrasName} does not exist`, 10);
   const others = [

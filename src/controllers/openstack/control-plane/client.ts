@@ -2,7 +2,7 @@
 import { findCondition, type Manifest } from 'evenkeel';
 import { type Client, CLIENT_READY, clientTemplate, OpenStackClient } from '../client/resource.ts';
 import { holds, isObserved, stateOf } from '../conditions.ts';
-import { pending, ready, type Verdict } from '../verdicts.ts';
+import { pending, ready, type StepResult } from '../step-results.ts';
 import type { Version } from '../version/resource.ts';
 import { BUNDLE_NAME } from './bundle.ts';
 import { applyAndObserve } from './children.ts';
@@ -12,7 +12,7 @@ import { nodeSelectorFor, type Plane } from './resource.ts';
 
 const NAME = 'openstackclient';
 
-export async function ensureClient(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+export async function ensureClient(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<StepResult> {
   const image = imageOf(version, 'openstackClientImage');
   const existing = await ctx.get(OpenStackClient, NAME);
   const client = await applyAndObserve(ctx, OpenStackClient, clientOf(plane, image), existing);
@@ -21,7 +21,7 @@ export async function ensureClient(plane: Plane, version: Version | undefined, c
   return ready('The client is ready');
 }
 
-export async function removeClient(ctx: PlaneContext): Promise<Verdict> {
+export async function removeClient(ctx: PlaneContext): Promise<StepResult> {
   await ctx.delete(OpenStackClient, NAME);
   recordImage(ctx, 'openstackClientImage', undefined);
   return ready('No client is asked for');
@@ -42,7 +42,7 @@ function clientOf({ spec }: Plane, containerImage: string): Manifest<Pick<Client
 }
 
 /** Why the client is not ready, in its own words. What it says of an earlier spec does not count. */
-function mirror(client: Client | undefined): Verdict {
+function mirror(client: Client | undefined): StepResult {
   const summary = client && isObserved(client) ? findCondition(client, 'Ready') : undefined;
   if (!summary || summary.status === 'True') return pending('Waiting for the client to take up its spec');
   return { ...stateOf(summary), message: `${OpenStackClient.kind}: ${summary.message}` };

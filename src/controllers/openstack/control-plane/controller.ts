@@ -2,7 +2,7 @@ import { defineController } from 'evenkeel';
 import { conditionClock } from '../conditions.ts';
 import { Topology } from '../neighbours.ts';
 import { reportFailure, runSteps } from '../steps.ts';
-import { blocked, faulty, isReady, pending, ready, type Verdict } from '../verdicts.ts';
+import { blocked, faulty, isReady, pending, ready, type StepResult } from '../step-results.ts';
 import { OpenStackVersion, VERSION_FINALIZER } from '../version/resource.ts';
 import { isBrokersTurn } from '../version/stages.ts';
 import { mutate, validate } from './admission.ts';
@@ -73,7 +73,7 @@ export const controlPlaneController = defineController({
   },
 });
 
-async function findTopology(plane: Plane, ctx: PlaneContext): Promise<Verdict> {
+async function findTopology(plane: Plane, ctx: PlaneContext): Promise<StepResult> {
   const { topologyRef } = plane.spec;
   const [problem] = topologyProblems(topologyRef, plane, 'spec.topologyRef');
   if (problem) return faulty(`${problem.field}: ${problem.message}`);
@@ -84,6 +84,6 @@ async function findTopology(plane: Plane, ctx: PlaneContext): Promise<Verdict> {
 }
 
 /** Of the steps before it, only the brokers let the pass go on while they wait. */
-function summarize(earlier: readonly Verdict[]): Verdict {
+function summarize(earlier: readonly StepResult[]): StepResult {
   return earlier.every(isReady) ? ready('The infrastructure is ready') : pending('Waiting for RabbitMQ');
 }

@@ -1,7 +1,7 @@
-import { allow, ConfigMap, type Context, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
+import { allow, ConfigMap, type ContextOf, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
 import { OpenStackClient } from '../client/resource.ts';
 import { Certificate, ImageConfig, Issuer, mirrorKinds, RabbitMq, RabbitmqCluster, Topology } from '../neighbours.ts';
-import { type Settings, settings } from '../settings.ts';
+import { settings } from '../settings.ts';
 import { OpenStackVersion } from '../version/resource.ts';
 import { OpenStackControlPlane } from './resource.ts';
 
@@ -18,15 +18,7 @@ export const relations = {
     allow(ConfigMap.group, [ConfigMap.plural], ['delete']),
   ],
   settings,
-} as const;
+};
 
-type Listed<Role extends 'owns' | 'edits' | 'reads' | 'peeks'> = (typeof relations)[Role][number];
-
-export type PlaneContext = Context<
-  typeof OpenStackControlPlane,
-  Listed<'owns'>,
-  Listed<'edits'>,
-  Listed<'reads' | 'peeks'>,
-  Settings
->;
-export type OwnedKind = Listed<'owns'>;
+export type PlaneContext = ContextOf<typeof relations>;
+export type OwnedKind = (typeof relations.owns)[number];

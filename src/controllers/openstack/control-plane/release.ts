@@ -2,14 +2,18 @@
 import { controllerReference, findCondition, ReconcileError } from 'evenkeel';
 import { holds } from '../conditions.ts';
 import { IMAGE_VARIABLES, type ImageName } from '../settings.ts';
-import { blocked, faulty, ready, type Verdict } from '../verdicts.ts';
+import { blocked, faulty, ready, type StepResult } from '../step-results.ts';
 import { OpenStackVersion, type Version } from '../version/resource.ts';
 import { reportAdoption } from './children.ts';
 import type { PlaneContext } from './relations.ts';
 import type { Plane } from './resource.ts';
 
 /** The version's spec is the user's: it is written once, and after that only an empty target is filled in. */
-export async function ensureVersion(plane: Plane, version: Version | undefined, ctx: PlaneContext): Promise<Verdict> {
+export async function ensureVersion(
+  plane: Plane,
+  version: Version | undefined,
+  ctx: PlaneContext,
+): Promise<StepResult> {
   const { name } = plane.metadata;
   const targetVersion = ctx.settings.OPENSTACK_RELEASE_VERSION;
   const deployed = plane.status?.deployedVersion;
@@ -57,7 +61,7 @@ export function recordImage({ status }: PlaneContext, name: ImageName, image: st
   if (status.containerImages?.[name] !== image) status.containerImages = { ...status.containerImages, [name]: image };
 }
 
-export function recordDeployed(version: Version | undefined, { status }: PlaneContext): Verdict {
+export function recordDeployed(version: Version | undefined, { status }: PlaneContext): StepResult {
   status.deployedVersion = version?.spec.targetVersion;
   return ready('The release is applied');
 }

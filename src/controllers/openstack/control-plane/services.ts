@@ -1,7 +1,7 @@
 // Which of a control plane's services are enabled, and what follows from that.
 import { isRecord } from 'evenkeel';
 import type { Condition } from '../conditions.ts';
-import { ready } from '../verdicts.ts';
+import { ready } from '../step-results.ts';
 import type { PlaneSpec } from './resource.ts';
 import type { Problem } from './template-rules.ts';
 

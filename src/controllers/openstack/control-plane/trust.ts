@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ObjectOf, Secret, secretValues, timestamp } from 'evenkeel';
 import { Certificate, Issuer } from '../neighbours.ts';
-import { blocked, combine, faulty, isReady, ready, type Verdict } from '../verdicts.ts';
+import { blocked, combine, faulty, isReady, ready, type StepResult } from '../step-results.ts';
 import {
   authoritiesOf,
   type Authority,
@@ -19,7 +19,7 @@ import type { Plane } from './resource.ts';
 type Issuers = Map<string, ObjectOf<typeof Issuer>>;
 type Root = { name: string; expires: string; pem: string };
 
-export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<Verdict> {
+export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<StepResult> {
   const authorities = authoritiesOf(spec);
   await applyBuiltIns(authorities, ctx);
   const issuers = byName(await ctx.list(Issuer));
@@ -61,7 +61,7 @@ async function readRoot(
   { issuer: name, custom }: Authority,
   issuers: Issuers,
   ctx: PlaneContext,
-): Promise<Verdict & { root?: Root }> {
+): Promise<StepResult & { root?: Root }> {
   if (custom && !issuers.has(name)) return faulty(`Custom Issuer ${name} does not exist`, 10);
   const secretName = custom ? issuers.get(name)?.spec.ca?.secretName : name;
   if (!secretName) return faulty(`Custom Issuer ${name} is not a CA issuer: it has no spec.ca.secretName`, 10);

@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { AdmissionContext, Draft } from 'evenkeel';
-import type { Settings } from '../settings.ts';
+import type { AdmissionContextOf, Draft } from 'evenkeel';
+import type { relations } from './relations.ts';
 import { entryFor, imagesSetIn } from './releases.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version } from './resource.ts';
 
-type Review = AdmissionContext<typeof OpenStackVersion, never, Settings>;
+type HookContext = AdmissionContextOf<typeof relations>;
 
 /** Leaving the target out, as `kubectl replace` with the first manifest does, starts no update. */
-export function mutate(version: Draft<typeof OpenStackVersion>, { old, settings }: Review): void {
+export function mutate(version: Draft<typeof OpenStackVersion>, { old, settings }: HookContext): void {
   (version.spec ??= {}).targetVersion ||= old?.spec.targetVersion || settings.OPENSTACK_RELEASE_VERSION;
 }
 
-export async function validate(version: Version, ctx: Review): Promise<void> {
+export async function validate(version: Version, ctx: HookContext): Promise<void> {
   if (!ctx.old) await checkNew(version, ctx);
   else if (version.spec.targetVersion !== ctx.old.spec.targetVersion) checkNewTarget(version, ctx.old, ctx);
 }
 
-async function checkNew({ metadata, spec }: Version, ctx: Review): Promise<void> {
+async function checkNew({ metadata, spec }: Version, ctx: HookContext): Promise<void> {
   const available = ctx.settings.OPENSTACK_RELEASE_VERSION;
   if (spec.targetVersion !== available) ctx.forbid(`spec.targetVersion must be the available release, ${available}`);
   const other = (await ctx.list(OpenStackVersion)).find((version) => version.metadata.name !== metadata.name);
   if (other) ctx.forbid(`the namespace already has OpenStackVersion ${other.metadata.name}, and may have one`);
 }
 
-function checkNewTarget(version: Version, old: Version, ctx: Review): void {
+function checkNewTarget(version: Version, old: Version, ctx: HookContext): void {
   const target = version.spec.targetVersion;
   const known = new Set(Object.keys(old.status?.containerImageVersionDefaults ?? {}));
   known.add(ctx.settings.OPENSTACK_RELEASE_VERSION);

@@ -1,20 +1,16 @@
-import { type Context, defineController, done, type Result, waiting } from 'evenkeel';
+import { defineController, done, type Result, waiting } from 'evenkeel';
 import { conditionClock } from '../conditions.ts';
 import { OpenStackControlPlane } from '../control-plane/resource.ts';
-import { type Settings, settings } from '../settings.ts';
 import { reportFailure, runSteps } from '../steps.ts';
-import { blocked, isReady, ready, type Verdict } from '../verdicts.ts';
+import { blocked, isReady, ready, type StepResult } from '../step-results.ts';
 import { mutate, validate } from './admission.ts';
+import { relations, type VersionContext } from './relations.ts';
 import { catalogueOf, targetOf } from './releases.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version, VERSION_FINALIZER } from './resource.ts';
 import { BROKER_STAGE, brokerStage, FINAL_STAGE, finalStage, isBehind } from './stages.ts';
 
-type VersionContext = Context<typeof OpenStackVersion, never, never, typeof OpenStackControlPlane, Settings>;
-
 export const versionController = defineController({
-  resource: OpenStackVersion,
-  reads: [OpenStackControlPlane],
-  settings,
+  ...relations,
   conditions: conditionClock,
   report: reportFailure,
   mutate,
@@ -56,7 +52,7 @@ async function reconcile(version: Version, ctx: VersionContext): Promise<Result>
   ]);
 }
 
-function initialize(version: Version, { status, settings }: VersionContext): Verdict {
+function initialize(version: Version, { status, settings }: VersionContext): StepResult {
   Object.assign(status, catalogueOf(version, settings));
   const target = targetOf(version, status);
   Object.assign(status, target);

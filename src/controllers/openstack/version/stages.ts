@@ -2,7 +2,7 @@
 import { holds } from '../conditions.ts';
 import { BROKERS_READY, type Plane, templatesOf } from '../control-plane/resource.ts';
 import type { ImageName } from '../settings.ts';
-import { blocked, faulty, ready, type Verdict } from '../verdicts.ts';
+import { blocked, faulty, ready, type StepResult } from '../step-results.ts';
 import type { Images, Version } from './resource.ts';
 
 export const BROKER_STAGE = 'MinorUpdateRabbitMQ';
@@ -19,7 +19,7 @@ export function isBrokersTurn(plane: Plane, version: Version): boolean {
   return isBehind(plane, target) && isBehind(version, target) && !holds(version, BROKER_STAGE);
 }
 
-export function brokerStage(plane: Plane | undefined, images: Images): Verdict {
+export function brokerStage(plane: Plane | undefined, images: Images): StepResult {
   if (!plane) return blocked('Waiting for a control plane of this name');
   const updated = holds(plane, BROKERS_READY) && !staleImages(plane, images).includes('rabbitmqImage');
   return updated || !plane.spec.rabbitmq?.enabled
@@ -27,7 +27,7 @@ export function brokerStage(plane: Plane | undefined, images: Images): Verdict {
     : blocked('The brokers are being updated');
 }
 
-export function finalStage(plane: Plane | undefined, images: Images, target: string): Verdict {
+export function finalStage(plane: Plane | undefined, images: Images, target: string): StepResult {
   // A control plane that has not seen the target yet is `Ready` too, for the release before.
   if (!plane || !holds(plane, 'Ready') || plane.status?.deployedVersion !== target) {
     return blocked('The control plane is being updated');

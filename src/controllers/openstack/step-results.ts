@@ -1,0 +1,62 @@
+// How a step can end. Each result is the state of a condition, and says whether the pass goes on.
+import { createSteps, type ReconcileError, StepError } from 'evenkeel';
+import { type State, worstFirst } from './conditions.ts';
+
+export interface StepResult extends State {
+  /** The steps after this one do not run. */
+  blocks?: boolean;
+  /** The wait is for something that is watched, so this timer is only a safety net. */
+  retrySeconds?: number | undefined;
+  error?: ReconcileError | undefined;
+}
+
+export const notReached: StepResult = { status: 'Unknown', reason: 'Init', message: 'Not reached yet' };
+
+export function ready(message: string): StepResult {
+  return { status: 'True', reason: 'Ready', message };
+}
+
+/** Under way. The pass goes on. */
+export function pending(message: string, retrySeconds?: number): StepResult {
+  return { status: 'False', reason: 'Requested', severity: 'Info', message, retrySeconds };
+}
+
+/** Under way, and the later steps need it. */
+export function blocked(message: string, retrySeconds?: number): StepResult {
+  return { ...pending(message, retrySeconds), blocks: true };
+}
+
+/** Wrong until somebody acts, so trying again at once would not help. */
+export function faulty(message: string, retrySeconds?: number): StepResult {
+  return { status: 'False', reason: 'Error', severity: 'Warning', message, retrySeconds, blocks: true };
+}
+
+export function isReady({ status }: State): boolean {
+  return status === 'True';
+}
+
+/** Turns an error into a result, so that what does not depend on this work can go on. */
+export async function attempt(work: () => StepResult | Promise<StepResult>, name?: string): Promise<StepResult> {
+  try {
+    return await createSteps().step(name, work);
+  } catch (error) {
+    // Anything else is a conflict, after which the engine starts the run again.
+    if (!(error instanceof StepError)) throw error;
+    return { ...faulty(error.message), error };
+  }
+}
+
+/** One result for several: as bad as the worst, naming all that is unmet, and retried as soon as any asks. */
+export function combine(results: readonly StepResult[], success: string): StepResult {
+  const unmet = worstFirst(results.filter((result) => !isReady(result)));
+  if (!unmet[0]) return ready(success);
+  const retries = unmet.flatMap(({ retrySeconds }) => retrySeconds ?? []);
+  const errors = unmet.flatMap(({ error }) => error ?? []);
+  return {
+    ...unmet[0],
+    message: unmet.map(({ message }) => message).join('; '),
+    blocks: unmet.some(({ blocks }) => blocks),
+    retrySeconds: retries.length > 0 ? Math.min(...retries) : undefined,
+    error: errors.find(({ permanent }) => !permanent) ?? errors[0],
+  };
+}
