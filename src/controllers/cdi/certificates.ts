@@ -27,7 +27,10 @@ import {
 } from './desired/chains.ts';
 import type { Pass } from './pass.ts';
 
-/** The CAs to trust, in PEM. One whose chain failed is missing, and whatever carries it must be left as it is. */
+/**
+ * The CA bundles, in PEM. A bundle is `undefined` if its certificate chain failed, and objects that hold a copy of it
+ * must then be left as they are.
+ */
 export interface Bundles {
   api: string | undefined;
   uploadProxy: string | undefined;
@@ -35,7 +38,7 @@ export interface Bundles {
 
 const style = { keyType: 'rsa', backdate: '1s' } as const;
 
-/** Without `rotations`, each certificate goes on as it was last configured. */
+/** Issues and renews all certificates. Without `rotations`, each keeps the lifetime that it was last issued with. */
 export async function ensureCertificates(pass: Pass, rotations?: Rotations): Promise<Bundles> {
   const bundles = new Map<string, string | undefined>();
   await Promise.all(
@@ -46,7 +49,10 @@ export async function ensureCertificates(pass: Pass, rotations?: Rotations): Pro
   return { api: bundles.get(API_SIGNER), uploadProxy: bundles.get(UPLOAD_PROXY_SIGNER) };
 }
 
-/** Signer, bundle, target: in this order, nothing is ever signed by a CA that the bundle lacks. */
+/**
+ * Writes the signing CA, then the bundle, then the certificate, so that no certificate is signed by a CA that the
+ * bundle lacks.
+ */
 async function ensureChain(pass: Pass, chain: Chain, rotations: Rotations | undefined): Promise<string> {
   const { signer, target } = chain;
   const previous = (await pass.find(ConfigMap, chain.bundle))?.data?.[BUNDLE_KEY];

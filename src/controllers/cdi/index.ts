@@ -21,13 +21,13 @@ export default defineController({
     const pass = new Pass(cdi.metadata, ctx);
     const obstacle = await claimMarker(cdi, ctx);
     if (obstacle) {
-      // A foreground delete would collect them before the finalizer could act.
+      // Otherwise a foreground delete of this resource would delete the CRDs before the finalizer could act.
       await disownCrds(pass);
       return obstacle;
     }
     if (isActive(cdi.status)) return install(pass, cdi);
 
-    // The phase brings the finalizer, and nothing is installed without that.
+    // Setting the phase makes `finalizeIf` true. The install starts in the next run, once the finalizer is in place.
     const version = ctx.settings.OPERATOR_VERSION;
     Object.assign(ctx.status, { phase: 'Deploying', operatorVersion: version, targetVersion: version });
     return waiting({ reason: 'DeployStarted', message: `Installing CDI ${version}`, requeueAfter: 0 });

@@ -20,13 +20,13 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
     await disownCrds(pass);
     checkVersion(ctx);
     plan = planOf({ cdi, settings: ctx.settings, priorityClassName: await findPriorityClass(cdi, ctx) });
-    if (!(await ensureCrds(pass))) return progress(pass, ['the CRDs']);
-  } catch (obstacle) {
-    return holdStill(pass, obstacle);
+    if (!(await ensureCrds(pass))) return waitingFor(pass, ['the CRDs']);
+  } catch (error) {
+    return renewCertificatesOnly(pass, error);
   }
 
   const unready = await applyPlan(pass, cdi, plan);
-  if (unready.length > 0) return progress(pass, unready);
+  if (unready.length > 0) return waitingFor(pass, unready);
 
   if (ctx.status.phase === 'Upgrading') await removeLeftovers(pass, cdi);
   const version = ctx.settings.OPERATOR_VERSION;
@@ -34,7 +34,10 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
   return done({ reason: 'DeployCompleted', message: `CDI ${version} is running`, requeueAfter: pass.requeueAfter });
 }
 
-/** Takes every step that it can, and only then throws what failed. Gives the names of the unready Deployments. */
+/**
+ * Runs every step that it can, and only then throws the failures. Returns the names of the Deployments that are not
+ * ready.
+ */
 async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
   await pass.steps.attempt(() => takeConfigAuthority(cdi, pass.ctx));
   await pass.applyAll(plan.access);
@@ -51,24 +54,27 @@ async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
   return plan.deployments.flatMap(({ manifest }, index) => (isReady(deployments[index]) ? [] : manifest.metadata.name));
 }
 
-function progress({ ctx, requeueAfter }: Pass, awaited: readonly string[]): Result {
+function waitingFor({ ctx, requeueAfter }: Pass, awaited: readonly string[]): Result {
   const { phase } = ctx.status;
   const reason =
     phase === 'Deploying' ? 'DeployStarted' : phase === 'Upgrading' ? 'UpgradeStarted' : 'DeploymentNotReady';
   return waiting({ reason, message: `Waiting for ${listed(awaited)}`, requeueAfter });
 }
 
-/** Changes nothing that runs, but keeps it trusted: left alone, its certificates would expire within a day. */
-async function holdStill(pass: Pass, obstacle: unknown): Promise<Result> {
+/**
+ * For when the install cannot go on. It leaves the workloads alone, but renews their certificates, which would
+ * otherwise expire within a day.
+ */
+async function renewCertificatesOnly(pass: Pass, error: unknown): Promise<Result> {
   if (await isRunning(pass)) {
     const { api, uploadProxy } = await ensureCertificates(pass);
     if (api) await pass.steps.attempt(() => refreshCaBundles(pass, api));
     if (uploadProxy) await pass.steps.attempt(() => refreshRoutes(pass, uploadProxy));
     pass.steps.throwFailures();
   }
-  if (!(obstacle instanceof ReconcileError && obstacle.permanent)) throw obstacle;
-  // A permanent failure would get no timer, and so no further rotation.
-  return waiting({ reason: obstacle.reason, message: obstacle.message, requeueAfter: pass.requeueAfter });
+  if (!(error instanceof ReconcileError && error.permanent)) throw error;
+  // Wait instead of failing: a permanent failure is not requeued, so the certificates would not be renewed again.
+  return waiting({ reason: error.reason, message: error.message, requeueAfter: pass.requeueAfter });
 }
 
 async function isRunning(pass: Pass): Promise<boolean> {

@@ -1,4 +1,5 @@
-// OpenShift, volume populators and Prometheus. Each API is looked for on every run, as it may come late.
+// Integrations with OpenShift, volume populators and Prometheus. Every run checks for each API, as it may be installed
+// later.
 import {
   monitoring,
   SCC_NAME,
@@ -21,7 +22,10 @@ export async function admitPods(pass: Pass): Promise<void> {
   await pass.apply(securityContextConstraints(ctx.settings.CDI_NAMESPACE, live?.users ?? []));
 }
 
-/** What hangs on `cdi-deployment`. Metrics do not wait for it to be ready, since they should show when it is not. */
+/**
+ * Applies the objects that `cdi-deployment` owns. Metrics do not wait for it to be ready, since they should show when
+ * it is not.
+ */
 export async function integrate(
   pass: Pass,
   controller: LiveDeployment,

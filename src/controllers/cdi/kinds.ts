@@ -1,4 +1,4 @@
-// Other people's kinds that an install is made of, or depends on.
+// Other projects' kinds that an install creates or depends on.
 import type { V1APIService } from '@kubernetes/client-node';
 import { defineKind, type Wire } from 'evenkeel';
 import { z } from 'zod';
@@ -53,7 +53,7 @@ export const CDIConfig = defineKind<'CDIConfig', { spec?: Record<string, unknown
   scope: 'Cluster',
 });
 
-/** What a claim can be filled from. */
+/** The kinds that a volume populator can fill a PersistentVolumeClaim from. */
 export const populatorSources = [
   defineKind({ apiVersion, kind: 'VolumeImportSource' }),
   defineKind({ apiVersion, kind: 'VolumeUploadSource' }),

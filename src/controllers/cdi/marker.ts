@@ -1,4 +1,5 @@
-// The marker is a ConfigMap whose owner is the one CDI resource that counts. CDI's own pods look for it too.
+// Only one CDI resource is active. It is the owner of a ConfigMap, called the marker here, which CDI's own pods read
+// too.
 import { ConfigMap, controllerOf, type Metadata, Namespace, type ObjectName, type Result, waiting } from 'evenkeel';
 import { listed } from './blocked.ts';
 import { COMPONENT_LABEL, inheritedLabels, managerLabels } from './desired/object.ts';
@@ -16,23 +17,23 @@ export function hasFinalizer({ finalizers }: Metadata, finalizer = FINALIZER): b
   return finalizers?.includes(finalizer) ?? false;
 }
 
-/** CDI's pods obey the one resource that has a phase other than `Error`. */
+/** CDI's pods treat a resource as the active one if it has a phase other than `Error`. */
 export function isActive(status: unknown): boolean {
   const { phase } = (status ?? {}) as { phase?: unknown };
   return Boolean(phase) && phase !== 'Error';
 }
 
-/** Makes this resource the active one, or says what stands in the way. */
+/** Makes this resource the active one. If it cannot be, returns the result that the run should end with. */
 export async function claimMarker(cdi: Cdi, ctx: CdiContext): Promise<Result | undefined> {
   const name = markerName(ctx);
   const marker = await ctx.get(ConfigMap, name);
   if (marker && !ctx.owns(marker)) {
     const owner = controllerOf(marker.metadata);
-    return (await yieldTo(ctx, ({ uid }) => uid === owner?.uid)) ?? orphansExist([`ConfigMap ${name.name}`]);
+    return (await deferToActive(ctx, ({ uid }) => uid === owner?.uid)) ?? orphansExist([`ConfigMap ${name.name}`]);
   }
   if (!marker && !isActive(cdi.status)) {
     const obstacle =
-      (await yieldTo(ctx, (other) => other.uid !== cdi.metadata.uid && hasFinalizer(other))) ??
+      (await deferToActive(ctx, (other) => other.uid !== cdi.metadata.uid && hasFinalizer(other))) ??
       (await findOrphans(cdi, ctx));
     if (obstacle) return obstacle;
   }
@@ -43,8 +44,11 @@ export async function claimMarker(cdi: Cdi, ctx: CdiContext): Promise<Result | u
   return undefined;
 }
 
-/** A rival that is being torn down does not count: it is its leftovers that hold this resource up. */
-async function yieldTo(ctx: CdiContext, isRival: (other: Metadata) => boolean): Promise<Result | undefined> {
+/**
+ * Gives way to another active CDI resource. One that is being deleted does not count: this resource then waits for its
+ * objects to go.
+ */
+async function deferToActive(ctx: CdiContext, isRival: (other: Metadata) => boolean): Promise<Result | undefined> {
   const all: Pick<Cdi, 'metadata' | 'status'>[] = [];
   all.push(...(await ctx.list(CDI, { onInvalid: (invalid) => all.push(invalid) })));
   const rival = all.find(
@@ -66,7 +70,7 @@ async function findOrphans(cdi: Cdi, ctx: CdiContext): Promise<Result | undefine
   return orphans.flat().length > 0 ? orphansExist(orphans.flat()) : undefined;
 }
 
-/** Having been read, each of them wakes the resource when it goes. */
+/** The run has read these objects, so deleting any of them queues the resource again. */
 function orphansExist(names: readonly string[]): Result {
   const message = `The install goes on when these objects, which are not this resource's, are gone: ${listed(names)}`;
   return waiting({ reason: 'OrphansExist', message });

@@ -20,11 +20,14 @@ import {
 } from './desired/object.ts';
 import type { CdiContext, OwnedKind } from './relations.ts';
 
-/** One run over an install. It writes as CDI expects, with version labels and Events, and goes on past failures. */
+/**
+ * The state of one reconcile. Its writes add the version labels and Events that CDI expects, and `steps` collects
+ * failures.
+ */
 export class Pass {
   readonly ctx: CdiContext;
   readonly steps = createSteps({ reason: 'ApplyFailed', permanent: false });
-  /** When the next run is due, if it is for a reason of this one's. */
+  /** The delay before the next run in milliseconds, if this run has asked for one. */
   requeueAfter: number | undefined;
   /** For kinds that are known only at run time. */
   readonly #anyKind: Context;
@@ -45,7 +48,7 @@ export class Pass {
     return this.#installed.get(kind) as Promise<ObjectOf<K>[]>;
   }
 
-  /** As `ctx.get`, but one list answers for all the installed objects of a kind, and an answer holds for the run. */
+  /** Like `ctx.get`, but it uses one list for all installed objects of a kind, and caches each answer for the run. */
   find<K extends OwnedKind>(kind: K, target: ObjectName): Promise<ObjectOf<K> | undefined> {
     const key = `${kind.id}/${target.name}`;
     const look = async (): Promise<KubeObject | undefined> =>
@@ -64,10 +67,13 @@ export class Pass {
       ...manifest.metadata.labels,
       [CREATE_VERSION_LABEL]: live?.metadata.labels?.[CREATE_VERSION_LABEL] ?? version,
     };
-    const result = await this.#announce<ApplyResult>(live ? 'Update' : 'Create', describe(object), 'unchanged', () =>
-      this.#anyKind.apply(kind, { ...manifest, metadata: { ...manifest.metadata, labels } }, options),
+    const result = await this.#writeWithEvent<ApplyResult>(
+      live ? 'Update' : 'Create',
+      describe(object),
+      'unchanged',
+      () => this.#anyKind.apply(kind, { ...manifest, metadata: { ...manifest.metadata, labels } }, options),
     );
-    // A write of its own, since only the reply to the first says whether anything changed.
+    // The label needs a second write, because only the reply to the apply says whether anything changed.
     if (result === 'changed') {
       await this.#anyKind.update(kind, manifest.metadata, ({ metadata }) => {
         metadata.labels = { ...metadata.labels, [UPDATE_VERSION_LABEL]: version };
@@ -76,16 +82,19 @@ export class Pass {
     return result;
   }
 
-  /** Kind by kind, so that a role is there before its binding. One object's failure does not stop the others. */
+  /**
+   * Applies one kind at a time, so that a role exists before its binding. One object's failure does not stop the
+   * others.
+   */
   async applyAll(objects: readonly Desired[], options?: ApplyOptions): Promise<void> {
-    for (const alike of Map.groupBy(objects, ({ kind }) => kind).values()) {
-      await Promise.all(alike.map((object) => this.steps.attempt(() => this.apply(object, options))));
+    for (const ofOneKind of Map.groupBy(objects, ({ kind }) => kind).values()) {
+      await Promise.all(ofOneKind.map((object) => this.steps.attempt(() => this.apply(object, options))));
     }
   }
 
   async delete(kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<void> {
     if (object.metadata.deletionTimestamp) return;
-    await this.#announce(
+    await this.#writeWithEvent(
       'Delete',
       `${kind.kind} ${object.metadata.name}`,
       false,
@@ -97,16 +106,16 @@ export class Pass {
     this.requeueAfter = Math.max(0, Math.min(milliseconds, this.requeueAfter ?? Infinity));
   }
 
-  /** Gives a write its Event, unless it comes to `nothing`. */
-  async #announce<T>(
+  /** Makes a write and records an Event for it. There is no Event if the result is `noChange`. */
+  async #writeWithEvent<T>(
     verb: 'Create' | 'Update' | 'Delete',
     what: string,
-    nothing: T,
+    noChange: T,
     write: () => Promise<T>,
   ): Promise<T> {
     try {
       const result = await write();
-      if (result !== nothing) this.ctx.event({ reason: `${verb}ResourceSuccess`, message: `${verb}d ${what}` });
+      if (result !== noChange) this.ctx.event({ reason: `${verb}ResourceSuccess`, message: `${verb}d ${what}` });
       return result;
     } catch (error) {
       this.ctx.event({ type: 'Warning', reason: `${verb}ResourceFailed`, message: messageOf(error) });

@@ -17,7 +17,10 @@ export async function register(pass: Pass, desired: readonly Desired[], bundle: 
   );
 }
 
-/** Whether the webhook on claims is wanted. It waits for the CDIConfig, which CDI creates once it runs. */
+/**
+ * Returns whether the webhook on PersistentVolumeClaims is wanted, and deletes it if not. It is not created before the
+ * CDIConfig, which CDI creates once it runs.
+ */
 async function followPvcRendering(pass: Pass): Promise<boolean> {
   const config = await pass.ctx.get(CDIConfig, 'config');
   const live = await pass.find(MutatingWebhookConfiguration, { name: PVC_WEBHOOK });
@@ -26,7 +29,7 @@ async function followPvcRendering(pass: Pass): Promise<boolean> {
   return false;
 }
 
-/** Keeps the registrations that exist in step with the bundle, and changes nothing else in them. */
+/** Updates the CA bundle in the existing APIService and webhook configurations, and changes nothing else in them. */
 export async function refreshCaBundles({ ctx }: Pass, bundle: string): Promise<void> {
   for (const { kind, manifest } of registrations(ctx.settings.CDI_NAMESPACE)) {
     await ctx.update(kind, manifest.metadata, (live) => {

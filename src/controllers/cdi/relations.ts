@@ -33,7 +33,7 @@ import {
 import { CDI } from './resource.ts';
 import { settings } from './settings.ts';
 
-/** What an upgrade clears of leftovers. CRDs are not among them, as they hold users' data. */
+/** The kinds whose obsolete objects an upgrade deletes. CRDs are not among them, as they hold users' data. */
 export const prunedKinds = [
   ServiceAccount,
   ClusterRole,

@@ -5,16 +5,16 @@ import type { CDI } from './resource.ts';
 type ReportContext = StatusContextOf<typeof relations>;
 type ConditionType = 'Available' | 'Progressing' | 'Degraded';
 
-interface Situation extends Partial<Record<ConditionType, boolean>> {
+interface ConditionStates extends Partial<Record<ConditionType, boolean>> {
   /** The condition that carries the reason and the message. */
   explainedBy: ConditionType;
 }
 
-/** `Available` is left as it is: whatever ran before still does. */
-const BLOCKED: Situation = { Progressing: false, Degraded: true, explainedBy: 'Degraded' };
+/** `Available` is left as it is, because whatever was running is still running. */
+const BLOCKED: ConditionStates = { Progressing: false, Degraded: true, explainedBy: 'Degraded' };
 
-/** By the reason that a run ends with. */
-const situations: Record<string, Situation> = {
+/** The conditions to set, by the reason that a run ends with. */
+const conditionsByReason: Record<string, ConditionStates> = {
   DeployStarted: { Available: false, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
   DeployCompleted: { Available: true, Progressing: false, Degraded: false, explainedBy: 'Available' },
   UpgradeStarted: { Available: true, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
@@ -29,20 +29,20 @@ const situations: Record<string, Situation> = {
   ApplyFailed: BLOCKED,
 };
 
-/** Sets the three conditions. The phase is the steps' to change, so no failure ever moves it. */
+/** Sets the three conditions. Only the handlers set the phase, so a failure never changes it. */
 export function report(outcome: Outcome, ctx: ReportContext, cdi: Unvalidated<typeof CDI>): void | false {
   if (outcome.reason !== 'Deleting') setConditions(outcome, ctx);
-  // Upstream's CRD drops `observedGeneration`, and it would be sent again on every run.
+  // Upstream's CRD prunes `observedGeneration`. Returning false stops the engine from writing it again on every run.
   return isRecord(cdi.status) && cdi.status.observedGeneration === undefined ? false : undefined;
 }
 
 function setConditions({ message, ...outcome }: Outcome, ctx: ReportContext): void {
   const named = outcome.reason === 'InvalidObject' ? 'InvalidSpec' : outcome.reason;
-  const reason = named in situations ? named : 'ApplyFailed';
-  const { explainedBy, ...holds } = situations[reason]!;
-  const said = findCondition(ctx, explainedBy);
+  const reason = named in conditionsByReason ? named : 'ApplyFailed';
+  const { explainedBy, ...holds } = conditionsByReason[reason]!;
+  const previous = findCondition(ctx, explainedBy);
   // An upgrade leaves `Available` as it is, so its end shows only in the version that the message names.
-  if (said?.reason !== reason || (explainedBy === 'Available' && said.message !== message)) {
+  if (previous?.reason !== reason || (explainedBy === 'Available' && previous.message !== message)) {
     ctx.event({ type: explainedBy === 'Degraded' ? 'Warning' : 'Normal', reason, message });
   }
 

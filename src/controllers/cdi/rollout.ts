@@ -9,7 +9,7 @@ import type { Cdi } from './resource.ts';
 
 export type LiveDeployment = ObjectOf<typeof Deployment>;
 
-/** Pods that name a class that does not exist are refused. */
+/** Returns the PriorityClass only if it exists, because the API server refuses pods that name a missing one. */
 export async function findPriorityClass({ spec }: Cdi, ctx: CdiContext): Promise<string | undefined> {
   const name = spec.priorityClass || 'kubevirt-cluster-critical';
   if (await ctx.get(PriorityClass, name)) return name;
@@ -20,16 +20,16 @@ export async function findPriorityClass({ spec }: Cdi, ctx: CdiContext): Promise
   return undefined;
 }
 
-/** Applies a Deployment, and gives it as it is afterwards. */
+/** Applies a Deployment, and returns it as it is afterwards. */
 export async function rollOut(pass: Pass, desired: Desired): Promise<LiveDeployment | undefined> {
   const { metadata, spec } = desired.manifest as Pick<LiveDeployment, 'metadata' | 'spec'>;
   const before = await pass.find(Deployment, metadata);
-  // A selector cannot be changed, and older releases had another.
+  // A Deployment's selector is immutable. Older releases used a different one, so their Deployment is deleted first.
   if (before && !isDeepStrictEqual(before.spec?.selector, spec?.selector)) await pass.delete(Deployment, before);
   return (await pass.apply(desired)) === 'unchanged' ? before : pass.ctx.get(Deployment, metadata);
 }
 
-/** Every pod is ready and runs the current template. */
+/** Whether every pod is ready and runs the current template. */
 export function isReady(deployment: LiveDeployment | undefined): boolean {
   if (!deployment || deployment.metadata.deletionTimestamp) return false;
   const { metadata, spec, status = {} } = deployment;

@@ -22,19 +22,24 @@ import { Pass } from './pass.ts';
 import type { CdiContext } from './relations.ts';
 import { CDI } from './resource.ts';
 
-/** The component labels of the pods and Services that CDI starts beside users' claims. */
+/** The component labels of the worker pods and Services that CDI starts next to users' PersistentVolumeClaims. */
 const WORKERS = ['importer', 'cdi-upload-server', 'cdi-clone-source'];
-/** CDI makes these DataVolumes itself, from an image that can be fetched again. */
+/** Marks the DataVolumes that CDI makes itself. They do not block an uninstall, as their image can be fetched again. */
 const CRON_LABEL = 'cdi.kubevirt.io/dataImportCron';
-/** A pod on a lost node never finishes deleting. */
+/**
+ * How long to wait for `cdi-deployment` to go. There is a limit because a pod on a lost node never finishes
+ * terminating.
+ */
 const CONTROLLER_GRACE_MS = 120_000;
 
 /** Removes what the garbage collector cannot, and leaves the rest to it. */
 export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): Promise<Result> {
-  // The garbage collector is still taking this resource off its objects, after which they are not ours to remove.
+  // In an orphaning delete, wait until the garbage collector has removed the owner references. The objects are then no
+  // longer ours, and so are kept.
   if (hasFinalizer(cdi.metadata, 'orphan')) return waiting({ reason: 'Deleting' });
   const pass = new Pass(cdi.metadata, ctx);
-  // A resource that has lost the marker looks like an extra, and may still own the CRDs.
+  // This comes first because a resource that no longer owns the marker is let go at once below, and may still own the
+  // CRDs.
   await disownCrds(pass);
   const marker = await ctx.get(ConfigMap, markerName(ctx));
   const isExtra = marker ? !ctx.owns(marker) : ctx.status.phase === 'Error';
@@ -53,19 +58,19 @@ export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): 
   return done();
 }
 
-/** CDI's webhook makes this check too, but lets a delete through whenever it is down. */
+/** Lists the users' DataVolumes. CDI's webhook checks for them too, but allows the delete whenever it is down. */
 async function usersVolumes(ctx: CdiContext): Promise<string[]> {
   const volumes = await ctx.list(DataVolume, { namespace: '*', labels: { [CRON_LABEL]: false } });
   return volumes.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
 }
 
-/** The DataVolumes still need CDI, so it is kept running for as long as they are there. */
+/** Blocks the uninstall. The DataVolumes still need CDI, so it is kept running for as long as they exist. */
 async function refuse(pass: Pass, { metadata }: Unvalidated<typeof CDI>, volumes: string[]): Promise<Result> {
   const { ctx } = pass;
   const reason = 'UninstallBlocked';
   const message = `DataVolumes exist: ${listed(volumes)}. Delete them, or set uninstallStrategy to RemoveWorkloads`;
   try {
-    // During a foreground delete, whatever was put back would be collected again.
+    // Nothing is repaired during a foreground delete, since the garbage collector would delete it again.
     const cdi = hasFinalizer(metadata, 'foregroundDeletion') ? undefined : await ctx.get(CDI, metadata);
     if (cdi && !(await claimMarker(cdi, ctx))) await install(pass, cdi);
   } catch (cause) {
@@ -74,7 +79,10 @@ async function refuse(pass: Pass, { metadata }: Unvalidated<typeof CDI>, volumes
   return waiting({ reason, message, requeueAfter: pass.requeueAfter });
 }
 
-/** True once it is gone. Until then it would replace any worker that is deleted. */
+/**
+ * Deletes `cdi-deployment`, and returns true once it is gone or the wait has run out. While it runs, it replaces any
+ * worker pod that is deleted.
+ */
 async function stopController(pass: Pass): Promise<boolean> {
   const { ctx } = pass;
   const controller = await ctx.get(Deployment, { name: CONTROLLER, namespace: ctx.settings.CDI_NAMESPACE });

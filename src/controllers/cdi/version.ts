@@ -28,7 +28,8 @@ function compare(configured: string, observed: string | undefined): number {
 /** Deletes what an earlier version installed and this one does not. */
 export async function removeLeftovers(pass: Pass, cdi: Cdi): Promise<void> {
   const { ctx } = pass;
-  // Turning cluster resources off means that somebody else looks after them, not that they should go.
+  // With cluster resources turned off, somebody else manages them. They count as wanted here, so that they are not
+  // deleted.
   const settings = { ...ctx.settings, DEPLOY_CLUSTER_RESOURCES: true };
   const wanted = inventory({ cdi, settings, priorityClassName: undefined });
   for (const kind of prunedKinds) {

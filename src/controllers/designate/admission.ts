@@ -13,7 +13,7 @@ import {
 } from './resources.ts';
 import { designateFor, isDefault, isMirrored } from './selection.ts';
 
-type ZoneAdmissionContext = AdmissionContextOf<typeof zoneRelations>;
+type ZoneHookContext = AdmissionContextOf<typeof zoneRelations>;
 
 const skipInvalid = { onInvalid: (): void => {} };
 
@@ -21,12 +21,16 @@ export function completeZone(zone: Draft<typeof Zone>): void {
   const { metadata, spec } = zone;
   if (!spec?.domain) return;
   spec.domain = withFinalDot(spec.domain);
-  // Now and not at its first run, so that the very next Zone with this domain finds it.
+  // The label is set at admission, without waiting for the first run, so that the very next Zone with this domain finds
+  // this one.
   if (!isMirrored(zone)) metadata.labels = { ...metadata.labels, [DOMAIN_LABEL]: domainHash(spec.domain) };
 }
 
-/** Judges only what changed, so that a Zone from before these rules can still be edited. Mirrors hold whatever Designate does. */
-export async function validateZone(zone: ZoneObject, ctx: ZoneAdmissionContext): Promise<void> {
+/**
+ * Checks only the fields that changed, so that a Zone stored before these rules can still be edited. Mirrors are not
+ * checked, as they copy whatever Designate holds.
+ */
+export async function validateZone(zone: ZoneObject, ctx: ZoneHookContext): Promise<void> {
   if (isMirrored(zone)) return;
   const old = ctx.old && !isMirrored(ctx.old) ? ctx.old : undefined;
   const { domain, email, type } = zone.spec;
@@ -46,22 +50,22 @@ export async function validateZone(zone: ZoneObject, ctx: ZoneAdmissionContext):
     deny(`metadata.annotations[${DESIGNATE_ANNOTATION}]`, 'must be the name of a Designate in this namespace');
   }
   if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION))
-    deny('spec.domain', await repetitionOf(zone, ctx));
+    deny('spec.domain', await duplicateProblem(zone, ctx));
 }
 
-async function repetitionOf(zone: ZoneObject, ctx: ZoneAdmissionContext): Promise<string | undefined> {
+async function duplicateProblem(zone: ZoneObject, ctx: ZoneHookContext): Promise<string | undefined> {
   const labelled = await ctx.list(Zone, { labels: { [DOMAIN_LABEL]: domainHash(zone.spec.domain) }, ...skipInvalid });
-  const namesakes = labelled.filter(
+  const sameDomainZones = labelled.filter(
     (other) =>
       other.metadata.name !== zone.metadata.name &&
       !other.metadata.deletionTimestamp &&
       !isMirrored(other) &&
       sameDomain(other.spec.domain, zone.spec.domain),
   );
-  if (namesakes.length === 0) return undefined;
+  if (sameDomainZones.length === 0) return undefined;
   const designates = await ctx.list(Designate, skipInvalid);
   const designate = designateFor(zone, designates);
-  const holder = designate && namesakes.find((other) => designateFor(other, designates) === designate);
+  const holder = designate && sameDomainZones.find((other) => designateFor(other, designates) === designate);
   return holder && `is already declared by Zone ${holder.metadata.name}, for Designate ${designate.metadata.name}`;
 }
 

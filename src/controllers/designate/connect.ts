@@ -5,13 +5,14 @@ import { Session } from './cloud/keystone.ts';
 import { ZoneApi } from './cloud/zone-api.ts';
 import { ACCEPT_SCOPE_ANNOTATION, type DesignateObject, type Settings } from './resources.ts';
 
-type Connecting = Reader<typeof Secret> & Pick<Context, 'signal' | 'mask'> & { settings: Settings };
+type ConnectContext = Reader<typeof Secret> & Pick<Context, 'signal' | 'mask'> & { settings: Settings };
 
-// Only saves logins: a worker that has none behaves the same. Those of old Secrets age out.
+// This cache only saves logins, and a worker behaves the same without it. Sessions for old versions of a Secret expire
+// unused.
 const sessions = new LRUCache<string, Promise<Session>>({ max: 1000, ttl: 3_600_000, updateAgeOnGet: true });
 
 /** Logs in with a Designate's Secret. Reading the Secret subscribes the run to it. */
-export async function connect({ spec }: DesignateObject, ctx: Connecting): Promise<{ api: ZoneApi; cloud: Cloud }> {
+export async function connect({ spec }: DesignateObject, ctx: ConnectContext): Promise<{ api: ZoneApi; cloud: Cloud }> {
   const secret = await ctx.get(Secret, spec.credentials);
   if (!secret) throw invalid(`This namespace has no Secret named "${spec.credentials}".`);
 
@@ -28,15 +29,18 @@ async function newSession(secret: ObjectOf<typeof Secret>, cloudname: string, ho
   return new Session(await readCloud(secretValues(secret), cloudname), { hosts, setting: 'DESIGNATE_HOSTS' });
 }
 
-/** The recorded scope that a login differs from, unless the Designate accepts the new one. */
-export function scopeLeft(scope: string, designate: DesignateObject, zoneScope?: string): string | undefined {
+/** The recorded scope, if the login is now for a different one and the Designate has no annotation that accepts it. */
+export function previousScope(scope: string, designate: DesignateObject, zoneScope?: string): string | undefined {
   if (designate.metadata.annotations?.[ACCEPT_SCOPE_ANNOTATION] === scope) return undefined;
   return [designate.status?.scope, zoneScope].find((recorded) => recorded && recorded !== scope);
 }
 
-/** Another project's list would read as every zone being gone, so a change of scope needs a person's word. */
+/**
+ * A change of scope needs a person's approval, because another project's list of zones would look as if every zone had
+ * been deleted.
+ */
 export function requireScope(scope: string, designate: DesignateObject, zoneScope?: string): void {
-  const recorded = scopeLeft(scope, designate, zoneScope);
+  const recorded = previousScope(scope, designate, zoneScope);
   if (!recorded) return;
   const remedy = `annotate Designate ${designate.metadata.name} with ${ACCEPT_SCOPE_ANNOTATION}=${scope}`;
   const message = `The login is no longer for ${recorded}. Restore the credentials, or ${remedy}`;

@@ -17,7 +17,10 @@ interface Task {
 const TASKS_AT_ONCE = 16;
 const PROBLEMS_SHOWN = 3;
 
-/** The poll: brings Designate's zones into Kubernetes as mirrors. It never writes to Designate. */
+/**
+ * Polls Designate, and keeps a Zone object, called a mirror, for each zone that no Zone declares. It never writes to
+ * Designate.
+ */
 export const designateController = defineController({
   ...designateRelations,
   every: '15s',
@@ -37,9 +40,9 @@ export const designateController = defineController({
     ctx.status.scope = api.scope;
     ctx.status.zoneCount = listing.zones.length;
 
-    // After the listing, so that a Zone that was declared while it ran gets no mirror.
-    const quietly = { subscribe: false, onInvalid: (): void => {} };
-    const [zones, designates] = await Promise.all([ctx.list(Zone, quietly), ctx.list(Designate, quietly)]);
+    // Zones are read after Designate's list, so that a Zone that was declared in the meantime gets no mirror.
+    const options = { subscribe: false, onInvalid: (): void => {} };
+    const [zones, designates] = await Promise.all([ctx.list(Zone, options), ctx.list(Designate, options)]);
     const plan = planPoll({ designate, scope: api.scope, listed: listing.zones, zones, designates });
 
     const each = (zones: ZoneObject[], step: (zone: ZoneObject) => Promise<unknown>): Task[] =>
@@ -53,7 +56,7 @@ export const designateController = defineController({
     problems.push(...plan.blocked.map(({ name }) => `${name}: another Zone has its mirror's name`));
 
     if (!problems.length) return done({ reason: 'Synced' });
-    // A wait and not a failure, so that one bad zone does not slow the poll for the rest.
+    // This is a wait, because a failure would back off, and one bad zone would then slow the poll for the rest.
     const shown = problems.toSorted().slice(0, PROBLEMS_SHOWN).join('; ');
     return waiting({ reason: 'MirrorIncomplete', message: `Zones not mirrored: ${problems.length}. ${shown}` });
   },
@@ -68,7 +71,7 @@ async function write(mirror: Mirror, designate: DesignateObject, ctx: PollContex
 }
 
 function remove(mirror: ZoneObject, ctx: PollContext): Promise<unknown> {
-  // The precondition spares a mirror that has just been made a declared Zone.
+  // `ifUnchanged` protects a mirror that somebody has just turned into a declared Zone.
   return ctx.delete(Zone, mirror, { ifUnchanged: true, foreign: true });
 }
 
@@ -76,7 +79,7 @@ async function isGone({ spec, status }: ZoneObject, api: ZoneApi): Promise<boole
   return !(await (status?.zoneId ? api.get(status.zoneId) : api.find(spec.domain)));
 }
 
-/** Runs every task, whatever becomes of the others, and returns what went wrong. */
+/** Runs every task, even if others fail, and returns the messages of the failures. */
 async function runAll(signal: AbortSignal, tasks: Task[]): Promise<string[]> {
   const { attempt, failures } = createSteps();
   const remaining = tasks.values();

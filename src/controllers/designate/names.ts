@@ -32,7 +32,10 @@ export function emailProblem(email: string): string | undefined {
   return valid ? undefined : 'must have one @, and otherwise only letters, digits, dots, _ and inner -';
 }
 
-/** Readable and always valid. The hash keeps `a-b.com.` apart from `a.b.com.`, and one Designate from another. */
+/**
+ * A mirror's name, which is readable and always valid. The hash tells `a-b.com.` from `a.b.com.`, and one Designate
+ * from another.
+ */
 export function mirrorName(designate: string, domain: string): string {
   const canonical = canonicalDomain(domain);
   const readable = canonical
@@ -42,7 +45,7 @@ export function mirrorName(designate: string, domain: string): string {
   return `${readable || 'zone'}-${hash('sha256', `${designate}/${canonical}`).slice(0, 10)}`;
 }
 
-/** Stands for a domain in a label, which is too short for the domain itself. */
+/** A hash of a domain for use as a label value, which is too short to hold the domain itself. */
 export function domainHash(domain: string): string {
   return hash('sha256', canonicalDomain(domain)).slice(0, 32);
 }

@@ -16,7 +16,7 @@ export interface Observed {
   designate: DesignateObject;
   scope: string;
   listed: readonly DnsZone[];
-  /** All of the namespace. */
+  /** All Designates and Zones in the namespace. */
   designates: readonly DesignateObject[];
   zones: readonly ZoneObject[];
 }
@@ -43,7 +43,7 @@ export interface PollPlan {
 
 const MIRROR_LABELS = {
   [MIRRORED_LABEL]: 'true',
-  // The upstream operator's, for selectors that rely on them.
+  // The upstream operator sets these labels, and users' selectors may rely on them.
   'app.kubernetes.io/name': 'designate',
   'app.kubernetes.io/managed-by': 'openstack-operator',
 };
@@ -99,7 +99,10 @@ export function isMirrorOf({ metadata }: DesignateObject, zone: ZoneObject): boo
   return isMirrored(zone) && zone.metadata.annotations?.[DESIGNATE_ANNOTATION] === metadata.name;
 }
 
-/** Makes a stored Zone the mirror, in place. The spec is replaced whole, so that a field added by hand goes too. */
+/**
+ * Edits a stored Zone in place to match the mirror. The whole spec is replaced, so that a field added by hand is
+ * removed.
+ */
 export function overwrite(zone: ZoneObject, { manifest, status, source }: Mirror): void {
   const { metadata } = zone;
   metadata.labels = { ...metadata.labels, ...manifest.metadata.labels };

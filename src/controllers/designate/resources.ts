@@ -7,7 +7,7 @@ export const DEFAULT_ANNOTATION = `${GROUP}/is-default-designate`;
 export const ACCEPT_SCOPE_ANNOTATION = `${GROUP}/accept-scope`;
 export const DESIGNATE_ANNOTATION = `${GROUP}/designate`;
 export const MIRRORED_LABEL = `${GROUP}/mirrored`;
-/** On declared Zones, so that those with one domain find each other without listing all. */
+/** Set on declared Zones, so that those with the same domain can find each other without listing all Zones. */
 export const DOMAIN_LABEL = `${GROUP}/domain-hash`;
 export const ZONE_FINALIZER = `zone.finalizers.${GROUP}`;
 

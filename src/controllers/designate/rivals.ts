@@ -15,7 +15,10 @@ export interface Claim {
   scope: string;
 }
 
-/** Of `zones`, the other declared Zones with the claim's domain that hold a zone, or have a Designate to ask. */
+/**
+ * The other declared Zones that want the same domain, and either have a zone already or have a Designate to create it
+ * in.
+ */
 export async function rivalsAmong(
   zones: readonly ZoneObject[],
   claim: Claim,
@@ -37,7 +40,7 @@ export async function rivalsAmong(
   return rivals;
 }
 
-/** The Zone that holds the zone wins, then the oldest. */
+/** The Zone whose status has the zone's ID wins. If none has, the oldest wins. */
 export function winnerOf(zones: readonly ZoneObject[], scope: string): ZoneObject | undefined {
   const ranked = oldestFirst(zones);
   return ranked.find(({ status }) => status?.zoneId && status.scope === scope) ?? ranked[0];

@@ -3,7 +3,10 @@ import { DEFAULT_ANNOTATION, Designate, DESIGNATE_ANNOTATION, MIRRORED_LABEL } f
 
 type Annotated = { metadata: Pick<KubeObject['metadata'], 'name' | 'annotations' | 'deletionTimestamp'> };
 
-/** Designate wins over a mirrored Zone. Any other Zone is declared, and wins over Designate. */
+/**
+ * A mirrored Zone is overwritten with what Designate holds. Any other Zone is declared: its spec is written to
+ * Designate.
+ */
 export function isMirrored({
   metadata,
 }: {

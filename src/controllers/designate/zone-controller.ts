@@ -8,9 +8,12 @@ import { type ZoneContext, zoneRelations } from './relations.ts';
 import { Designate, DOMAIN_LABEL, Zone, ZONE_FINALIZER, type ZoneObject, type ZoneStatus } from './resources.ts';
 import { type Claim, rivalsAmong, winnerOf } from './rivals.ts';
 import { isMirrored, requireDesignate } from './selection.ts';
-import { driftOf, lookAgain, readinessOf, reportSync, statusOf } from './zone-state.ts';
+import { driftOf, readinessOf, reportSync, statusOf, withRequeue } from './zone-state.ts';
 
-/** Brings declared Zones into Designate. A mirror only loses the finalizer here: the poll writes the rest. */
+/**
+ * Creates, updates and deletes the zones that Zones declare. For a mirror it only removes the finalizer, as the poll
+ * writes the rest.
+ */
 export const zoneController = defineController({
   ...zoneRelations,
   mutate: completeZone,
@@ -33,11 +36,11 @@ export const zoneController = defineController({
     const drift = found.action !== 'DELETE' && driftOf(zone.spec, found);
     const current = drift ? await ctx.effect(`update zone ${found.name}`, () => api.update(found.id, drift)) : found;
     Object.assign(ctx.status, statusOf(current));
-    return lookAgain(readinessOf(current), zone);
+    return withRequeue(readinessOf(current), zone);
   },
 });
 
-/** Holds with no webhook too. */
+/** Repeats the admission checks, since webhooks may be off. */
 function requireDeclarable({ spec }: ZoneObject): void {
   const problem = domainProblem(spec.domain);
   if (problem) throw rejected('spec.domain', problem);
@@ -57,19 +60,19 @@ async function requireWinner(claim: Claim, ctx: ZoneContext): Promise<void> {
       metadata.labels = { ...metadata.labels, ...labels };
     });
   }
-  const namesakes = await ctx.list(Zone, { namespace: '*', labels, onInvalid: () => {} });
-  const rivals = (await rivalsAmong(namesakes, claim, ctx)).filter((rival) => rival.scope === scope);
+  const sameDomainZones = await ctx.list(Zone, { namespace: '*', labels, onInvalid: () => {} });
+  const rivals = (await rivalsAmong(sameDomainZones, claim, ctx)).filter((rival) => rival.scope === scope);
   const winner = winnerOf([zone, ...rivals.map((rival) => rival.zone)], scope);
   if (winner === zone) return;
 
-  // With no ID, deleting this Zone cannot delete the winner's zone.
+  // Forget the zone's ID, so that deleting this Zone cannot delete the winner's zone.
   for (const field of ['zoneId', 'scope', 'origin', 'serial', 'state'] as const) delete ctx.status[field];
   const { name, namespace } = winner?.metadata ?? {};
   const holder = namespace === zone.metadata.namespace ? `Zone ${name}` : 'Another Zone';
   throw new ReconcileError({ reason: 'Conflict', message: `${holder} declares this domain.`, permanent: true });
 }
 
-/** The Zone's own zone, or else one with its domain. */
+/** Finds the zone with the ID in the status, or else one with the Zone's domain, and records it in the status. */
 async function adopt({ spec, status }: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise<DnsZone | undefined> {
   const held = status?.zoneId && status.scope === api.scope ? await api.get(status.zoneId) : undefined;
   const found = held && sameDomain(held.name, spec.domain) ? held : await api.find(spec.domain);

@@ -2,7 +2,7 @@ import { done, findCondition, type Outcome, reportReady, type Result, waiting } 
 import type { DnsZone, ZoneFields } from './cloud/zone-api.ts';
 import type { ZoneObject, ZoneStatus } from './resources.ts';
 
-/** Waits that need nobody's attention. */
+/** The reasons for waiting that get no Warning Event. */
 const ROUTINE_REASONS = ['Pending', 'Deleting'];
 
 export function readinessOf({ status, action }: DnsZone): Result {
@@ -18,7 +18,7 @@ export function statusOf(zone: DnsZone): Pick<ZoneStatus, 'zoneId' | 'serial' | 
   return { zoneId: zone.id, serial: zone.serial ?? undefined, state: zone.status };
 }
 
-/** The fields of the spec that the zone lacks. What the spec leaves out is left alone. */
+/** The fields in which the zone differs from the spec. Fields that the spec leaves out are not compared. */
 export function driftOf({ ttl, email, description }: ZoneObject['spec'], zone: DnsZone): ZoneFields | undefined {
   const drift = {
     ...(ttl !== undefined && ttl !== zone.ttl && { ttl }),
@@ -28,8 +28,11 @@ export function driftOf({ ttl, email, description }: ZoneObject['spec'], zone: D
   return Object.keys(drift).length ? drift : undefined;
 }
 
-/** Designate mostly takes a second, so look again soon, and less often the longer it has taken. */
-export function lookAgain(result: Result, zone: { status?: ZoneStatus }): Result {
+/**
+ * Adds a requeue to a wait. Designate usually takes about a second, so the delay starts short and grows with the time
+ * waited.
+ */
+export function withRequeue(result: Result, zone: { status?: ZoneStatus }): Result {
   if (result.type === 'done') return result;
   const ready = findCondition(zone, 'Ready');
   const since = ready?.status === 'False' && ready.lastTransitionTime;

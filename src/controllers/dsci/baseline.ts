@@ -35,12 +35,13 @@ export async function ensureNamespaces(intent: Intent, ctx: DsciContext): Promis
 
 export async function applyBaseline({ appNamespace: namespace }: Intent, ctx: DsciContext): Promise<void> {
   const metadata = { name: namespace, namespace };
-  // Another owner is an earlier resource, whose objects the garbage collector has yet to take.
+  // If an object has another owner, that is a deleted DSCInitialization whose objects have not been garbage collected
+  // yet.
   const options = { mode: 'adopt', ifForeign: 'share' } as const;
 
   const spec = policySpec(namespace, ctx.settings.DSCI_NETWORK_POLICY);
   await ctx.apply(NetworkPolicy, { metadata, spec }, options);
-  // An apply leaves alone the fields that it does not name.
+  // An apply cannot remove egress rules that somebody else added, so they need an update.
   await ctx.update(NetworkPolicy, metadata, (policy) => delete policy.spec?.egress);
 
   await ctx.apply(ConfigMap, { metadata: { name: 'odh-common-config', namespace }, data: { namespace } }, options);

@@ -3,7 +3,7 @@ import { validate, validateDelete } from './admission.ts';
 import { applyBaseline, ensureNamespaces } from './baseline.ts';
 import { install } from './components/install.ts';
 import { planComponents } from './components/plan.ts';
-import { noteUnwatched, removeUnwanted } from './components/remove.ts';
+import { recordUnwatched, removeUnwanted } from './components/remove.ts';
 import { intentOf } from './intent.ts';
 import { openTree } from './sources/tree.ts';
 import { installMonitoring } from './monitoring/install.ts';
@@ -38,9 +38,9 @@ export const dsciController = defineController({
     const platform = await step('Detecting the platform', () => detectPlatform(ctx));
     if (platform === 'SelfManagedRHOAI') await step('Creating the admin Group', () => createAdminGroup(ctx));
 
-    // All is rendered before any of it is written, so a broken tree leaves the installation as it is.
+    // Everything is rendered before anything is written, so broken manifests leave the installation as it is.
     const plan = await step('Rendering the manifests', () => planComponents(platform, intent, tree, ctx));
-    await noteUnwatched(plan, ctx);
+    await recordUnwatched(plan, ctx);
     await step('Applying the admin access', () => install(plan.osd, ctx));
     const missing = await step('Applying the monitoring stack', () => installMonitoring(plan, intent, ctx));
     if (missing.length > 0) return waitingFor(missing);

@@ -24,7 +24,7 @@ export function unsupportedFields({ serviceMesh, trustedCABundle, monitoring }: 
     trustedCABundle: trustedCABundle?.managementState === 'Managed',
     'monitoring.metrics': Object.keys(monitoring?.metrics ?? {}).length > 0,
     'monitoring.traces': Object.keys(monitoring?.traces ?? {}).length > 0,
-    // It has no fields: being there is the request.
+    // `alerting` has no fields. Its presence turns it on.
     'monitoring.alerting': monitoring?.alerting !== undefined,
     'monitoring.collectorReplicas': monitoring?.collectorReplicas !== undefined,
   };

@@ -4,7 +4,7 @@ import { Group } from './kinds.ts';
 import { ADMIN_GROUP } from './platform.ts';
 
 const READ = ['get', 'list', 'watch'];
-// `edit` is no verb of Kubernetes, but the dedicated admins' role grants it, so it must be held too.
+// `edit` is not a Kubernetes verb. The dedicated admins' role grants it all the same, so the worker must have it too.
 const MANAGE = [...READ, 'create', 'update', 'patch', 'delete', 'edit'];
 
 /**

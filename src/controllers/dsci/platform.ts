@@ -25,7 +25,7 @@ export async function detectPlatform(ctx: DsciContext): Promise<Platform> {
   return PRODUCTS.find(([product]) => isInstalled(product))?.[1] ?? 'Unknown';
 }
 
-/** Its members are for the cluster's admins to choose, and it outlives the resource. */
+/** Creates an empty Group. The cluster's admins choose its members, and it is kept when the resource is deleted. */
 export async function createAdminGroup(ctx: DsciContext): Promise<void> {
   await ctx.apply(Group, { metadata: { name: ADMIN_GROUP }, users: [] }, { mode: 'share', createOnly: true });
 }

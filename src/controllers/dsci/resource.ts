@@ -70,7 +70,8 @@ export const DSCInitialization = defineResource({
       serviceMesh: z.object({ managementState, controlPlane: opaque.optional(), auth: opaque.optional() }).optional(),
       trustedCABundle: z.object({ managementState, customCABundle: z.string().optional() }).optional(),
     })
-    // Stored even when it is left out, or a spec that is added later could move the namespace.
+    // An omitted spec is stored with its defaults. Otherwise a spec that is added later could change the immutable
+    // namespace.
     .prefault({}),
   status: z.object({
     phase: z.string().describe('Progressing, Ready, Error or Ignored.'),

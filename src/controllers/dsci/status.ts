@@ -46,10 +46,12 @@ export function waitingFor(dependencies: string[]): Result {
   return waiting({ reason: 'WaitingForDependency', message: `Waiting for ${dependencies.join('; ')}` });
 }
 
-/** Notes what will not be acted on. A new resource shows at once that work has begun. */
+/**
+ * Reports the fields that are not acted on. A new resource has its status written at once, to show that work has begun.
+ */
 export async function reportStart({ spec, status }: Dsci, ctx: DsciContext): Promise<void> {
   const isNew = !status?.conditions?.length;
-  if (isNew) enter('ReconcileInit', 'Preparing the cluster', ctx);
+  if (isNew) setState('ReconcileInit', 'Preparing the cluster', ctx);
 
   const type = 'UnsupportedFields';
   const fields = unsupportedFields(spec).join(', ');
@@ -61,15 +63,16 @@ export async function reportStart({ spec, status }: Dsci, ctx: DsciContext): Pro
 
 export function report({ type, reason, message }: Outcome, ctx: ReportContext): void {
   delete ctx.status.errorMessage;
-  if (type === 'done') return enter('ReconcileCompleted', 'The cluster is prepared', ctx);
-  if (type === 'waiting') return enter(reason === 'DuplicateInstance' ? reason : 'WaitingForDependency', message, ctx);
+  if (type === 'done') return setState('ReconcileCompleted', 'The cluster is prepared', ctx);
+  if (type === 'waiting')
+    return setState(reason === 'DuplicateInstance' ? reason : 'WaitingForDependency', message, ctx);
 
   ctx.status.errorMessage = message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
-  enter('ReconcileFailed', ctx.status.errorMessage, ctx);
+  setState('ReconcileFailed', ctx.status.errorMessage, ctx);
   ctx.event({ type: 'Warning', reason: 'DSCInitializationReconcileError', message });
 }
 
-function enter(reason: keyof typeof STATES, message: string, ctx: ReportContext): void {
+function setState(reason: keyof typeof STATES, message: string, ctx: ReportContext): void {
   const { phase, conditions } = STATES[reason];
   ctx.status.phase = phase;
   for (const [type, status] of Object.entries(conditions)) ctx.setCondition({ type, status, reason, message });

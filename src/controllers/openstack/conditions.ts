@@ -15,7 +15,7 @@ export const conditionsSchema = z.array(
 
 export type Condition = z.output<typeof conditionsSchema>[number];
 export type State = Pick<Condition, 'status' | 'reason' | 'severity' | 'message'>;
-export type Reporting = KubeObject<{ status?: { observedGeneration?: number; conditions?: Condition[] } }>;
+export type ObjectWithConditions = KubeObject<{ status?: { observedGeneration?: number; conditions?: Condition[] } }>;
 
 export const conditionClock = { transitionOn: ['status', 'reason', 'severity', 'message'] };
 
@@ -24,16 +24,16 @@ export const conditionColumns: Column[] = [
   { name: 'Message', jsonPath: '.status.conditions[0].message' },
 ];
 
-export function isObserved({ metadata, status }: Reporting): boolean {
+export function isObserved({ metadata, status }: ObjectWithConditions): boolean {
   return status?.observedGeneration === metadata.generation;
 }
 
 /** Whether the condition is true of the object's current spec, and not just of an earlier one. */
-export function holds(object: Reporting | undefined, type: string): boolean {
+export function holds(object: ObjectWithConditions | undefined, type: string): boolean {
   return object !== undefined && isObserved(object) && findCondition(object, type)?.status === 'True';
 }
 
-/** The worst first. Of equally bad ones the newest comes first, and otherwise the order stays. */
+/** Sorts the worst first. Among equally bad ones the newest comes first, and otherwise the order stays. */
 export function worstFirst<Ranked extends State & Pick<Condition, 'lastTransitionTime'>>(
   states: readonly Ranked[],
 ): Ranked[] {

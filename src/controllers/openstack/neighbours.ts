@@ -48,7 +48,7 @@ export const RabbitMq: Kind<'RabbitMq', RabbitMqBody> = foreign(
   'RabbitMq',
   'rabbitmqs',
 );
-/** What ran a broker before RabbitMq did. */
+/** The kind that ran a broker before the RabbitMq kind existed. */
 export const RabbitmqCluster = foreign('rabbitmq.com/v1beta1', 'RabbitmqCluster', 'rabbitmqclusters');
 
 export const KeystoneAPI: Kind<'KeystoneAPI', { status?: Progress }> = foreign(

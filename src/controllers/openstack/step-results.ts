@@ -1,11 +1,11 @@
-// How a step can end. Each result is the state of a condition, and says whether the pass goes on.
+// How a step can end. Each result is the state of a condition, and says whether the later steps run.
 import { createSteps, type ReconcileError, StepError } from 'evenkeel';
 import { type State, worstFirst } from './conditions.ts';
 
 export interface StepResult extends State {
   /** The steps after this one do not run. */
   blocks?: boolean;
-  /** The wait is for something that is watched, so this timer is only a safety net. */
+  /** When to run again. What the step waits for is watched, so this timer is only a safety net. */
   retrySeconds?: number | undefined;
   error?: ReconcileError | undefined;
 }
@@ -16,17 +16,17 @@ export function ready(message: string): StepResult {
   return { status: 'True', reason: 'Ready', message };
 }
 
-/** Under way. The pass goes on. */
+/** The step is in progress, and the later steps can run. */
 export function pending(message: string, retrySeconds?: number): StepResult {
   return { status: 'False', reason: 'Requested', severity: 'Info', message, retrySeconds };
 }
 
-/** Under way, and the later steps need it. */
+/** The step is in progress, and the later steps must wait for it. */
 export function blocked(message: string, retrySeconds?: number): StepResult {
   return { ...pending(message, retrySeconds), blocks: true };
 }
 
-/** Wrong until somebody acts, so trying again at once would not help. */
+/** Something is wrong until a person fixes it, so an immediate retry would not help. The later steps do not run. */
 export function faulty(message: string, retrySeconds?: number): StepResult {
   return { status: 'False', reason: 'Error', severity: 'Warning', message, retrySeconds, blocks: true };
 }
@@ -46,7 +46,10 @@ export async function attempt(work: () => StepResult | Promise<StepResult>, name
   }
 }
 
-/** One result for several: as bad as the worst, naming all that is unmet, and retried as soon as any asks. */
+/**
+ * Merges results into one that has the state of the worst, the messages of all that are not ready, and the earliest
+ * retry.
+ */
 export function combine(results: readonly StepResult[], success: string): StepResult {
   const unmet = worstFirst(results.filter((result) => !isReady(result)));
   if (!unmet[0]) return ready(success);

@@ -1,4 +1,5 @@
-// A pass is a list of steps. Running it gives the object's conditions, their roll-up, and how the run ends.
+// Runs a list of steps, and turns their results into the object's conditions, its `Ready` condition and the result of
+// the run.
 import { done, type Outcome, ReconcileError, type Result, stampCondition, waiting } from 'evenkeel';
 import { type Condition, conditionClock, type State, stateOf, worstFirst } from './conditions.ts';
 import { attempt, combine, faulty, isReady, notReached, ready, type StepResult } from './step-results.ts';
@@ -6,11 +7,11 @@ import { attempt, combine, faulty, isReady, notReached, ready, type StepResult }
 export interface Step {
   /** The condition that shows its result. Steps may share one. Without one, only `Ready` shows it. */
   condition?: string | undefined;
-  /** `false`: it does not apply, and has no condition. */
+  /** If false, the step is skipped and has no condition. */
   when?: boolean;
-  /** It applies, but must not run yet. */
+  /** If true, the step does not run yet, and its condition is `Unknown`. */
   held?: boolean;
-  /** Its condition is absent, and not `Unknown`, until the pass gets here. */
+  /** If true, the condition is left out, instead of being `Unknown`, until the step has run. */
   appearsLate?: boolean;
   /** Gets the results of the steps before it. */
   run(earlier: readonly StepResult[]): StepResult | Promise<StepResult>;
@@ -22,10 +23,10 @@ interface HasConditions {
 
 type StepRecord = { condition: string | undefined; result: StepResult };
 
-/** A failure that the conditions show already. */
+/** A failure that is already in the conditions, so that `reportFailure` leaves them alone. */
 class ReportedError extends ReconcileError {}
 
-/** `notices` are conditions that only inform: they stay out of the roll-up, and `Ready` repeats their message. */
+/** `notices` are informational conditions. They do not affect the status of `Ready`, but are added to its message. */
 export async function runSteps(
   ctx: HasConditions & { signal: AbortSignal },
   steps: readonly Step[],
@@ -51,7 +52,10 @@ export async function runSteps(
   return resultOfRun(records, summary);
 }
 
-/** The `report` of all three controllers. After a failure outside any step, nothing is known to hold. */
+/**
+ * The `report` of all three controllers. A failure outside any step makes `Ready` false and every other condition
+ * `Unknown`.
+ */
 export function reportFailure(outcome: Outcome, ctx: HasConditions): void {
   if (outcome.type !== 'failed' || outcome.error instanceof ReportedError) return;
   const others = (ctx.status.conditions ?? []).filter(({ type }) => type !== 'Ready');
@@ -87,7 +91,7 @@ function resultOfRun(records: readonly StepRecord[], summary: State): Result {
     records.map(({ result }) => result),
     message,
   );
-  // A permanent failure sets no timer, and so must not take the place of one.
+  // A permanent failure is never requeued. So if another step has asked for a retry, the run ends as waiting instead.
   if (error && !(error.permanent && retrySeconds)) {
     const { permanent, field, object } = error;
     throw new ReportedError({ reason: error.reason, message, permanent, field, object, cause: error.cause });

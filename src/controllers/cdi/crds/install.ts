@@ -10,10 +10,10 @@ import { loadCrds } from './source.ts';
 
 type LiveCrd = ObjectOf<typeof CustomResourceDefinition>;
 
-/** How long API servers get to take up a new storage version, before objects are written in it. */
+/** How long to wait for every API server to see a new storage version, before objects are rewritten in it. */
 const STORAGE_SWITCH_MS = 5000;
 
-/** Installs the CRDs if there is a source. False while the API server is still taking some of them up. */
+/** Installs the CRDs if there is a source. Returns false while some are not yet `Established`. */
 export async function ensureCrds(pass: Pass): Promise<boolean> {
   const { ctx } = pass;
   const { settings, signal } = ctx;
@@ -57,7 +57,7 @@ async function install(pass: Pass, { kind, manifest }: OperandCrd): Promise<void
   if (retired.length > 0) await moveToStorageVersion(pass, { kind, manifest });
 }
 
-/** Leaves no object in an older version, which the next run can then drop. */
+/** Rewrites every object in the storage version, so that the next run can drop the older versions from the CRD. */
 async function moveToStorageVersion(pass: Pass, { kind, manifest }: OperandCrd): Promise<void> {
   const { ctx } = pass;
   await setTimeout(STORAGE_SWITCH_MS, undefined, { signal: ctx.signal });
@@ -68,10 +68,13 @@ async function moveToStorageVersion(pass: Pass, { kind, manifest }: OperandCrd):
   pass.runAgainIn(0);
 }
 
-/** Upstream's operator makes the CDI resource their owner, so deleting it would take every disk along. */
+/**
+ * Removes the CDI resource from the CRDs' owners. Upstream's operator puts it there, and deleting it would then delete
+ * every DataVolume and its disk.
+ */
 export async function disownCrds(pass: Pass): Promise<void> {
   const isCdi = ({ kind }: { kind: string }): boolean => kind === CDI.kind;
-  // Labelled or not: the garbage collector goes by the owner alone.
+  // CRDs without our label are checked too, because the garbage collector looks only at owner references.
   for (const name of operandKinds.map(crdNameOf)) {
     const crd = await pass.find(CustomResourceDefinition, { name });
     if (!crd?.metadata.ownerReferences?.some(isCdi)) continue;
@@ -81,7 +84,7 @@ export async function disownCrds(pass: Pass): Promise<void> {
   }
 }
 
-/** With them go all DataVolumes, and the disks that those own. */
+/** Deletes the CRDs that an install created. That deletes all DataVolumes, and the disks that those own. */
 export async function deleteCrds(pass: Pass): Promise<void> {
   const names = operandKinds.map(crdNameOf);
   for (const crd of await pass.installed(CustomResourceDefinition)) {

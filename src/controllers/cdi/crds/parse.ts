@@ -23,7 +23,7 @@ export interface OperandCrd {
 
 /** A backtick cannot stand in a Go raw string, so the generator closes the string, adds one, and opens it again. */
 const GO_BACKTICK = '` + "`" + `';
-/** What an export from a cluster carries of that cluster's install. */
+/** Matches the labels and annotations that a CRD exported from another cluster has from being installed there. */
 const INSTALL_MARK = /^(operator\.cdi\.kubevirt\.io|kubectl\.kubernetes\.io|evenkeel\.dev)\//;
 
 const marks = z
@@ -31,7 +31,7 @@ const marks = z
   .nullish()
   .transform((all) => Object.fromEntries(Object.entries(all ?? {}).filter(([key]) => !INSTALL_MARK.test(key))));
 
-/** Leaves out status, owners and what the server sets. */
+/** Parsing drops the status, the owner references and the fields that the API server sets. */
 const crdSchema = z.object({
   metadata: z.object({ name: z.string(), labels: marks, annotations: marks }),
   spec: z.looseObject({
@@ -42,7 +42,7 @@ const crdSchema = z.object({
   }),
 });
 
-/** The eleven CRDs, out of YAML or upstream's generated Go. Anything else in the files is passed over. */
+/** Reads the eleven CRDs from YAML or from upstream's generated Go. Anything else in the files is ignored. */
 export async function parseCrds(files: readonly SourceFile[]): Promise<OperandCrd[]> {
   const found = new Map<unknown, unknown>();
   for (const { name, bytes } of files) {
@@ -66,7 +66,7 @@ export async function parseCrds(files: readonly SourceFile[]): Promise<OperandCr
   });
 }
 
-/** Go is read as text, and never run. */
+/** Extracts the YAML from a Go file's raw strings. The Go code is never run. */
 function yamlIn(text: string): string {
   if (!/^package \w+\r?$/m.test(text)) return text;
   return (

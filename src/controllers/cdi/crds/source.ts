@@ -7,14 +7,14 @@ import { buffer } from 'node:stream/consumers';
 import { guardedRequest, messageOf, ReconcileError } from 'evenkeel';
 import { type OperandCrd, parseCrds, type SourceFile } from './parse.ts';
 
-/** The release's Go file has half a megabyte. */
+/** The most that a source may hold. The release's Go file is about half a megabyte. */
 const MAX_BYTES = 8 * 2 ** 20;
 const isUrl = (source: string): boolean => /^[a-z]+:\/\//i.test(source);
 
 /** The last good source. A URL is fetched once for each process. Files are read on every run, and parsed if changed. */
 let cached: { source: string; sha256: string; crds: OperandCrd[] } | undefined;
 
-/** All eleven CRDs, or an `OperandCRDSourceInvalid`. */
+/** Returns all eleven CRDs, or throws an error with the reason `OperandCRDSourceInvalid`. */
 export async function loadCrds(
   source: string,
   expected: string | undefined,

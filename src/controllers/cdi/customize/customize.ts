@@ -11,14 +11,17 @@ import { mergePatch, strategicPatch } from './merge.ts';
 type Customizations = NonNullable<CdiSpec['customizeComponents']>;
 
 interface Edit extends Pick<Patch, 'resourceType' | 'resourceName'> {
-  /** Where in the spec it comes from. */
+  /** The path of the spec field that asks for this edit. */
   field: string;
   apply(object: unknown): unknown;
 }
 
 const HASH_ANNOTATION = 'cdi.kubevirt.io/customizer-identifier';
 
-/** A function that gives an object its patches, in the listed order, and then its flags. Both throw `InvalidSpec`. */
+/**
+ * Returns a function that applies the patches to an object in the listed order, and then the flags. Both functions
+ * throw `InvalidSpec`.
+ */
 export function customize(customizations: Customizations = {}): (object: Desired) => Desired {
   const edits = [...(customizations.patches ?? []).map(patchEdit), ...flagEdits(customizations.flags)];
   const annotations = { [HASH_ANNOTATION]: hash('sha1', JSON.stringify(customizations)) };
@@ -31,7 +34,7 @@ export function customize(customizations: Customizations = {}): (object: Desired
     );
     if (chosen.length === 0) return object;
 
-    // Through JSON, so that a patch sees no `undefined`, and no value that two places share.
+    // The copy goes through JSON, so that a patch sees no `undefined`, and no value that two places share.
     let patched: unknown = JSON.parse(JSON.stringify({ apiVersion: kind.apiVersion, kind: kind.kind, ...manifest }));
     const identity = structuredClone(identityOf(object, patched));
     for (const edit of chosen) {
@@ -91,7 +94,10 @@ function matches(pattern: string, value: string): boolean {
   return pattern === '*' || pattern.toLowerCase() === value.toLowerCase();
 }
 
-/** With another name it would be another object, and a Deployment with another selector has to be deleted first. */
+/**
+ * The fields that a patch may not change. A new name would make a different object, and a Deployment's selector is
+ * immutable.
+ */
 function identityOf({ kind }: Desired, object: unknown): unknown[] {
   const { kind: kindName, metadata, spec } = (object ?? {}) as Record<string, Record<string, unknown> | undefined>;
   return [kindName, metadata?.name, metadata?.namespace, kind === Deployment && spec?.selector];

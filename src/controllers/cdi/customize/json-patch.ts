@@ -14,7 +14,7 @@ export function jsonPatch(object: unknown, operations: readonly unknown[]): unkn
       patched = library.applyOperation(patched, operation, true).newDocument;
       if (operation.op === 'copy' && JSON.stringify(patched).length > MAX_LENGTH) throw new Error('It grows too large');
     } catch (error) {
-      // The library's further lines print the whole object.
+      // Only the first line is kept, because the rest of the library's message prints the whole object.
       throw new Error(`operation ${index + 1}: ${(error as Error).message.split('\n', 1)[0]}`, { cause: error });
     }
   }

@@ -7,7 +7,7 @@ export function mergePatch(object: unknown, patch: unknown): unknown {
   return isRecord(patch) ? mergeFields(object, patch, mergePatch) : patch;
 }
 
-/** The lists that merge item by item in the kinds that can be patched, and what tells their items apart. */
+/** The lists that merge item by item in the kinds that can be patched, each with its merge key. */
 const MERGE_KEYS = new Map([
   ['containers', 'name'],
   ['initContainers', 'name'],
@@ -35,7 +35,7 @@ export function strategicPatch(object: unknown, patch: unknown, field = '', pare
   const { $patch, $retainKeys, ...rest } = patch;
   if ($patch === 'delete') return {};
   if ($patch !== undefined && $patch !== 'replace') throw new Error('$patch must be delete or replace');
-  // `kubectl diff` writes the order of each list beside it. The list itself says enough.
+  // `kubectl diff` adds `$setElementOrder` beside each list. It is ignored, as the patch's own list gives the order.
   const fields = Object.entries(rest).filter(([name]) => !name.startsWith('$setElementOrder/'));
   const merged = mergeFields($patch ? {} : object, Object.fromEntries(fields), (old, value, name) =>
     strategicPatch(old, value, name, field),
@@ -72,7 +72,8 @@ function mergeItems(items: Item[], patches: unknown[], key: string, field: strin
     untouched.delete(id);
   }
 
-  // As Kubernetes orders them: the patch's items in its order, each behind the untouched ones that stood before it.
+  // This is the order that Kubernetes uses: patched items come in the patch's order, each after the unpatched items
+  // that preceded it.
   const merged: Item[] = [];
   for (const [id, item] of patched) {
     for (const [other, earlier] of untouched) {

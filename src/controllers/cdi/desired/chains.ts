@@ -17,7 +17,7 @@ import { type Desired, named, want } from './object.ts';
 export const BUNDLE_KEY = 'ca-bundle.crt';
 export const API_SIGNER = 'cdi-apiserver-signer';
 export const UPLOAD_PROXY_SIGNER = 'cdi-uploadproxy-signer';
-/** The rotation that a certificate was issued under. */
+/** Records the lifetime and renewal time that a certificate was issued with. */
 export const ROTATION_ANNOTATION = 'operator.cdi.kubevirt.io/certConfig';
 const TYPE_LABEL = 'auth.openshift.io/managed-certificate-type';
 
@@ -47,12 +47,12 @@ export function chains(namespace: string): Chain[] {
   return [
     chain(API_SIGNER, server('cdi-apiserver-server-cert', 'cdi-api')),
     chain(UPLOAD_PROXY_SIGNER, server('cdi-uploadproxy-server-cert', 'cdi-uploadproxy')),
-    // CDI signs with this one itself, for each upload.
+    // This chain has only a CA. CDI uses it to sign a certificate for each upload.
     chain('cdi-uploadserver-signer'),
     chain('cdi-uploadserver-client-signer', {
       secret: { name: 'cdi-uploadserver-client-cert', namespace },
       usage: 'client',
-      // The upload server lets no other name in.
+      // The upload server accepts only clients with this common name.
       commonName: 'client.upload-server.cdi.kubevirt.io',
     }),
   ];
@@ -68,7 +68,10 @@ export type Purpose = 'ca' | 'server' | 'client';
 export type Rotations = Record<Purpose, Rotation>;
 
 const HOUR = 3_600_000;
-/** Certificates count in whole seconds, and each renewal wakes every pod that mounts one. */
+/**
+ * There is a minimum because certificate times are whole seconds, and each renewal reaches every pod that mounts the
+ * Secret.
+ */
 const SHORTEST_REFRESH_MS = 10_000;
 
 export const defaultRotations: Rotations = {
@@ -77,7 +80,7 @@ export const defaultRotations: Rotations = {
   client: { lifetime: 24 * HOUR, refreshAfter: 12 * HOUR },
 };
 
-/** Throws `InvalidSpec`. */
+/** Reads the lifetimes and renewal times from `spec.certConfig`. Throws `InvalidSpec` if they cannot be used. */
 export function rotationsOf({ certConfig = {} }: CdiSpec): Rotations {
   function rotationOf(purpose: Purpose): Rotation {
     const path = `spec.certConfig.${purpose}`;

@@ -8,7 +8,10 @@ import { UPLOAD_PROXY } from './workloads.ts';
 
 export const SCC_NAME = 'containerized-data-importer';
 
-/** `users` are those that it has now: the list is applied whole, and others may have added to it. */
+/**
+ * `users` is the object's current list. An apply replaces the whole list, so entries that others added must be given
+ * again.
+ */
 export function securityContextConstraints(namespace: string, users: readonly string[]): Desired {
   const ours = ['cdi-sa', 'cdi-cronjob'].map((account) => `system:serviceaccount:${namespace}:${account}`);
   return want(SecurityContextConstraints, {
@@ -37,7 +40,7 @@ export function securityContextConstraints(namespace: string, users: readonly st
     allowHostPID: false,
     allowHostPorts: false,
     readOnlyRootFilesystem: false,
-    // The schema requires these three, even when they say nothing.
+    // The schema requires these three fields, even when they are null.
     priority: null,
     allowedCapabilities: null,
     defaultAddCapabilities: null,
@@ -46,7 +49,7 @@ export function securityContextConstraints(namespace: string, users: readonly st
 
 export function uploadRoute(namespace: string, destinationCACertificate: string): Desired {
   return want(Route, {
-    // The connection is silent while an uploaded image is converted.
+    // The timeout is long because no data flows while an uploaded image is converted.
     metadata: { ...named(UPLOAD_PROXY, namespace), annotations: { 'haproxy.router.openshift.io/timeout': '60m' } },
     spec: {
       to: { kind: 'Service', name: UPLOAD_PROXY },

@@ -17,7 +17,7 @@ export interface Plan {
   registrations: Desired[];
 }
 
-/** Throws `InvalidSpec`, so a bad resource is found out before anything is changed. */
+/** Works out every desired object. It throws `InvalidSpec` here, before anything is changed. */
 export function planOf(inputs: WorkloadInputs): Plan {
   const { cdi, settings } = inputs;
   const customized = customize(cdi.spec.customizeComponents);
@@ -30,7 +30,7 @@ export function planOf(inputs: WorkloadInputs): Plan {
   };
 }
 
-/** The names that an install takes. No spec, however bad, changes them. */
+/** The kind and name of every object of an install. They can be worked out even from an invalid spec. */
 export function inventory(inputs: WorkloadInputs): { kind: OwnedKind; name: ObjectName }[] {
   const { settings } = inputs;
   const namespace = settings.CDI_NAMESPACE;

@@ -1,4 +1,4 @@
-// What tells the Kubernetes API server about `cdi-apiserver`. Each gets its CA bundle when it is applied.
+// The APIService and webhook configurations that register `cdi-apiserver`. Each gets its CA bundle when it is applied.
 import type { V1MutatingWebhook, V1ValidatingWebhook } from '@kubernetes/client-node';
 import { isRecord, MutatingWebhookConfiguration, ValidatingWebhookConfiguration, type Wire } from 'evenkeel';
 import { APIService, CDI_GROUP, UPLOAD_GROUP } from '../kinds.ts';

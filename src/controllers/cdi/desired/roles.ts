@@ -1,4 +1,4 @@
-// Who may do what in an install.
+// The ServiceAccounts, roles and bindings of an install.
 import { allow, ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from 'evenkeel';
 import { CDI_GROUP as CDI, FORKLIFT_GROUP as FORKLIFT, operandKinds, UPLOAD_GROUP } from '../kinds.ts';
 import { type Desired, metricsLabel, named, want } from './object.ts';
@@ -17,7 +17,7 @@ interface Grant {
   groups?: string[];
   /** The binding's name, where it is not the role's. */
   binding?: string;
-  /** The role of Kubernetes' own that takes these rules up. */
+  /** The built-in ClusterRole that these rules are aggregated into. */
   aggregateTo?: 'admin' | 'edit' | 'view';
 }
 
@@ -101,7 +101,8 @@ const clusterGrants: Record<string, Grant> = {
   },
   'cdi.kubevirt.io:clone-sourcer': { rules: [cloneFrom] },
   'cdi.kubevirt.io:config-reader': {
-    // The singular is upstream's. Service accounts get in through the first group.
+    // Upstream writes `system:serviceaccount` without the final s, which matches nobody. The first group covers service
+    // accounts.
     groups: ['system:authenticated', 'system:serviceaccount'],
     rules: [allow(CDI, ['cdiconfigs', 'storageprofiles'], READ)],
   },

@@ -28,11 +28,11 @@ const SIGNING_KEY = 'cdi-api-signing-key';
 export interface WorkloadInputs {
   cdi: Cdi;
   settings: Settings;
-  /** Only one that exists. */
+  /** Set only if the PriorityClass exists. */
   priorityClassName: string | undefined;
 }
 
-/** Users' patches find a volume by its name. */
+/** A volume and where it is mounted. Volume names must not change, because users' patches refer to them. */
 interface Mount {
   volume: Wire<V1Volume>;
   mountPath: string;

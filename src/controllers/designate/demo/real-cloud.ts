@@ -26,7 +26,10 @@ export async function readRealCloud(file: string, name: string): Promise<RealClo
   }
 }
 
-/** The guard is against other people's Secrets. This file is the user's own, so the hosts that it names are allowed. */
+/**
+ * DESIGNATE_HOSTS guards against other people's Secrets. This file is the user's own, so the hosts that it names are
+ * allowed.
+ */
 async function hostsOf({ authUrl, endpointOverride }: Cloud): Promise<string> {
   const urls = [authUrl, endpointOverride ?? authUrl].map((url) => new URL(url));
   const addresses = await Promise.all(urls.map(({ hostname }) => lookup(hostname.replaceAll(/[[\]]/g, ''))));

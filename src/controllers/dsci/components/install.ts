@@ -12,7 +12,8 @@ export async function install(objects: readonly Rendered[] | undefined, ctx: Dsc
 
 function isWrittenOnce(object: Rendered): boolean {
   const holdsTelemetryChoice = is(ConfigMap, object) && object.data?.segmentKeyEnabled !== undefined;
-  // Only a claim's size can change, and one that an admin has grown cannot go back to the manifest's.
+  // Only the size of a PersistentVolumeClaim can change, and one that an admin has expanded cannot shrink to the
+  // manifest's size.
   const isClaim = is(PersistentVolumeClaim, object);
   return holdsTelemetryChoice || isClaim || isSessionSecret(object) || object.kind === 'OdhDashboardConfig';
 }

@@ -26,7 +26,7 @@ export function place(objects: readonly Rendered[], component: string, namespace
   return placed;
 }
 
-/** The published trees hold two things that only OpenShift's own API server accepts. */
+/** Fixes two things in the published manifests that only OpenShift's own API server accepts. */
 function repair(object: Rendered): void {
   if (object.apiVersion === 'authorization.openshift.io/v1' && object.kind === ClusterRoleBinding.kind) {
     const { roleRef } = object as { roleRef?: { name?: string } };
@@ -39,7 +39,7 @@ function repair(object: Rendered): void {
   if (tls?.termination) tls.termination = tls.termination.toLowerCase();
 }
 
-/** The engine drops the namespace of an object whose kind, by the cluster's discovery, has none. */
+/** Sets the namespace on every object. The engine drops it again from those whose kind is cluster-scoped. */
 function moveTo(namespace: string, object: Rendered): void {
   for (const holder of [object.metadata, ...namespaceReferences(object)]) if (holder) holder.namespace = namespace;
 }

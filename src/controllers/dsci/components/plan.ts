@@ -13,8 +13,8 @@ const MONITORING = [...STACK, 'segment-io'] as const;
 type ComponentName = 'osd' | (typeof MONITORING)[number];
 
 /**
- * The objects that each component should have, placeholders still unfilled. An empty list removes a component. One
- * that is left out stays as it is: a platform that is not recognised for a while must not cost the cluster its alerts.
+ * The objects that each component should have, placeholders still unfilled. An empty list removes a component. A
+ * component that is left out is not touched, so that a cluster keeps its alerts while its platform is not recognised.
  */
 export type Plan = Partial<Record<ComponentName, Rendered[]>>;
 
@@ -46,7 +46,10 @@ function probesFor(consoleHost: string | undefined): Part {
   return !consoleHost || consoleHost.includes('redhat.com') ? 'internalProbes' : 'externalProbes';
 }
 
-/** An object that several components hold is written once: in the first one's turn, as the last has it, with all labels. */
+/**
+ * An object that is in several components is written once: with the first component, with the content from the last,
+ * and with the labels of all.
+ */
 function mergeRepeats(plan: Plan): void {
   const firsts = new Map<string, Rendered>();
   const isFirst = (object: Rendered): boolean => {

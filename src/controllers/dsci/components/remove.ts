@@ -6,14 +6,14 @@ import type { Plan } from './plan.ts';
 
 type Reference = { apiVersion: string; kind: string; name: string };
 
-/** These hold users' data, and are never removed. */
+/** Objects of these kinds hold users' data, and are never deleted. */
 const KEPT_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'CustomResourceDefinition'];
 
 /**
- * Objects of kinds that are not watched go on record before they are written, so that they can be found again
- * whatever becomes of the manifests.
+ * Lists the objects of unwatched kinds in `status.relatedObjects` before they are written, so that they can be found
+ * and deleted even after the manifests have dropped them.
  */
-export async function noteUnwatched(plan: Plan, ctx: DsciContext): Promise<void> {
+export async function recordUnwatched(plan: Plan, ctx: DsciContext): Promise<void> {
   const unwatched = unwatchedIn(plan);
   if (unwatched.length === 0) return;
   const references = [...(ctx.status.relatedObjects ?? []), ...unwatched];
@@ -22,7 +22,10 @@ export async function noteUnwatched(plan: Plan, ctx: DsciContext): Promise<void>
   await ctx.saveStatus();
 }
 
-/** Deletes the owned objects that are labelled for planned components alone, and are not in the plan. */
+/**
+ * Deletes the owned objects that the plan no longer has. An object is kept if it is labelled for a component that the
+ * plan leaves out.
+ */
 export async function removeUnwanted(plan: Plan, ctx: DsciContext): Promise<void> {
   const wanted = Object.values(plan).flat();
   const noted = ctx.status.relatedObjects?.filter(isUnwatched) ?? [];

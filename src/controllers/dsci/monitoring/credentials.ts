@@ -1,4 +1,5 @@
-// The manifests put credentials in a ConfigMap, which any viewer of the namespace can read. Here they reach only Secrets.
+// The manifests put credentials in a ConfigMap, which any viewer of the namespace can read. This file moves them to
+// Secrets.
 import { randomBytes } from 'node:crypto';
 import { ConfigMap, type Deployment, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
 import { is, type Rendered } from '../sources/rendered.ts';

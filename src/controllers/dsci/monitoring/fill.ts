@@ -2,12 +2,15 @@ import { isRecord, ReconcileError, Secret } from 'evenkeel';
 import { parseAllDocuments, visit } from 'yaml';
 import { is, type Rendered } from '../sources/rendered.ts';
 
-/** By the text that each replaces. `undefined` marks a known placeholder for which there is no value. */
+/** The value for each placeholder. `undefined` marks a known placeholder that has no value. */
 export type Values = Record<string, string | undefined>;
 
 type Substitute = (text: string) => string;
 
-/** Copies with the placeholders filled. It is one pass, so a value that looks like a placeholder stays as it is. */
+/**
+ * Returns copies with the placeholders filled. The text is scanned once, so a value that looks like a placeholder stays
+ * as it is.
+ */
 export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
   const patterns = Object.keys(values).map((text) => RegExp.escape(text));
   const placeholders = new RegExp(patterns.join('|'), 'g');
@@ -24,7 +27,8 @@ export function fill(objects: readonly Rendered[], values: Values): Rendered[] {
         (placeholder) => values[placeholder] ?? refuse(`there is no value for ${placeholder}`),
       );
 
-    // Credentials are the only values that can hold any character, and they go only here.
+    // A Secret's files need quoting: credentials go only there, and they are the only values that can hold any
+    // character.
     const files = is(Secret, object) ? object.stringData : undefined;
     const filled = mapStrings(object, substitute) as Rendered & { stringData: Record<string, string> };
     for (const [name, text] of Object.entries(files ?? {})) {
@@ -52,7 +56,7 @@ function fillYaml(text: string, substitute: Substitute): string | undefined {
       Scalar(_key, { source = '', range }) {
         const value = substitute(source);
         if (value === source || !range) return;
-        // A block scalar's range takes in the line breaks after it.
+        // A block scalar's range includes the line breaks after it, which must be kept.
         const end = range[0] + text.slice(range[0], range[1]).trimEnd().length;
         filled += text.slice(copiedTo, range[0]) + quoted(value);
         copiedTo = end;
@@ -62,7 +66,7 @@ function fillYaml(text: string, substitute: Substitute): string | undefined {
   return filled + text.slice(copiedTo);
 }
 
-/** JSON's string is YAML's too, once the characters that YAML 1.1 refuses or takes for line breaks are escaped. */
+/** A JSON string is valid YAML, once the characters that YAML 1.1 refuses or reads as line breaks are escaped. */
 function quoted(value: string): string {
   return JSON.stringify(value).replaceAll(
     /[\u007f-\uffff]/gu,

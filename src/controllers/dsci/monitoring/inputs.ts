@@ -1,4 +1,5 @@
-// What managed monitoring reads from the cluster. Each read subscribes, so whatever is missing wakes the resource.
+// What managed monitoring reads from the cluster. Each read subscribes, so the resource runs again when a missing
+// object appears.
 import { Secret, secretValues } from 'evenkeel';
 import type { DsciContext } from '../relations.ts';
 import { Route } from '../kinds.ts';

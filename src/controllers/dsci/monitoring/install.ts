@@ -20,7 +20,7 @@ export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciCon
     ...credentials,
     '<odh_monitoring_project>': namespace,
     '<odh_application_namespace>': appNamespace,
-    // So spelled in a published tree.
+    // One published version of the manifests has this misspelling.
     '<odh_application_namepsace>': appNamespace,
   };
   const alertmanager = fill(plan.alertmanager, { ...values, '@devshift.net': '@rhmw.io' });
@@ -41,7 +41,10 @@ export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciCon
   return [];
 }
 
-/** A volume that another operator made keeps its ConfigMap through an apply, and cannot have a Secret beside it. */
+/**
+ * Switches running Deployments' volumes from ConfigMap to Secret. An apply cannot remove the `configMap` field that
+ * another operator set, and a volume cannot have both.
+ */
 async function remountRunning(objects: Rendered[], secrets: string[], ctx: DsciContext): Promise<void> {
   for (const object of objects) {
     const volumes = is(Deployment, object) ? object.spec?.template.spec?.volumes : undefined;

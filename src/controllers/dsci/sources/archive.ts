@@ -41,7 +41,7 @@ export async function downloadArchive(
     if (status !== 200) throw new Error(`the server answered ${status}`);
 
     const tar = extract();
-    // A failure anywhere in the pipeline comes out of the entries, where the last write is awaited first.
+    // A failure anywhere in the pipeline is thrown by the loop over the entries, which first awaits its last write.
     pipeline(body, createGunzip({ chunkSize: CHUNK_BYTES }), limitSize, tar as unknown as Writable, { signal }).catch(
       (error: Error) => tar.destroy(error),
     );
@@ -51,7 +51,7 @@ export async function downloadArchive(
     const problem = deadline.aborted
       ? `it took more than ${TIMEOUT_SECONDS} s`
       : messageOf(cause).replaceAll(folder, '');
-    // The rest of the URI may hold a token.
+    // Only the origin is shown, because the rest of the URI may hold a token.
     const message = `Cannot use the archive from ${new URL(uri).origin}: ${problem}`;
     throw new ReconcileError({ reason: 'BadArchive', message, cause });
   } finally {
@@ -74,7 +74,7 @@ async function writeEntries(tar: Extract, folder: string): Promise<void> {
   let top: string | undefined;
   for await (const entry of tar) {
     const { name, type, size } = entry.header;
-    // Parents that the archive only implies take up room too.
+    // Parent directories count too, even when the archive has no entry for them.
     if (++entries > MAX_ENTRIES || directories.size > MAX_ENTRIES)
       throw new Error(`it has more than ${MAX_ENTRIES} entries`);
     if ((bytes += size) > MAX_UNPACKED_BYTES) throw new Error(TOO_LARGE);
@@ -91,7 +91,10 @@ async function writeEntries(tar: Extract, folder: string): Promise<void> {
   }
 }
 
-/** Writing a small file takes less time than its three trips to the thread pool. The event loop turns between chunks. */
+/**
+ * A small file is written synchronously, which is faster than three trips to the thread pool. The event loop still runs
+ * between chunks.
+ */
 async function save(path: string, content: AsyncIterable<Buffer>, size: number): Promise<void> {
   if (size > CHUNK_BYTES) await writeFile(path, content);
   else writeFileSync(path, Buffer.concat(await Array.fromAsync(content)));

@@ -5,7 +5,10 @@ import { messageOf, parseYaml, ReconcileError } from 'evenkeel';
 import { z } from 'zod';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
-/** Real ones have a few kilobytes. Parsing one this large still leaves the run's lease alive. */
+/**
+ * Real kustomizations have a few kilobytes. Parsing one of this size does not block the event loop for long enough to
+ * lose the run's lease.
+ */
 const MAX_FILE_BYTES = 2 ** 18;
 /** What kustomize takes for a URL or a Git repository, even when a folder has that name. */
 const REMOTE = /:|^github\.com|^[^/]*@/i;
@@ -14,7 +17,10 @@ const paths = z.array(z.string()).nullish();
 const refused = (what: string): z.ZodType =>
   z.array(z.never(`${what} are not allowed`), `${what} are not allowed`).nullish();
 
-/** Strict, since kustomize matches field names whatever their case: `Path` must not pass for a harmless field. */
+/**
+ * Unknown fields are refused, because kustomize ignores case in field names: it would read an unchecked `Path` as
+ * `path`.
+ */
 function fields<Shape extends z.ZodRawShape>(shape: Shape, harmless: string): z.ZodObject<Shape, z.core.$strict> {
   const others = Object.fromEntries(harmless.split(/\s+/).map((name) => [name, z.unknown().optional()]));
   return z.strictObject({ ...others, ...shape });
@@ -80,7 +86,8 @@ export async function checkedInputs(root: string, directory: string): Promise<st
 async function pathsIn(file: string): Promise<string[]> {
   if ((await stat(file)).size > MAX_FILE_BYTES) throw new Error(`it is larger than ${MAX_FILE_BYTES / 1024} KiB`);
   const text = await readFile(file, 'utf8');
-  // For kustomize alone these end a comment, so it would read fields that were not checked.
+  // Kustomize ends a comment at these characters and our parser does not, so kustomize would read fields that were not
+  // checked.
   if (/[\u0085\u2028\u2029]/.test(text)) throw new Error('it holds a Unicode line break. Use plain ones');
   const [document] = await parseYaml(text);
   const found = kustomizationSchema.parse(document ?? {});
@@ -96,7 +103,10 @@ async function pathsIn(file: string): Promise<string[]> {
     .filter((named): named is string => Boolean(named));
 }
 
-/** Kustomize tries what does not parse as a path, and no URL can hold a line break. */
+/**
+ * Kustomize treats an entry that does not parse as a patch as a path or URL. An entry with a line break cannot be a
+ * URL.
+ */
 function isInlinePatch(entry: string): boolean {
   return entry.includes('\n') && /^(\s|-|#|\{|\w+:\s)/.test(entry);
 }

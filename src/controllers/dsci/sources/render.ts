@@ -44,7 +44,7 @@ async function checkedStamp(root: string, directory: string): Promise<string> {
 async function kustomize(directory: string, signal: AbortSignal): Promise<string> {
   try {
     const { stdout } = await promisify(execFile)('kustomize', ['build', directory], {
-      // The worker's own variables may hold credentials.
+      // Only PATH is passed on, because the worker's other variables may hold credentials.
       env: { PATH: process.env.PATH },
       signal,
       timeout: TIMEOUT_SECONDS * 1000,
@@ -61,7 +61,7 @@ async function kustomize(directory: string, signal: AbortSignal): Promise<string
   }
 }
 
-/** One document at a time, so that the event loop keeps turning. */
+/** Parses one document at a time, so that the event loop is not blocked. */
 async function parseObjects(output: string): Promise<Rendered[]> {
   const objects: Rendered[] = [];
   for (const document of output.split(/^---\n/m)) {

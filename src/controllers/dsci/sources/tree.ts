@@ -23,10 +23,10 @@ export type Part = keyof typeof LAYOUTS;
 /** Gives the objects of a part, which are shared between runs and must not be changed. */
 export type Tree = (part: Part) => Promise<readonly Rendered[]>;
 
-/** A little under the period of the controller, so that each periodic pass downloads afresh. */
+/** A little under the controller's `every`, so that each periodic run downloads the archive again. */
 const DOWNLOAD_LIFETIME_MS = 9 * 60_000;
 
-// One is enough, as only one resource is active.
+// One cached download is enough, as only one resource is active.
 let downloaded: { source: string; expiresAt: number; tree: Tree } | undefined;
 
 /** The archive at `uri`, which is fetched even if no part of it is needed, or else the local directory. */
@@ -46,7 +46,10 @@ export async function openTree(
   return downloaded.tree;
 }
 
-/** Every part is rendered at once, so no file outlasts the call. A part that failed throws only when it is asked for. */
+/**
+ * Renders every part now, so that the files can be deleted before it returns. A part that failed throws only when it is
+ * asked for.
+ */
 async function download(uri: string, allow: HostPolicy, signal: AbortSignal): Promise<Tree> {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'evenkeel-dsci-')));
   try {

@@ -2,9 +2,15 @@ import { findCondition, type ObjectOf, type Pod } from 'evenkeel';
 import { pending, ready, type StepResult } from '../step-results.ts';
 import { SPEC_HASH } from './manifests.ts';
 
-/** A pod on a lost node never finishes terminating, and holds its name. */
+/**
+ * When to force a delete. A pod on a lost node never finishes terminating, and its name cannot be reused until it is
+ * gone.
+ */
 const STUCK_SECONDS = 180;
-/** A node that turns pods away does so at once, and would otherwise be sent new ones without a pause. */
+/**
+ * How old a finished pod must be before it is replaced. A node that rejects pods does so at once, which would otherwise
+ * cause a tight loop.
+ */
 const SHORTEST_LIFE_SECONDS = 5;
 
 export interface PodPlan {

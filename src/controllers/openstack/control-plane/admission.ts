@@ -19,7 +19,8 @@ export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: Ho
     (spec.notificationsBus ??= {}).cluster ||= spec.notificationsBusInstance;
     delete spec.notificationsBusInstance;
   }
-  // A stored spec has passed the CRD, which is too large to fetch for each edit of a label or finalizer.
+  // An unchanged spec has passed the CRD's schema already. The CRD is too large to fetch for each edit of a label or
+  // finalizer.
   if (isDeepStrictEqual(spec, ctx.old?.spec)) return;
   const { versions } = OpenStackControlPlane;
   const crd = await ctx.get(CustomResourceDefinition, crdNameOf(OpenStackControlPlane));
@@ -28,7 +29,8 @@ export async function mutate(plane: Draft<typeof OpenStackControlPlane>, ctx: Ho
 
 export async function validate(plane: Plane, ctx: HookContext): Promise<void> {
   const { old } = ctx;
-  // What was stored before the webhook was on must still be able to gain and lose its finalizer.
+  // An unchanged spec is not checked, so that an object stored before the webhook was on can still gain and lose its
+  // finalizer.
   if (isDeepStrictEqual(plane.spec, old?.spec)) return;
   if (!old) await checkNamespace(plane, ctx);
   for (const { field, message } of [...specProblems(plane), ...brokerProblems(plane, old)]) ctx.deny(field, message);
@@ -36,7 +38,7 @@ export async function validate(plane: Plane, ctx: HookContext): Promise<void> {
 }
 
 async function checkNamespace({ metadata }: Plane, ctx: HookContext): Promise<void> {
-  // One of the same name gets the API server's own "already exists", which tools look for.
+  // A control plane of the same name is left to the API server, whose "already exists" error tools look for.
   const other = (await ctx.list(OpenStackControlPlane)).find((plane) => plane.metadata.name !== metadata.name);
   if (other) ctx.forbid(`the namespace already has OpenStackControlPlane ${other.metadata.name}, and may have one`);
 

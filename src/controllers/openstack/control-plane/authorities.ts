@@ -16,7 +16,7 @@ export interface Authority {
   /** The Issuer that signs for it. A built-in one shares this name with its Certificate and Secret. */
   issuer: string;
   custom: boolean;
-  /** By which other operators find that Issuer. */
+  /** The label by which other operators find that Issuer. */
   label: string;
   ca: Lifetime;
   cert: Lifetime;
@@ -104,7 +104,7 @@ function lifetimeOf({ duration, renewBefore }: AuthoritySettings['cert'], fallba
   };
 }
 
-/** As Go prints it, so that taking over from an operator written in Go changes no Certificate. */
+/** Formats a duration as Go does, so that taking over from an operator written in Go changes no Certificate. */
 function canonical(duration: string, field: string): string {
   const milliseconds = parseGoDuration(duration);
   if (milliseconds !== undefined && milliseconds > 0) return formatGoDuration(milliseconds);

@@ -15,7 +15,7 @@ export interface Broker {
 }
 
 export const SERVICE_CERT = 'service-cert';
-/** What a release that names no RabbitMQ version ran. */
+/** The RabbitMQ version of the releases that do not name one. */
 const FIRST_RABBITMQ_VERSION = '3.9';
 
 export function certificateNameOf(broker: string): string {
@@ -41,7 +41,7 @@ export function rabbitMqOf(
       persistence: { storageClassName: spec.storageClass, ...template.persistence },
       ...(spec.tls.podLevel.enabled && { tls: { secretName, caSecretName: secretName, disableNonTLSListeners: true } }),
       containerImage: imageOf(version, 'rabbitmqImage'),
-      // A change of version wipes the broker's storage, so one that the release does not name is left as it is.
+      // A change of version wipes the broker's storage. So if the release names no version, the running one is kept.
       targetVersion:
         version?.status?.serviceDefaults?.rabbitmqVersion ||
         running?.spec.targetVersion ||

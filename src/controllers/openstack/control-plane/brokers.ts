@@ -21,7 +21,7 @@ import { templateProblems } from './template-rules.ts';
 
 type Running = ObjectOf<typeof RabbitMq>;
 
-/** Each broker stands alone: one that fails holds up neither the others nor the pruning. */
+/** Each broker is handled separately. One that fails stops neither the others nor the pruning. */
 export async function ensureBrokers(
   plane: Plane,
   version: Version | undefined,
@@ -58,7 +58,7 @@ async function ensureBroker(
     const certified = await ensureCertificate(broker, ctx);
     if (!isReady(certified)) return certified;
   }
-  await handOverLegacy(broker, ctx);
+  await disownLegacyObjects(broker, ctx);
   const applied = await applyAndObserve(ctx, RabbitMq, manifest, running);
   return holds(applied, 'Ready') ? ready(`Broker ${name} is ready`) : pending(`Waiting for broker ${name} to be ready`);
 }
@@ -78,18 +78,24 @@ async function ensureCertificate(broker: Broker, ctx: PlaneContext): Promise<Ste
     : ready('The certificate is issued');
 }
 
-/** Earlier operators had the control plane own these. The RabbitMq can take them only once they are let go. */
-async function handOverLegacy({ name, plane }: Broker, ctx: PlaneContext): Promise<void> {
-  const letGo = ({ metadata }: KubeObject): void => {
+/**
+ * Earlier operators made the control plane the owner of a broker's objects. That reference is removed, so that the
+ * RabbitMq can adopt them.
+ */
+async function disownLegacyObjects({ name, plane }: Broker, ctx: PlaneContext): Promise<void> {
+  const removeOwner = ({ metadata }: KubeObject): void => {
     metadata.ownerReferences &&= metadata.ownerReferences.filter(
       ({ uid, controller }) => !(controller && uid === plane.metadata.uid),
     );
   };
-  await ctx.update(RabbitmqCluster, name, letGo);
-  await ctx.update(ConfigMap, `${name}-config-data`, letGo);
+  await ctx.update(RabbitmqCluster, name, removeOwner);
+  await ctx.update(ConfigMap, `${name}-config-data`, removeOwner);
 }
 
-/** Goes by the templates' names alone, so that no failure can make a broker unwanted. Secrets stay. */
+/**
+ * Deletes the brokers and Certificates that have no template. It looks only at names, so a failing template never gets
+ * its broker deleted. Secrets are kept.
+ */
 async function prune({ spec }: Plane, brokers: ReadonlySet<string>, ctx: PlaneContext): Promise<StepResult[]> {
   const wanted = templatesOf(spec);
   const certificates = await ctx.list(Certificate, { labels: { [SERVICE_CERT]: true } });

@@ -20,7 +20,9 @@ const INTERNAL_KEY = 'internal-ca-bundle.pem';
 
 type Files = Record<string, string>;
 
-/** The bundle has no owner and only grows: what an earlier CA signed must verify until that CA expires. */
+/**
+ * The bundle has no owner, and keeps each CA until it expires, so that certificates from an earlier CA still verify.
+ */
 export async function writeBundle(
   roots: readonly string[],
   extrasName: string | undefined,
@@ -40,7 +42,7 @@ export async function writeBundle(
     [INTERNAL_KEY]: updateBundle({ previous: previous[INTERNAL_KEY], add: roots, comments: true }),
     [BUNDLE_KEY]: updateBundle({ previous: previous[BUNDLE_KEY], add: [...roots, ...others], comments: true }),
   };
-  // It is some 300 kB, which is too much to send just to learn that nothing changed.
+  // The bundle is about 300 kB, so it is compared here and applied only if it differs.
   const current = Object.entries(files).every(([key, text]) => previous[key] === text);
   if (!current || existing?.metadata.labels?.[BUNDLE_NAME] !== '') {
     const metadata = { name: BUNDLE_NAME, labels: { [BUNDLE_NAME]: '' } };

@@ -20,7 +20,10 @@ export async function applyChild<K extends OwnedKind>(
   }
 }
 
-/** As `applyChild`, for a child whose status matters. Gives it as it stands afterwards, or nothing if it is new. */
+/**
+ * Like `applyChild`, for a child whose status matters. Returns the child as it is afterwards, or `undefined` if it is
+ * new.
+ */
 export async function applyAndObserve<K extends OwnedKind>(
   ctx: PlaneContext,
   kind: K,

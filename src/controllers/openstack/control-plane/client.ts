@@ -16,7 +16,7 @@ export async function ensureClient(plane: Plane, version: Version | undefined, c
   const image = imageOf(version, 'openstackClientImage');
   const existing = await ctx.get(OpenStackClient, NAME);
   const client = await applyAndObserve(ctx, OpenStackClient, clientOf(plane, image), existing);
-  if (!holds(client, CLIENT_READY)) return mirror(client);
+  if (!holds(client, CLIENT_READY)) return notReadyResultOf(client);
   recordImage(ctx, 'openstackClientImage', image);
   return ready('The client is ready');
 }
@@ -41,8 +41,8 @@ function clientOf({ spec }: Plane, containerImage: string): Manifest<Pick<Client
   };
 }
 
-/** Why the client is not ready, in its own words. What it says of an earlier spec does not count. */
-function mirror(client: Client | undefined): StepResult {
+/** Copies the client's own explanation of why it is not ready, unless that is about an earlier generation. */
+function notReadyResultOf(client: Client | undefined): StepResult {
   const summary = client && isObserved(client) ? findCondition(client, 'Ready') : undefined;
   if (!summary || summary.status === 'True') return pending('Waiting for the client to take up its spec');
   return { ...stateOf(summary), message: `${OpenStackClient.kind}: ${summary.message}` };

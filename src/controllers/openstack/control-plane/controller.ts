@@ -4,7 +4,7 @@ import { Topology } from '../neighbours.ts';
 import { reportFailure, runSteps } from '../steps.ts';
 import { blocked, faulty, isReady, pending, ready, type StepResult } from '../step-results.ts';
 import { OpenStackVersion, VERSION_FINALIZER } from '../version/resource.ts';
-import { isBrokersTurn } from '../version/stages.ts';
+import { isUpdatingBrokers } from '../version/stages.ts';
 import { mutate, validate } from './admission.ts';
 import { ensureBrokers } from './brokers.ts';
 import { ensureClient, removeClient } from './client.ts';
@@ -36,7 +36,7 @@ export const controlPlaneController = defineController({
   async reconcile(plane, ctx) {
     const { metadata, spec } = plane;
     const version = await ctx.get(OpenStackVersion, metadata.name);
-    const held = version !== undefined && isBrokersTurn(plane, version);
+    const held = version !== undefined && isUpdatingBrokers(plane, version);
     const hasClient = spec.keystone?.enabled === true;
     const infrastructureOnly = metadata.annotations?.[STAGE_ANNOTATION] === 'infrastructure-only';
 
@@ -65,7 +65,8 @@ export const controlPlaneController = defineController({
   },
 
   finalizer: 'openstack.org/openstackcontrolplane',
-  // Garbage collection removes the children. The version alone has a finalizer of ours in its way.
+  // The garbage collector deletes the children. Only the OpenStackVersion has a finalizer of ours, which is removed
+  // here.
   async finalize({ metadata }, ctx) {
     await ctx.update(OpenStackVersion, metadata.name, (version) => {
       version.metadata.finalizers &&= version.metadata.finalizers.filter((name) => name !== VERSION_FINALIZER);
@@ -83,7 +84,7 @@ async function findTopology(plane: Plane, ctx: PlaneContext): Promise<StepResult
     : faulty(`Topology ${topologyRef.name} does not exist`, 10);
 }
 
-/** Of the steps before it, only the brokers let the pass go on while they wait. */
+/** The brokers' step is the only earlier one that can be pending without blocking, so any wait is for RabbitMQ. */
 function summarize(earlier: readonly StepResult[]): StepResult {
   return earlier.every(isReady) ? ready('The infrastructure is ready') : pending('Waiting for RabbitMQ');
 }

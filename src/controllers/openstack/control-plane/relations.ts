@@ -7,7 +7,7 @@ import { OpenStackControlPlane } from './resource.ts';
 
 export const relations = {
   resource: OpenStackControlPlane,
-  // Only a certificate's Secret counts, so what cert-manager reports need not wake anyone.
+  // Only a certificate's Secret is used, so changes to the status of Issuers and Certificates are ignored.
   owns: [OpenStackVersion, ignoreStatus(Issuer), ignoreStatus(Certificate), Secret, RabbitMq, OpenStackClient],
   edits: [ignoreStatus(RabbitmqCluster), ConfigMap],
   reads: [Topology],

@@ -8,7 +8,10 @@ import { reportAdoption } from './children.ts';
 import type { PlaneContext } from './relations.ts';
 import type { Plane } from './resource.ts';
 
-/** The version's spec is the user's: it is written once, and after that only an empty target is filled in. */
+/**
+ * Creates the OpenStackVersion if it is missing. Its spec belongs to the user, so after that only an empty target is
+ * filled in.
+ */
 export async function ensureVersion(
   plane: Plane,
   version: Version | undefined,
@@ -17,7 +20,7 @@ export async function ensureVersion(
   const { name } = plane.metadata;
   const targetVersion = ctx.settings.OPENSTACK_RELEASE_VERSION;
   const deployed = plane.status?.deployedVersion;
-  // A new version would start an update that nobody asked for.
+  // Creating the OpenStackVersion now would start an update that nobody asked for.
   if (!version && deployed && deployed !== targetVersion) {
     const risk = `Creating it updates release ${deployed} to ${targetVersion}, which may wipe the brokers' storage`;
     return faulty(`OpenStackVersion ${name} is missing. ${risk}`, 10);

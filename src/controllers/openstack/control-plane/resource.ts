@@ -31,7 +31,8 @@ const authority = z.object({
   cert: z.object({ duration: z.string().default('43800h'), renewBefore }).prefault({}),
 });
 
-// No stricter than a stored object can be: one bad template must not make the whole control plane unreadable.
+// This schema accepts anything that can be stored, so that one bad template does not make the whole control plane
+// unreadable.
 // What a template may hold is in template-rules.ts.
 const brokerTemplate = z.looseObject({
   replicas: z.int().min(0).default(1),
@@ -71,7 +72,8 @@ export const OpenStackControlPlane = defineResource({
       .looseObject({
         enabled,
         templates: z
-          // The default keeps a name with nothing under it from being dropped, and its broker deleted.
+          // Without the default, the API server would drop a template whose value is null, and its broker would be
+          // deleted.
           .record(z.string(), brokerTemplate.prefault({}))
           .optional()
           .describe('One broker for each entry. Removing an entry deletes its broker.'),
@@ -114,7 +116,7 @@ export function templatesOf({ rabbitmq }: PlaneSpec): Map<string, BrokerTemplate
   return new Map(templates.toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** A child's own selector wins even when it is empty, which is how it opts out. */
+/** A child's own selector wins even when it is empty. That is how a child opts out of the control plane's. */
 export function nodeSelectorFor(
   child: Pick<PlaneSpec, 'nodeSelector'>,
   { nodeSelector: inherited = {} }: PlaneSpec,

@@ -1,7 +1,7 @@
 // The CRDs accept anything under `override.statefulSet`, where a mistyped field would be ignored in silence.
 import { isRecord } from 'evenkeel';
 
-/** The fields of an object, or of each item in a list. `true`: what lies below is not checked. */
+/** The known fields of an object, or of each item in a list. `true` means that the field's value is not checked. */
 type Shape = { [field: string]: Shape | true };
 
 function fields(names: string): Shape {
@@ -32,7 +32,7 @@ const statefulSet: Shape = {
   },
 };
 
-/** Their paths, such as `.spec.replica`. It looks as deep as the fields of a container. */
+/** Returns the paths of unknown fields, such as `.spec.replica`. It checks down to the fields of a container. */
 export function unknownStatefulSetFields(override: Record<string, unknown>): string[] {
   return unknownFields(override, statefulSet, '');
 }

@@ -1,4 +1,5 @@
-// What a broker template may hold. Admission refuses by these rules, and without it the pass reports by them.
+// The rules for a broker template. The webhook denies what breaks them. With webhooks off, reconcile reports it in a
+// condition.
 import { coerce, lt } from 'semver';
 import type { Broker } from './broker-manifests.ts';
 import type { BrokerTemplate, Plane, PlaneSpec } from './resource.ts';
@@ -40,7 +41,7 @@ export function templateProblems({ name, template, plane }: Broker): Problem[] {
   return problems;
 }
 
-/** Changes that lose messages. */
+/** Finds the changes to a template that would lose messages. */
 export function changeProblems({ name, template }: Broker, before: BrokerTemplate): Problem[] {
   const path = templatePath(name);
   const problems: Problem[] = [];

@@ -6,7 +6,10 @@ import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version } from './resource.ts'
 
 type HookContext = AdmissionContextOf<typeof relations>;
 
-/** Leaving the target out, as `kubectl replace` with the first manifest does, starts no update. */
+/**
+ * Fills in a missing target from the stored object, so that `kubectl replace` with the original manifest starts no
+ * update.
+ */
 export function mutate(version: Draft<typeof OpenStackVersion>, { old, settings }: HookContext): void {
   (version.spec ??= {}).targetVersion ||= old?.spec.targetVersion || settings.OPENSTACK_RELEASE_VERSION;
 }

@@ -64,7 +64,8 @@ function initialize(version: Version, { status, settings }: VersionContext): Ste
 async function markDeployed({ metadata, spec }: Version, ctx: VersionContext): Promise<void> {
   if (ctx.status.deployedVersion === spec.targetVersion) return;
   if (metadata.annotations?.[SKIP_IMAGE_CHECK] !== undefined) {
-    // The waiver is for one update. If the spec has changed since, it is for the next.
+    // The annotation skips the check for one update only. If the spec has changed since this run read it, it is meant
+    // for the next update and stays.
     await ctx.update(OpenStackVersion, metadata.name, (latest) => {
       if (latest.metadata.generation === metadata.generation) delete latest.metadata.annotations?.[SKIP_IMAGE_CHECK];
     });

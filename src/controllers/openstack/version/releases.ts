@@ -20,7 +20,8 @@ export function catalogueOf({ status = {} }: Version, settings: Settings): Versi
       ...status.containerImageVersionDefaults,
       [available]: { ...known, ...imagesSetIn(Object.fromEntries(offered)) },
     },
-    // A release that is known keeps its defaults, even none: another RabbitMQ version would wipe its brokers.
+    // A known release keeps its stored defaults, even if it has none, because a change of RabbitMQ version would wipe
+    // its brokers.
     availableServiceDefaults: { ...(!known && { [available]: SERVICE_DEFAULTS }), ...status.availableServiceDefaults },
   };
 }
@@ -42,7 +43,7 @@ export function imagesSetIn(images: Images): Images {
   return Object.fromEntries(Object.entries(images).filter(([, image]) => image));
 }
 
-/** A release's name is the user's text, and may be `constructor`. */
+/** Looks only at own properties, because the user chooses a release's name and it could be `constructor`. */
 export function entryFor<Entry>(release: string, entries: Record<string, Entry> = {}): Entry | undefined {
   return Object.hasOwn(entries, release) ? entries[release] : undefined;
 }

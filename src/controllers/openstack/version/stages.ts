@@ -13,8 +13,8 @@ export function isBehind({ status }: Plane | Version, target: string): boolean {
   return Boolean(status?.deployedVersion) && status?.deployedVersion !== target;
 }
 
-/** Whether the control plane must leave all but its brokers alone. */
-export function isBrokersTurn(plane: Plane, version: Version): boolean {
+/** Whether a minor update is in its first stage, in which the control plane may update only its brokers. */
+export function isUpdatingBrokers(plane: Plane, version: Version): boolean {
   const target = version.spec.targetVersion;
   return isBehind(plane, target) && isBehind(version, target) && !holds(version, BROKER_STAGE);
 }
@@ -28,7 +28,8 @@ export function brokerStage(plane: Plane | undefined, images: Images): StepResul
 }
 
 export function finalStage(plane: Plane | undefined, images: Images, target: string): StepResult {
-  // A control plane that has not seen the target yet is `Ready` too, for the release before.
+  // `Ready` is not enough: a control plane that has not seen the new target yet is still `Ready` for the previous
+  // release.
   if (!plane || !holds(plane, 'Ready') || plane.status?.deployedVersion !== target) {
     return blocked('The control plane is being updated');
   }
