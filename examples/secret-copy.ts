@@ -1,7 +1,7 @@
 // Copies a Secret into every namespace that has a label. Three parties must agree: an administrator makes the
 // SecretCopy, the Secret's owner names the same label in an annotation, and each namespace carries that label.
 // Whoever may create or label namespaces can therefore get a copy.
-import { defineController, defineResource, messageOf, Namespace, ReconcileError, Secret, waiting } from 'evenkeel';
+import { createSteps, defineController, defineResource, Namespace, Secret, waiting } from 'evenkeel';
 import { z } from 'zod';
 
 export const CONSENT = 'example.com/copy-to';
@@ -43,14 +43,10 @@ export default defineController({
     await ctx.prune(Secret, { keep: targets });
 
     // An apply refuses a Secret that this SecretCopy did not make. One refusal must not hold up other namespaces.
-    const results = await Promise.allSettled(
-      targets.map((metadata) => ctx.apply(Secret, { metadata, type: secret.type, data: secret.data })),
-    );
-    const failures = results.filter((result) => result.status === 'rejected');
+    const { attempt, failures, throwFailures } = createSteps({ reason: 'CopyFailed', permanent: false });
+    const copy = { type: secret.type, data: secret.data };
+    await Promise.all(targets.map((metadata) => attempt(() => ctx.apply(Secret, { metadata, ...copy }))));
     ctx.status.copies = targets.length - failures.length;
-    if (failures.length > 0) {
-      const message = failures.map(({ reason }) => messageOf(reason)).join('; ');
-      throw new ReconcileError({ reason: 'CopyFailed', message });
-    }
+    throwFailures();
   },
 });
