@@ -4,7 +4,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^evenkeel$/, replacement: `${import.meta.dirname}/src/index.ts` },
-      { find: /^evenkeel\/testing$/, replacement: `${import.meta.dirname}/src/testing/index.ts` },
+      { find: /^evenkeel\/(engine|testing)$/, replacement: `${import.meta.dirname}/src/$1/index.ts` },
     ],
   },
   test: {

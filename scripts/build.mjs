@@ -61,6 +61,7 @@ const engine = await build({
     evenkeel: 'src/cli/evenkeel.ts',
     'dev-thread': 'src/cli/dev-thread.ts',
     index: 'src/index.ts',
+    engine: 'src/engine/index.ts',
     testing: 'src/testing/index.ts',
   },
   outdir: 'dist',

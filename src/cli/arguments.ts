@@ -1,21 +1,17 @@
 import { Argument, InvalidArgumentError, Option } from 'commander';
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
+import { NAMESPACE, OBJECT_NAME, type TextRule } from '../runtime/option-rules.ts';
 import { builtins } from './builtins.ts';
 
-export const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
-
-export function matching(pattern: string, remedy: string): (text: string) => string {
+export function parserOf({ test, remedy }: TextRule): (text: string) => string {
   return (text) => {
-    if (new RegExp(`^${pattern}$`).test(text)) return text;
+    if (test(text)) return text;
     throw new InvalidArgumentError(remedy);
   };
 }
 
-export const parseNamespace = matching(LABEL, 'A namespace is lower-case letters, digits and dashes.');
-export const parseObjectName = matching(
-  `(?=.{1,253}$)${LABEL}(\\.${LABEL})*`,
-  'A name is lower-case letters, digits, dots and dashes.',
-);
+export const parseNamespace = parserOf(NAMESPACE);
+export const parseObjectName = parserOf(OBJECT_NAME);
 
 export function controllersArgument(): Argument {
   return new Argument(

@@ -1,28 +1,22 @@
 import type { Command } from 'commander';
-import { credentialsCommand } from './credentials.ts';
-import { devCommand } from './dev.ts';
-import { initCommand } from './init.ts';
-import { manifestsCommand } from './manifests.ts';
-import { pauseCommands } from './pause.ts';
-import { planCommand } from './plan.ts';
-import { requeueCommand } from './requeue.ts';
-import { roleCommands } from './roles.ts';
-import { statusCommand } from './status.ts';
-import { typesCommand } from './types.ts';
-import { whyCommand } from './why.ts';
 
-export function allCommands(): Command[] {
-  return [
-    ...roleCommands(),
-    manifestsCommand(),
-    credentialsCommand(),
-    initCommand(),
-    devCommand(),
-    typesCommand(),
-    planCommand(),
-    statusCommand(),
-    whyCommand(),
-    requeueCommand(),
-    ...pauseCommands(),
-  ];
+/** The names of the commands that each file defines. A file brings all that its commands need, which is much. */
+const FILES: [names: string[], load: () => Promise<Command | Command[]>][] = [
+  [['run', 'gateway', 'worker'], async () => (await import('./roles.ts')).roleCommands()],
+  [['manifests'], async () => (await import('./manifests.ts')).manifestsCommand()],
+  [['credentials'], async () => (await import('./credentials.ts')).credentialsCommand()],
+  [['init'], async () => (await import('./init.ts')).initCommand()],
+  [['dev'], async () => (await import('./dev.ts')).devCommand()],
+  [['types'], async () => (await import('./types.ts')).typesCommand()],
+  [['plan'], async () => (await import('./plan.ts')).planCommand()],
+  [['status'], async () => (await import('./status.ts')).statusCommand()],
+  [['why'], async () => (await import('./why.ts')).whyCommand()],
+  [['requeue'], async () => (await import('./requeue.ts')).requeueCommand()],
+  [['pause', 'resume'], async () => (await import('./pause.ts')).pauseCommands()],
+];
+
+/** Loads only the file that has this command. With any other name, or none, it loads them all, for the help. */
+export async function loadCommands(name?: string): Promise<Command[]> {
+  const named = FILES.filter(([names]) => names.includes(name!));
+  return (await Promise.all((named.length > 0 ? named : FILES).map(([, load]) => load()))).flat();
 }

@@ -1,4 +1,7 @@
 import { Command } from 'commander';
+import { CREDENTIALS_SECRET, ensureCredentials } from '../manifests/credentials.ts';
+import { homeNamespace } from '../runtime/home-namespace.ts';
+import { withCluster } from './with-cluster.ts';
 
 export function credentialsCommand(): Command {
   return new Command('credentials')
@@ -8,11 +11,6 @@ export function credentialsCommand(): Command {
       '\nThey go in the Secret "evenkeel" in EVENKEEL_NAMESPACE. No value is ever printed or replaced.',
     )
     .action(async () => {
-      const [{ withCluster }, { homeNamespace }, { CREDENTIALS_SECRET, ensureCredentials }] = await Promise.all([
-        import('./with-cluster.ts'),
-        import('../runtime/home-namespace.ts'),
-        import('../manifests/credentials.ts'),
-      ]);
       const namespace = homeNamespace(process.env, process.env.KUBECONFIG);
       const made = await withCluster((kube) => ensureCredentials(kube, namespace));
       const outcome = made.length > 0 ? `has a new ${made.join(', ')}` : 'is complete';

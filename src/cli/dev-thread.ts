@@ -4,7 +4,8 @@ import { settingsOf } from '../authoring/settings.ts';
 import type { Launch, LogEntry, Order, Replies, Report, WarmUp } from '../dev/messages.ts';
 import { crdsOf } from '../manifests/crds.ts';
 import { SetupError } from '../resource/errors.ts';
-import { Engine } from '../runtime/engine.ts';
+import { createInternalEngine } from '../runtime/create-engine.ts';
+import type { Engine } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
 import { type LoadedCode, loadControllers } from './load.ts';
 
@@ -28,20 +29,18 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
     if ('result' in entry && 'causes' in entry) failure = entry.level === 'info' ? undefined : entry;
     else if (entry.level !== 'info' || 'controller' in entry) tell({ type: 'log', entry });
   };
-  engine = await Engine.create({
+  engine = createInternalEngine({
     controllers: code.controllers,
     codeVersion: `${code.codeVersion}-${revision}`,
-    roles: ['gateway', 'worker'],
-    env: process.env,
     kubeconfig: env.KUBECONFIG,
     redis,
     webhooks: {
       // One name for every version of the code, so that each replaces the webhooks of the last.
       name: 'dev.webhooks.evenkeel.dev',
-      endpoint: { url: `https://${HOST}:${ports.webhook}` },
-      address: { host: HOST, port: ports.webhook },
+      url: `https://${HOST}:${ports.webhook}`,
     },
-    leaseMs: LEASE_MS,
+    lease: LEASE_MS,
+    shutdownGrace: 0,
     log: await createLogger({ destination: { write } }),
     onRun({ controller, key, record }) {
       tell({ type: 'run', kind: controller.resource.kind, key, record, failure });
@@ -74,7 +73,7 @@ async function obey(order: Order): Promise<Replies[Order['type']]> {
 parentPort!.on('message', (order: Order | WarmUp) => {
   if (order.type === 'warmUp') {
     void import('../gateway/admission/admission.ts');
-    void import('../gateway/api/mount.ts');
+    void import('../runtime/routes.ts');
     return;
   }
   obey(order).then(

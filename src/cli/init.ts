@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { createProject } from '../scaffold/project.ts';
 
 export function initCommand(): Command {
   return new Command('init')
@@ -6,7 +7,6 @@ export function initCommand(): Command {
     .argument('<dir>', 'the folder to write it in; no file there is ever overwritten')
     .addHelpText('after', '\nExample:\n  evenkeel init my-operator')
     .action(async (folder: string) => {
-      const { createProject } = await import('../scaffold/project.ts');
       console.log(await createProject(folder));
     });
 }

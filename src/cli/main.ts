@@ -2,12 +2,12 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../resource/errors.ts';
 import { ToolError } from '../sandbox/toolchain.mjs';
-import { allCommands } from './commands.ts';
+import { loadCommands } from './commands.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')
   .version(manifest.version);
-for (const command of allCommands()) {
+for (const command of await loadCommands(process.argv[2])) {
   program.addCommand(command.showHelpAfterError(`Run "evenkeel ${command.name()} --help" for what it takes.`));
 }
 

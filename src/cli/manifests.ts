@@ -1,8 +1,17 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { controllersArgument, matching, namespaceOption, parseNamespace, parseObjectName } from './arguments.ts';
+import { crdsOf } from '../manifests/crds.ts';
+import { caveatsOf, engineObjects } from '../manifests/install.ts';
+import { layoutOf } from '../manifests/layout.ts';
+import { toYaml } from '../resource/yaml.ts';
+import { controllersArgument, namespaceOption, parseNamespace, parseObjectName, parserOf } from './arguments.ts';
+import { matching } from '../runtime/option-rules.ts';
+import { builtins } from './builtins.ts';
+import { loadControllers } from './load.ts';
 
-export interface ManifestFlags {
+const MAX_NAMESPACE_LENGTH = 63;
+
+interface ManifestFlags {
   only?: 'crds' | 'engine';
   installNamespace?: string;
   namespace?: string[];
@@ -21,7 +30,7 @@ Examples:
   evenkeel manifests src/controller.ts --image "$IMAGE" --namespace team-a --env LOG_LEVEL=debug
   evenkeel manifests designate --only crds`;
 
-const parseImage = matching(String.raw`\w[\w.:/@-]*`, 'Write it as REGISTRY/NAME:TAG.');
+const parseImage = parserOf(matching(String.raw`\w[\w.:/@-]*`, 'Write it as REGISTRY/NAME:TAG.'));
 
 function parseCount(text: string): number {
   if (/^\d{1,4}$/.test(text)) return Number(text);
@@ -62,8 +71,24 @@ export function manifestsCommand(): Command {
       )
       .addHelpText('after', HELP)
       .action(async (names: string[], flags: ManifestFlags) => {
-        const { printManifests } = await import('./print-manifests.ts');
         await printManifests(names, flags, command.getOptionValueSource('image') === 'default');
       })
   );
+}
+
+/** Notes go to standard error, so that the YAML can be piped. */
+async function printManifests(names: string[], flags: ManifestFlags, imageIsDefault: boolean): Promise<void> {
+  const { controllers } = await loadControllers(names);
+  const objects: object[] = flags.only === 'engine' ? [] : crdsOf(controllers);
+  if (flags.only !== 'crds') {
+    // Only the first name counts, so that adding a controller does not make a second install.
+    const first = Object.hasOwn(builtins, names[0]!) ? names[0]! : controllers[0]!.name;
+    const home = flags.installNamespace ?? `evenkeel-${first}`.slice(0, MAX_NAMESPACE_LENGTH).replace(/-+$/, '');
+    const namespaces = flags.namespace?.toSorted();
+    objects.push(...engineObjects(layoutOf({ ...flags, controllers, modules: names, home, namespaces })));
+    const notes = caveatsOf(controllers);
+    if (imageIsDefault) notes.push(`The nodes must have the image ${flags.image}. Name another with --image.`);
+    for (const note of notes) console.error(`evenkeel: ${note}`);
+  }
+  process.stdout.write(await toYaml(objects));
 }

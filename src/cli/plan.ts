@@ -1,5 +1,10 @@
 import { Command, Option } from 'commander';
+import { exitCodeOf, makePlan } from '../plan/plan.ts';
+import { planText } from '../plan/print.ts';
+import { createLogger } from '../runtime/logger.ts';
 import { controllersArgument, namespaceOption } from './arguments.ts';
+import { loadControllers } from './load.ts';
+import { withCluster } from './with-cluster.ts';
 
 const HELP = `
 It reads KUBECONFIG and the controllers' settings as "run" does, and needs no Redis.
@@ -21,14 +26,6 @@ export function planCommand(): Command {
     .addOption(new Option('-o, --output <format>').choices(['diff', 'json']).default('diff'))
     .addHelpText('after', HELP)
     .action(async (names: string[], flags: { namespace?: string[]; output: 'diff' | 'json' }) => {
-      const [{ loadControllers }, { withCluster }, { createLogger }, { exitCodeOf, makePlan }, { planText }] =
-        await Promise.all([
-          import('./load.ts'),
-          import('./with-cluster.ts'),
-          import('../runtime/logger.ts'),
-          import('../plan/plan.ts'),
-          import('../plan/print.ts'),
-        ]);
       const { controllers } = await loadControllers(names);
       const log = await createLogger({ level: 'silent' });
       const plan = await withCluster((kube) =>

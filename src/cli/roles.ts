@@ -1,10 +1,23 @@
+import { flushCompileCache } from 'node:module';
+import { setTimeout } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import type { Level } from 'pino';
-import type { Member } from '../queue/records.ts';
+import { untilIdle } from '../queue/idle.ts';
+import { framesOf, ReconcileError } from '../resource/errors.ts';
+import { createInternalEngine } from '../runtime/create-engine.ts';
+import { keepHeapSmall } from '../runtime/heap.ts';
+import { createLogger } from '../runtime/logger.ts';
+import { DEFAULTS, LEAST_LEASE_MS, LOG_LEVELS } from '../runtime/option-rules.ts';
+import type { Role } from '../runtime/public-types.ts';
 import { controllersArgument, durationOption, namespaceOption, parsePort } from './arguments.ts';
-import { addWebhookOptions, type WebhookFlags } from './webhook-flags.ts';
+import { loadControllers } from './load.ts';
+import { stopRequested } from './signals.ts';
+import { addWebhookOptions, type WebhookFlags, webhooksFrom } from './webhook-flags.ts';
 
-export interface RoleFlags extends WebhookFlags {
+const FIRST_RUNS_MS = 30;
+const LATEST_SERVER_MS = 250;
+
+interface RoleFlags extends WebhookFlags {
   namespace?: string[];
   host: string;
   port: number;
@@ -29,17 +42,17 @@ Environment:
   EVENKEEL_NAMESPACE       where paused controllers are recorded; default: the pod's own, else "default"
   OTEL_*                   traces are on once OTEL_EXPORTER_OTLP_ENDPOINT is set`;
 
-function roleCommand(name: string, description: string, roles: Member['role'][]): Command {
+function roleCommand(name: string, description: string, roles: Role[]): Command {
   const command = new Command(name)
     .description(description)
     .addArgument(controllersArgument())
     .addOption(namespaceOption('work only in these namespaces'))
     .addOption(new Option('--port <port>', 'the HTTP port; 0 picks a free one').argParser(parsePort).default(8080))
-    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--host <address>', 'the address to listen on', DEFAULTS.host)
     .addOption(
       new Option('--redis-prefix <prefix>', 'starts every key, so that installs can share a Redis')
         .env('REDIS_PREFIX')
-        .default('evenkeel'),
+        .default(DEFAULTS.redisPrefix),
     );
   if (roles.includes('gateway')) addWebhookOptions(command);
   if (roles.includes('worker')) {
@@ -48,12 +61,16 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
         durationOption(
           '--lease <duration>',
           'how long a silent worker keeps its runs; raise it if handlers block the event loop',
-          '2s',
-          500,
+          DEFAULTS.lease,
+          LEAST_LEASE_MS,
         ),
       )
       .addOption(
-        durationOption('--shutdown-grace <duration>', 'how long runs get to finish before they are handed back', '20s'),
+        durationOption(
+          '--shutdown-grace <duration>',
+          'how long runs get to finish before they are handed back',
+          DEFAULTS.shutdownGrace,
+        ),
       );
   }
   if (!roles.includes('gateway')) {
@@ -64,12 +81,7 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
     );
   }
   return command
-    .addOption(
-      new Option('--log-level <level>')
-        .choices(['debug', 'info', 'warn', 'error', 'silent'])
-        .env('LOG_LEVEL')
-        .default('info'),
-    )
+    .addOption(new Option('--log-level <level>').choices(LOG_LEVELS).env('LOG_LEVEL').default(DEFAULTS.logLevel))
     .addOption(
       new Option('--log-format <format>', 'default: pretty in a terminal, else json').choices(['json', 'pretty']),
     )
@@ -78,7 +90,6 @@ function roleCommand(name: string, description: string, roles: Member['role'][])
       `${ENVIRONMENT}\n\nExample:\n  evenkeel ${name} designate ./my-controller.ts --namespace team-a`,
     )
     .action(async (names: string[], flags: RoleFlags) => {
-      const { serveRoles } = await import('./serve-roles.ts');
       await serveRoles(names, roles, flags, command.getOptionValueSource('port') === 'default');
     });
 }
@@ -92,4 +103,45 @@ export function roleCommands(): Command[] {
     roleCommand('gateway', 'watch the cluster and queue reconcile requests', ['gateway']),
     roleCommand('worker', 'run handlers on requests from the queue', ['worker']),
   ];
+}
+
+/** Runs an engine as the whole process, which adds signals, V8's flags and stray failures to what the library does. */
+async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, portIsDefault: boolean): Promise<void> {
+  keepHeapSmall();
+  const stopped = stopRequested();
+  const { controllers, codeVersion } = await loadControllers(names);
+  const log = await createLogger({ level: flags.logLevel, format: flags.logFormat });
+  // One handler's missing `await` must not end every run. No masker knows this error, so its message is left out.
+  process.on('unhandledRejection', (error) => {
+    const reason = error instanceof ReconcileError ? error.reason : undefined;
+    log.error({ reason, stack: framesOf(error) }, 'A promise failed that nothing awaited. A handler may lack an await');
+  });
+  const engine = createInternalEngine({
+    controllers,
+    codeVersion,
+    roles,
+    redis: { prefix: flags.redisPrefix },
+    namespaces: flags.namespace,
+    host: flags.host,
+    webhooks: webhooksFrom(flags),
+    lease: flags.lease,
+    shutdownGrace: flags.shutdownGrace ?? 0,
+    log,
+  });
+  try {
+    const starting = engine.start();
+    const workerOnly = !roles.includes('gateway');
+    // A worker's server is only for probes, and loading it would hold up the first runs.
+    if (workerOnly) await Promise.race([starting.then(() => setTimeout(FIRST_RUNS_MS)), setTimeout(LATEST_SERVER_MS)]);
+    // Several workers on one machine should not each need a flag.
+    const serving = engine.serve(flags, { orAnyPort: workerOnly && portIsDefault });
+    await Promise.race([stopped, Promise.all([starting, serving])]);
+    // Node would write it only at a clean exit, and it is a restart after a crash that should be quick.
+    flushCompileCache();
+    const ledgers = engine.controllers.map(({ ledger }) => ledger);
+    await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(ledgers, flags.idleFor!)]) : stopped);
+    log.info('Stopping');
+  } finally {
+    await engine.stop();
+  }
 }

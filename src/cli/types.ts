@@ -1,6 +1,9 @@
 import { Command } from 'commander';
-import type { ObjectInFile } from '../manifests/object-files.ts';
+import { type ObjectInFile, readObjects } from '../manifests/object-files.ts';
 import { SetupError } from '../resource/errors.ts';
+import { clusterCrds } from '../typegen/cluster-crds.ts';
+import { kindsModule } from '../typegen/kinds-module.ts';
+import { withCluster } from './with-cluster.ts';
 
 const HELP = `
 Examples:
@@ -14,18 +17,15 @@ export function typesCommand(): Command {
     .option('--cluster', 'read the cluster of KUBECONFIG; sources are then CRD names or API groups (default: all)')
     .addHelpText('after', HELP)
     .action(async (sources: string[], flags: { cluster?: boolean }) => {
-      const { kindsModule } = await import('../typegen/kinds-module.ts');
       process.stdout.write(kindsModule(await (flags.cluster ? fromCluster(sources) : fromFiles(sources))));
     });
 }
 
 async function fromFiles(paths: string[]): Promise<ObjectInFile[]> {
   if (paths.length === 0) throw new SetupError('Give the files that hold the CRDs, or --cluster.');
-  return (await import('../manifests/object-files.ts')).readObjects(paths);
+  return readObjects(paths);
 }
 
 async function fromCluster(names: string[]): Promise<ObjectInFile[]> {
-  const { withCluster } = await import('./with-cluster.ts');
-  const { clusterCrds } = await import('../typegen/cluster-crds.ts');
   return withCluster((kube) => clusterCrds(kube, names));
 }

@@ -1,37 +1,24 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { WebhookOptions } from '../gateway/admission/admission.ts';
+import { type Command, Option } from 'commander';
 import { SetupError } from '../resource/errors.ts';
-import { LABEL, matching, parseNamespace, parseObjectName, parsePort } from './arguments.ts';
+import { DEFAULTS, isRemote, SERVICE, WEBHOOK_URL } from '../runtime/option-rules.ts';
+import type { WebhookOptions } from '../runtime/public-types.ts';
+import { parseNamespace, parseObjectName, parsePort, parserOf } from './arguments.ts';
 
 export interface WebhookFlags {
   webhookUrl?: string;
-  webhookService?: { namespace: string; name: string };
+  webhookService?: string;
   webhookPort?: number;
   webhookNamespace?: string;
   webhookName?: string;
   webhookCertDir?: string;
 }
 
-const DEFAULT_PORT = 9443;
-
-function parseUrl(text: string): string {
-  const url = URL.parse(text);
-  if (url?.protocol === 'https:' && url.href === `${url.origin}/`) return url.origin;
-  throw new InvalidArgumentError('Write it as https://HOST:PORT, with no path.');
-}
-
-function parseService(text: string): WebhookFlags['webhookService'] {
-  const [namespace, name] = matching(`${LABEL}/${LABEL}`, 'Write it as NAMESPACE/NAME.')(text).split('/');
-  return { namespace: namespace!, name: name! };
-}
-
 export function addWebhookOptions(command: Command): void {
   for (const option of webhookOptions()) command.addOption(option);
   // Registered and out of reach, they would fail every request that they match.
   command.hook('preAction', () => {
-    const { webhookUrl, webhookService } = command.opts<WebhookFlags>();
-    const remote = webhookUrl ? !['127.0.0.1', 'localhost'].includes(new URL(webhookUrl).hostname) : webhookService;
-    if (!remote || command.getOptionValueSource('host') !== 'default') return;
+    const { webhookUrl: url, webhookService: service } = command.opts<WebhookFlags>();
+    if (!isRemote({ url, service }) || command.getOptionValueSource('host') !== 'default') return;
     throw new SetupError('The API server would not reach webhooks that listen on 127.0.0.1. Add --host 0.0.0.0.');
   });
 }
@@ -39,14 +26,14 @@ export function addWebhookOptions(command: Command): void {
 function webhookOptions(): Option[] {
   return [
     new Option('--webhook-url <url>', 'serve the admission webhooks, and register them at https://HOST:PORT')
-      .argParser(parseUrl)
+      .argParser(parserOf(WEBHOOK_URL))
       .conflicts('webhookService'),
     new Option('--webhook-service <namespace/name>', 'the same, behind port 443 of this Service').argParser(
-      parseService,
+      parserOf(SERVICE),
     ),
     new Option(
       '--webhook-port <port>',
-      `where they listen; default: the port in the URL, else ${DEFAULT_PORT}`,
+      `where they listen; default: the port in the URL, else ${DEFAULTS.webhookPort}`,
     ).argParser(parsePort),
     new Option(
       '--webhook-namespace <name>',
@@ -60,14 +47,10 @@ function webhookOptions(): Option[] {
 }
 
 /** `undefined` when webhooks are off. */
-export function webhooksFrom(flags: WebhookFlags & { host: string }): WebhookOptions | undefined {
-  const { host, webhookUrl: url, webhookService: service } = flags;
-  const shared = { name: flags.webhookName, home: flags.webhookNamespace, certDir: flags.webhookCertDir };
-  if (service) return { ...shared, endpoint: { service }, address: { host, port: flags.webhookPort ?? DEFAULT_PORT } };
-  if (url) {
-    const port = flags.webhookPort ?? Number(new URL(url).port || DEFAULT_PORT);
-    return { ...shared, endpoint: { url }, address: { host, port } };
-  }
+export function webhooksFrom(flags: WebhookFlags): WebhookOptions | undefined {
+  const { webhookUrl: url, webhookService: service, webhookPort: port } = flags;
+  const shared = { name: flags.webhookName, namespace: flags.webhookNamespace, certDir: flags.webhookCertDir };
+  if (url ?? service) return { ...shared, url, service, port };
   if (Object.values(shared).every((value) => value === undefined)) return undefined;
   throw new SetupError(
     'Webhooks are off, so the other --webhook flags do nothing. Add --webhook-url or --webhook-service.',

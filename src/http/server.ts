@@ -1,6 +1,4 @@
-import Fastify, { type FastifyInstance } from 'fastify';
-import type { Logger } from 'pino';
-import { z } from 'zod';
+import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify';
 import { messageOf, SetupError } from '../resource/errors.ts';
 
 export interface Address {
@@ -9,27 +7,10 @@ export interface Address {
   port: number;
 }
 
-const readinessQuery = z.object({ exclude: z.union([z.string(), z.array(z.string())]).default([]) });
-
-/** The server of a gateway or worker, with its health routes. `problems` is by area, then by name. */
-export function createServer(problems: () => Record<string, Record<string, string>>, log: Logger): FastifyInstance {
+/** The server of a gateway or worker that is not mounted in somebody else's. */
+export async function createServer(routes: FastifyPluginAsync): Promise<FastifyInstance> {
   const server = Fastify({ forceCloseConnections: true });
-  server.addHook('onError', async (request, _reply, error) => {
-    if ((error.statusCode ?? 500) >= 500)
-      log.error({ err: error, route: request.routeOptions.url }, 'A request failed');
-  });
-
-  // Restarting a process would cure no outage, so liveness depends on nothing outside it.
-  server.get('/healthz', () => ({ alive: true }));
-  server.get('/readyz', (request, reply) => {
-    const excluded = [readinessQuery.parse(request.query).exclude].flat();
-    const found = Object.entries(problems()).filter(
-      ([area, list]) => !excluded.includes(area) && Object.keys(list).length > 0,
-    );
-    return reply
-      .code(found.length > 0 ? 503 : 200)
-      .send({ ready: found.length === 0, problems: Object.fromEntries(found) });
-  });
+  await server.register(routes);
   return server;
 }
 

@@ -2,6 +2,7 @@ import split from 'split2';
 import { ApiError, ifAbsent } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
+import type { RequestListener } from './api-request.ts';
 import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
 import { refusal, type Status, statusOf } from './refusal.ts';
@@ -60,8 +61,8 @@ export class KubeClient {
   }
 
   /** `kubeconfig` is a list of files, as in KUBECONFIG. Without it, the pod's service account is used. */
-  static async connect(kubeconfig: string | undefined): Promise<KubeClient> {
-    return new KubeClient(await Transport.open(kubeconfig), { manager: 'evenkeel' });
+  static async connect(kubeconfig: string | undefined, onRequest?: RequestListener): Promise<KubeClient> {
+    return new KubeClient(await Transport.open(kubeconfig, onRequest), { manager: 'evenkeel' });
   }
 
   /** A view on the same connections. */

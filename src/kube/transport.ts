@@ -3,9 +3,9 @@ import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { ApiError, messageOf, ReconcileError } from '../resource/errors.ts';
+import type { ApiRequest, RequestListener } from './api-request.ts';
 import { type Credentials, CredentialSource } from './credentials.ts';
 import { exchange, type Exchanged, type Guard } from './exchange.ts';
-import { type ApiRequest, requestChannel } from './request-channel.ts';
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -40,14 +40,16 @@ type Attempt<Answer> = (pools: Pools, options: Dispatcher.RequestOptions) => Pro
 /** Kept-alive connections to the API server. Handles throttling, expired credentials and connections that went stale. */
 export class Transport {
   readonly #credentials: CredentialSource;
+  readonly #onRequest: RequestListener | undefined;
   #pools: Pools | undefined;
 
-  private constructor(credentials: CredentialSource) {
+  private constructor(credentials: CredentialSource, onRequest: RequestListener | undefined) {
     this.#credentials = credentials;
+    this.#onRequest = onRequest;
   }
 
-  static async open(kubeconfig: string | undefined): Promise<Transport> {
-    return new Transport(await CredentialSource.open(kubeconfig));
+  static async open(kubeconfig: string | undefined, onRequest?: RequestListener): Promise<Transport> {
+    return new Transport(await CredentialSource.open(kubeconfig), onRequest);
   }
 
   async send(request: Request): Promise<Reply> {
@@ -92,7 +94,7 @@ export class Transport {
         if (method === 'GET' && attempt === 0 && isReset(error)) continue;
         throw unreachable(error, request, server);
       } finally {
-        requestChannel.publish(sent);
+        this.#onRequest?.(sent);
       }
 
       const pauseMs = attempt < MAX_RETRIES ? retryDelayMs(reply) : undefined;

@@ -1,212 +1,167 @@
-import { randomBytes } from 'node:crypto';
-import { hostname } from 'node:os';
-import { setTimeout } from 'node:timers/promises';
-import type { FastifyInstance } from 'fastify';
-import type { Logger } from 'pino';
-import { type Controller, distinctControllers, isQueued } from '../authoring/controller.ts';
-import { type Environment, settingsOf } from '../authoring/settings.ts';
-import type { Admission, WebhookOptions } from '../gateway/admission/admission.ts';
-import { Gateway } from '../gateway/gateway.ts';
-import { Pauses } from '../gateway/pauses.ts';
+import type { FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { Access } from '../http/auth.ts';
-import type { Address } from '../http/server.ts';
 import { KubeClient } from '../kube/client.ts';
-import type { RedisSettings } from '../queue/address.ts';
 import { RedisConnection } from '../queue/connection.ts';
-import { Ledger } from '../queue/ledger.ts';
-import type { Member } from '../queue/records.ts';
-import { digest } from '../resource/digest.ts';
+import { type Duration, toMilliseconds } from '../resource/duration.ts';
 import { SetupError } from '../resource/errors.ts';
 import { Telemetry, tracesFor } from '../telemetry/telemetry.ts';
-import type { Traces } from '../telemetry/traces.ts';
-import { type FinishedRun, Worker } from '../worker/worker.ts';
-import { clusterIdOf } from './cluster-id.ts';
-import { homeNamespace } from './home-namespace.ts';
-import { builtPath } from './package-files.ts';
+import type { EngineConfig } from './config.ts';
+import { createLogger } from './logger.ts';
+import type { Engine as PublicEngine } from './public-types.ts';
+import { Roles } from './roles.ts';
 
-export interface EngineOptions {
-  controllers: readonly Controller[];
-  roles: readonly Member['role'][];
-  /** Changes whenever the controllers' code does. */
-  codeVersion: string;
-  /** Where the controllers' settings come from. */
-  env: Environment;
-  /** As in KUBECONFIG. Without it, the pod's service account. */
-  kubeconfig: string | undefined;
-  redis: RedisSettings;
-  namespaces?: readonly string[] | undefined;
-  /** Serves and registers the admission webhooks, in a gateway. */
-  webhooks?: WebhookOptions | undefined;
-  leaseMs: number;
-  log: Logger;
-  onRun?: ((run: FinishedRun) => void) | undefined;
-}
+/**
+ * The life of one engine: it opens the connections, hands them to its roles (`roles.ts`) and its routes (`routes.ts`),
+ * and closes them. It touches nothing that belongs to the whole process, such as signals, V8's flags or the exit.
+ */
+export class Engine implements PublicEngine {
+  url: string | undefined;
+  readonly #config: EngineConfig;
+  readonly #codeVersion: string;
+  readonly #access: Access;
+  /** What to close after the roles have stopped, in the order of opening. */
+  readonly #closers: (() => unknown)[] = [];
+  readonly #stopAsked = Promise.withResolvers<void>();
+  #roles: Roles | undefined;
+  #opening: Promise<Roles> | undefined;
+  #server: Promise<FastifyInstance> | undefined;
+  #starting: Promise<void> | undefined;
+  #stopping: Promise<void> | undefined;
+  #whyStopped: unknown = new SetupError('This engine has been stopped. Make another with createEngine.');
 
-/** One controller with what this process needs to serve it. */
-export interface Loaded {
-  controller: Controller;
-  settings: unknown;
-  ledger: Ledger;
-  member: Omit<Member, 'role' | 'detail'>;
-}
+  constructor(config: EngineConfig, codeVersion: string) {
+    this.#config = config;
+    this.#codeVersion = codeVersion;
+    this.#access = new Access(config.env);
+  }
 
-/** How often the cluster's mark on the queue is checked, and made again after a wipe. */
-const CLAIM_MS = 5000;
+  start(): Promise<void> {
+    if (this.#stopping) return Promise.reject(this.#whyStopped);
+    return (this.#starting ??= Promise.race([this.#start(), this.#stopAsked.promise]).catch(this.#giveUp));
+  }
 
-/** A gateway, a worker or both, with the connections that they share. */
-export class Engine {
-  readonly access: Access;
-  readonly kube: KubeClient;
-  readonly redis: RedisConnection;
-  /** Those that have a queue. */
-  readonly controllers: readonly Loaded[];
-  readonly gateway: Gateway | undefined;
-  readonly worker: Worker | undefined;
-  admission: Admission | undefined;
-  readonly telemetry: Telemetry;
-  readonly #log: Logger;
-  readonly #namespaces: EngineOptions['namespaces'];
-  readonly #stopping = new AbortController();
-  #server: FastifyInstance | undefined;
-  #started = false;
+  /** An engine that cannot start leaves nothing open, so that the program can end. */
+  readonly #giveUp = async (error: unknown): Promise<never> => {
+    this.#whyStopped = error;
+    await this.stop(0);
+    throw error;
+  };
 
-  private constructor(
-    options: EngineOptions,
-    kube: KubeClient,
-    settings: Map<Controller, unknown>,
-    traces: Traces | undefined,
-  ) {
-    const { roles, codeVersion, namespaces, leaseMs, log, onRun } = options;
-    const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
-    this.#log = log;
-    this.#namespaces = namespaces;
-    this.access = new Access(options.env);
-    this.kube = kube;
-    this.redis = new RedisConnection(options.redis, log);
-    this.controllers = [...settings]
-      .filter(([controller]) => isQueued(controller))
-      .map(([controller, values]) => ({
-        controller,
-        settings: values,
-        ledger: new Ledger(this.redis, controller),
-        member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, options.env)])) },
-      }));
-    const shared = { controllers: this.controllers, kube, namespaces, log };
-    const worked = roles.includes('worker') ? this.controllers.map(({ controller }) => controller) : [];
-    this.telemetry = new Telemetry(() => ({ redis: this.redis, gateway: this.gateway, worked }), traces);
-    const { aroundRun } = this.telemetry;
-    if (roles.includes('gateway')) {
-      const namespace = homeNamespace(options.env, options.kubeconfig);
-      const pauses = new Pauses({ kube, namespace, prefix: this.redis.prefix, log });
-      this.gateway = new Gateway({ ...shared, pauses, trace: traces?.change });
+  async #start(): Promise<void> {
+    const { host, port } = this.#config;
+    const roles = await this.#open();
+    if (this.#stopping) return;
+    await Promise.all([roles.start(), port === undefined ? undefined : this.serve({ host, port })]);
+  }
+
+  async stop(grace: Duration = this.#config.shutdownGraceMs): Promise<void> {
+    await (this.#stopping ??= this.#stop(toMilliseconds(grace, 'stop')));
+  }
+
+  async #stop(graceMs: number): Promise<void> {
+    this.#stopAsked.resolve();
+    // Whoever asked for the opening hears why it failed.
+    const roles = this.#roles ?? (await this.#opening?.catch(() => undefined));
+    try {
+      await Promise.all([
+        roles?.stop(graceMs),
+        this.#server?.then(
+          (server) => server.close(),
+          () => undefined,
+        ),
+      ]);
+    } finally {
+      for (const close of this.#closers.toReversed()) await close();
     }
-    if (roles.includes('worker')) this.worker = new Worker({ ...shared, leaseMs, onRun, aroundRun });
   }
 
-  /** Checks the settings and the kubeconfig. Nothing is watched or run until `start`. */
-  static async create(options: EngineOptions): Promise<Engine> {
-    const controllers = distinctControllers(options.controllers);
-    const settings = new Map(controllers.map((controller) => [controller, settingsOf(controller, options.env)]));
-    const traces = await tracesFor(options.env, options.roles.length > 1 ? 'evenkeel' : `evenkeel-${options.roles[0]}`);
-    const engine = new Engine(options, await KubeClient.connect(options.kubeconfig), settings, traces);
-    if (options.webhooks && engine.gateway) {
-      const { Admission } = await import('../gateway/admission/admission.ts');
-      engine.admission = new Admission({
-        ...options.webhooks,
-        controllers: settings,
-        kube: engine.kube,
-        namespaces: options.namespaces,
-        log: options.log,
-        ledgers: new Map(engine.controllers.map(({ controller, ledger }) => [controller, ledger])),
-        queueIsOpen: () => engine.#queueIsOpen,
-        onAnswered: (...review) => engine.telemetry.record((metrics) => metrics.reviewed(...review)),
-      });
-    }
-    return engine;
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
   }
 
-  /** Resolves when work has begun, however long the API server and Redis take to answer. Rejects with a `SetupError`. */
-  async start(): Promise<void> {
-    this.gateway?.startWatching();
-    await Promise.all([this.admission?.start(), this.#startQueues()]);
+  readonly plugin: FastifyPluginAsync = async (server) => {
+    const roles = await this.#open().catch(this.#giveUp);
+    await this.#routesOf(roles)(server, {});
+  };
+
+  #routesOf(roles: Roles): FastifyPluginAsync {
+    const options = {
+      roles,
+      namespaces: this.#config.namespaces,
+      access: this.#access,
+      problems: () => this.problems(),
+    };
+    return async (server) => (await import('./routes.ts')).addRoutes(server, options);
   }
 
-  async #startQueues(): Promise<void> {
-    const { signal } = this.#stopping;
-    const clusterId = clusterIdOf(this.kube, this.#log, signal);
-    await Promise.all([clusterId, this.redis.verify(clusterId)]);
-    if (signal.aborted) return;
-    this.gateway?.startFeeding();
-    this.worker?.start();
-    this.#started = true;
-    void this.#keepClaim(await clusterId);
-  }
-
-  /** Serves HTTP, and returns its URL. It may be called before, during or after `start`. */
-  async serve(address: Address, { orAnyPort = false } = {}): Promise<string> {
+  /** Serves the plugin from a server of the engine's own, and returns its URL. It may be called before or after `start`. */
+  async serve(address: { host: string; port: number }, { orAnyPort = false } = {}): Promise<string> {
     const { createServer, listen } = await import('../http/server.ts');
-    const { mountDashboard } = await import('../gateway/api/mount.ts');
-    const { eventRoute } = await import('../gateway/events/route.ts');
-    if (!this.#server) {
-      const { gateway, kube, redis, access, telemetry } = this;
-      this.#server = createServer(() => this.problems(), this.#log).get('/metrics', async (_request, reply) => {
-        const metrics = await telemetry.metrics();
-        return reply.type(metrics.contentType).send(await metrics.text());
-      });
-      if (gateway) {
-        const shared = { kube, access, log: this.#log };
-        mountDashboard(this.#server, { ...shared, gateway, redis, pageFolder: builtPath('dashboard') });
-        const queueIsOpen = (): boolean => this.#queueIsOpen;
-        void this.#server.register(eventRoute, {
-          ...shared,
-          controllers: this.controllers,
-          namespaces: this.#namespaces,
-          queueIsOpen,
-        });
-      }
-    }
-    const server = this.#server;
-    return listen(server, address, '--port').catch((error: unknown) => {
+    const roles = await this.#open();
+    const { connections, gateway } = roles;
+    const server = await (this.#server ??= createServer(this.#routesOf(roles)));
+    const url = await listen(server, address, '--port').catch((error: unknown) => {
       if (!orAnyPort) throw error;
       return listen(server, { ...address, port: 0 }, '--port');
     });
-  }
-
-  /** What keeps this process from doing all of its job, by area. */
-  problems(): Record<string, Record<string, string>> {
-    const redis = this.redis.problem;
-    return {
-      process: this.#stopping.signal.aborted ? { state: 'stopping' } : {},
-      redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
-      watches: this.gateway?.problems() ?? {},
-      webhooks: this.admission?.problems() ?? {},
-    };
-  }
-
-  /** Runs get `graceMs` to finish, and are then handed back to the queue. */
-  async stop(graceMs = 0): Promise<void> {
-    this.#stopping.abort();
-    this.gateway?.stop();
-    await Promise.all([this.worker?.stop(graceMs), this.admission?.stop(graceMs), this.#server?.close()]);
-    this.redis.close();
-    await Promise.all([this.kube.close(), this.telemetry.stop()]);
-  }
-
-  /** Until the start is complete, Redis may yet prove to be another cluster's. */
-  get #queueIsOpen(): boolean {
-    return this.#started && !this.redis.problem;
-  }
-
-  async #keepClaim(clusterId: string | undefined): Promise<void> {
-    const { signal } = this.#stopping;
-    while (clusterId && (await setTimeout(CLAIM_MS, true, { signal }).catch(() => false))) {
-      await this.redis.claimFor(clusterId).catch((error: unknown) => {
-        if (error instanceof SetupError) this.#log.error(error.message);
-      });
+    if (this.#stopping) {
+      // The stop overtook this call, and found nothing to close.
+      server.server.close();
+      throw this.#whyStopped;
     }
+    const names = [...this.#config.controllers.keys()].map(({ name }) => name);
+    connections.log.info({ url, roles: this.#config.roles, controllers: names }, 'Listening');
+    if (gateway) connections.log.info(`The dashboard is at ${this.signInLink(url)}`);
+    return (this.url = url);
   }
-}
 
-function variablesOf({ settings }: Controller, env: Environment): unknown[] {
-  return Object.keys(settings?.shape ?? {}).map((variable) => env[variable]);
+  signInLink(url: string): string {
+    return this.#access.signInLink(url.replace(/\/$/, ''));
+  }
+
+  problems(): Record<string, Record<string, string>> {
+    const state = this.#stopping ? 'stopping' : this.#starting && this.#roles ? undefined : 'not started';
+    return { process: state ? { state } : {}, ...this.#roles?.problems() };
+  }
+
+  // The parts, for this package's commands and tests. They exist once `start` or `serve` has resolved.
+
+  get controllers(): Roles['controllers'] {
+    return this.#roles?.controllers ?? [];
+  }
+
+  get gateway(): Roles['gateway'] {
+    return this.#roles?.gateway;
+  }
+
+  get worker(): Roles['worker'] {
+    return this.#roles?.worker;
+  }
+
+  get admission(): Roles['admission'] {
+    return this.#roles?.admission;
+  }
+
+  #open(): Promise<Roles> {
+    return this.#stopping ? Promise.reject(this.#whyStopped) : (this.#opening ??= this.#connect());
+  }
+
+  async #connect(): Promise<Roles> {
+    const config = this.#config;
+    const log = config.log ?? (await createLogger(config.logOptions));
+    const service = config.roles.length > 1 ? 'evenkeel' : `evenkeel-${config.roles[0]}`;
+    const telemetry = new Telemetry(await tracesFor(config.env, service));
+    this.#closers.push(() => telemetry.stop());
+    const kube = await KubeClient.connect(config.kubeconfig, telemetry.requested);
+    this.#closers.push(() => kube.close());
+    const redis = new RedisConnection({ ...config.redis, url: config.redis.url ?? (await this.#privateValkey()) }, log);
+    this.#closers.push(() => redis.close());
+    return (this.#roles = await Roles.create(config, this.#codeVersion, { kube, redis, telemetry, log }));
+  }
+
+  async #privateValkey(): Promise<string> {
+    const valkey = await (await import('../sandbox/valkey.ts')).startValkey();
+    this.#closers.push(() => valkey.stop());
+    return valkey.url;
+  }
 }

@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from '@prometheus-io/client';
 import type { Controller } from '../authoring/controller.ts';
 import type { Gateway } from '../gateway/gateway.ts';
-import type { ApiRequest } from '../kube/request-channel.ts';
+import type { ApiRequest } from '../kube/api-request.ts';
 import type { RedisConnection } from '../queue/connection.ts';
 import type { RunRecord } from '../queue/records.ts';
 import { gatewayMetrics } from './gateway-metrics.ts';
@@ -25,13 +25,23 @@ const MISNAMED = [
   'nodejs_eventloop_utilization_summary',
 ];
 
-/** One process's metrics. Names are controller-runtime's wherever they mean the same, and no label names an object. */
+/** Node's own figures describe the process, so its engines share them. */
+let processRegistry: Registry | undefined;
+
+/** These sample the event loop all the time, so they start at the first scrape. */
+function processMetrics(): Registry {
+  const register = new Registry();
+  collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 100, eventLoopUtilizationTimeout: 60_000 });
+  for (const name of MISNAMED) register.removeSingleMetric(name);
+  return register;
+}
+
+/** One engine's metrics. Names are controller-runtime's wherever they mean the same, and no label names an object. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly #sources: MetricSources;
   readonly #byController = ['controller'];
   readonly #byQueue = ['controller', 'name'];
-  #scraped = false;
 
   readonly #runs = this.#counter('controller_runtime_reconcile_total', 'Runs, by result.', ['controller', 'result']);
   readonly #errors = this.#counter('controller_runtime_reconcile_errors_total', 'Runs that failed.');
@@ -113,16 +123,6 @@ export class Metrics {
 
   async text(): Promise<string> {
     const { redis, gateway, worked, underWay } = this.#sources;
-    if (!this.#scraped) {
-      // These sample the event loop all the time, which is a waste where nobody scrapes.
-      collectDefaultMetrics({
-        register: this.#registry,
-        eventLoopMonitoringPrecision: 100,
-        eventLoopUtilizationTimeout: 60_000,
-      });
-      for (const name of MISNAMED) this.#registry.removeSingleMetric(name);
-      this.#scraped = true;
-    }
     for (const { name: controller } of worked) {
       const runs = [...underWay].filter((run) => run.controller === controller);
       const ages = runs.map(({ startedAt }) => (performance.now() - startedAt) / 1000);
@@ -134,7 +134,12 @@ export class Metrics {
       );
     }
     this.#redisUp.set(redis.problem ? 0 : 1);
-    return Registry.merge([this.#registry, ...(gateway ? [await gatewayMetrics(gateway)] : [])]).metrics();
+    processRegistry ??= processMetrics();
+    return Registry.merge([
+      this.#registry,
+      processRegistry,
+      ...(gateway ? [await gatewayMetrics(gateway)] : []),
+    ]).metrics();
   }
 
   #counter(name: string, help: string, labelNames = this.#byController): Counter<string> {

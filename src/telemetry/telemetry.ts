@@ -1,6 +1,6 @@
 import type { Controller } from '../authoring/controller.ts';
 import type { Environment } from '../authoring/settings.ts';
-import { onApiRequest } from '../kube/request-channel.ts';
+import type { RequestListener } from '../kube/api-request.ts';
 import { ActivityWriter } from '../queue/activity.ts';
 import type { Turn } from '../queue/consumer.ts';
 import type { Ledger } from '../queue/ledger.ts';
@@ -18,22 +18,29 @@ export async function tracesFor(env: Environment, role: string): Promise<Traces 
   return new (await import('./traces.ts')).Traces(role);
 }
 
-/** Everything that one process records about its own work: metrics, the dashboard's charts, and traces if they are on. */
+/** Everything that one engine records about its own work: metrics, the dashboard's charts, and traces if they are on. */
 export class Telemetry {
-  readonly #sources: () => Omit<MetricSources, 'underWay'>;
-  readonly #traces: Traces | undefined;
+  readonly traces: Traces | undefined;
   readonly #underWay = new Set<{ controller: string; startedAt: number }>();
   readonly #activity = new Map<Ledger, ActivityWriter>();
   readonly #early: ((metrics: Metrics) => void)[] = [];
-  readonly #stopListening: () => void;
+  readonly #sources = Promise.withResolvers<Omit<MetricSources, 'underWay'>>();
   #loading: Promise<Metrics> | undefined;
   #metrics: Metrics | undefined;
 
-  constructor(sources: () => Omit<MetricSources, 'underWay'>, traces: Traces | undefined) {
-    this.#sources = sources;
-    this.#traces = traces;
-    this.#stopListening = onApiRequest((request) => this.record((metrics) => metrics.requested(request)));
+  constructor(traces: Traces | undefined) {
+    this.traces = traces;
   }
+
+  /** Names the parts whose state the metrics show. They are made after this, as they report to it. */
+  measure(sources: Omit<MetricSources, 'underWay'>): void {
+    this.#sources.resolve(sources);
+  }
+
+  readonly requested: RequestListener = (request) => {
+    this.traces?.requested(request);
+    this.record((metrics) => metrics.requested(request));
+  };
 
   readonly aroundRun = async (
     { controller, ledger }: { controller: Controller; ledger: Ledger },
@@ -42,7 +49,7 @@ export class Telemetry {
   ): Promise<RunEnd> => {
     const entry = { controller: controller.name, startedAt: performance.now() };
     this.#underWay.add(entry);
-    const end = await (this.#traces?.run(controller, turn, run) ?? run());
+    const end = await (this.traces?.run(controller, turn, run) ?? run());
     this.#underWay.delete(entry);
     const seconds = (performance.now() - entry.startedAt) / 1000;
     const { record, timerMs } = end;
@@ -58,15 +65,16 @@ export class Telemetry {
   }
 
   metrics(): Promise<Metrics> {
-    return (this.#loading ??= import('./metrics.ts').then(({ Metrics }) => {
-      const metrics = (this.#metrics = new Metrics({ ...this.#sources(), underWay: this.#underWay }));
-      for (const observe of this.#early.splice(0)) observe(metrics);
-      return metrics;
-    }));
+    return (this.#loading ??= Promise.all([import('./metrics.ts'), this.#sources.promise]).then(
+      ([{ Metrics }, sources]) => {
+        const metrics = (this.#metrics = new Metrics({ ...sources, underWay: this.#underWay }));
+        for (const observe of this.#early.splice(0)) observe(metrics);
+        return metrics;
+      },
+    ));
   }
 
   async stop(): Promise<void> {
-    this.#stopListening();
-    await this.#traces?.stop();
+    await this.traces?.stop();
   }
 }

@@ -3,6 +3,7 @@ import {
   type Context,
   context,
   propagation,
+  type ProxyTracerProvider,
   ROOT_CONTEXT,
   SpanKind,
   SpanStatusCode,
@@ -11,29 +12,35 @@ import {
 } from '@opentelemetry/api';
 import { NodeSDK } from '@opentelemetry/sdk-node';
 import type { Controller } from '../authoring/controller.ts';
-import { type ApiRequest, onApiRequest } from '../kube/request-channel.ts';
+import type { ApiRequest } from '../kube/api-request.ts';
 import type { Turn } from '../queue/consumer.ts';
 import type { Cause, Change, RunEnd } from '../queue/records.ts';
 
 /** How long a stopping process waits for a collector to take the last spans. */
 const FLUSH_MS = 3000;
 
+/** OpenTelemetry has one SDK to a process, so the engines share it, and none shuts it down. */
+let sdk: NodeSDK | undefined;
+
+/** If the program has registered an SDK of its own, that one stays, and gets the spans. */
+function startSdk(service: string): NodeSDK {
+  const { OTEL_SERVICE_NAME, OTEL_RESOURCE_ATTRIBUTES = '' } = process.env;
+  const named = OTEL_SERVICE_NAME || OTEL_RESOURCE_ATTRIBUTES.includes('service.name=');
+  const started = new NodeSDK({ ...(!named && { serviceName: service }), metricReaders: [], logRecordProcessors: [] });
+  started.start();
+  return started;
+}
+
 /**
  * Follows a change from the gateway, through the queue, to each request of the run that it causes. Like Redis, spans
  * hold names and reasons, and no content. The SDK is the global one, so a handler's own spans join the run's.
  */
 export class Traces {
-  readonly #sdk: NodeSDK;
   readonly #tracer: Tracer;
-  readonly #stopListening: () => void;
 
   constructor(service: string) {
-    const { OTEL_SERVICE_NAME, OTEL_RESOURCE_ATTRIBUTES = '' } = process.env;
-    const named = OTEL_SERVICE_NAME || OTEL_RESOURCE_ATTRIBUTES.includes('service.name=');
-    this.#sdk = new NodeSDK({ ...(!named && { serviceName: service }), metricReaders: [], logRecordProcessors: [] });
-    this.#sdk.start();
+    sdk ??= startSdk(service);
     this.#tracer = trace.getTracer('evenkeel');
-    this.#stopListening = onApiRequest((request) => this.#requested(request));
   }
 
   /** Starts a trace, and returns the `traceparent` that travels with the change. */
@@ -79,13 +86,18 @@ export class Traces {
   }
 
   async stop(): Promise<void> {
-    this.#stopListening();
+    const provider = (trace.getTracerProvider() as ProxyTracerProvider).getDelegate() as {
+      forceFlush?(): Promise<void>;
+    };
     // A collector that is away loses spans, and must not turn a clean stop into a failure.
-    await Promise.race([this.#sdk.shutdown().catch(() => undefined), setTimeout(FLUSH_MS, undefined, { ref: false })]);
+    await Promise.race([
+      provider.forceFlush?.().catch(() => undefined),
+      setTimeout(FLUSH_MS, undefined, { ref: false }),
+    ]);
   }
 
   /** The query is left out, as a selector holds labels. */
-  #requested({ method, path, server, status, startedAt }: ApiRequest): void {
+  requested({ method, path, server, status, startedAt }: ApiRequest): void {
     if (!trace.getActiveSpan()?.isRecording()) return;
     const span = this.#tracer.startSpan(method, {
       kind: SpanKind.CLIENT,

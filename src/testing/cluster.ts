@@ -1,5 +1,4 @@
 import { type Controller, isQueued } from '../authoring/controller.ts';
-import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import { KubeClient } from '../kube/client.ts';
 import { crdsOf, lastOfEachName } from '../manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
@@ -12,8 +11,11 @@ import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
 import { keyOf, type KubeObject } from '../resource/object.ts';
 import type { StandardStatus } from '../resource/resource.ts';
 import { toYaml } from '../resource/yaml.ts';
-import { Engine, type EngineOptions } from '../runtime/engine.ts';
+import type { InternalOptions } from '../runtime/config.ts';
+import { createInternalEngine } from '../runtime/create-engine.ts';
+import type { Engine } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
+import type { WebhookOptions } from '../runtime/public-types.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../sandbox/control-plane.ts';
 import { type KubeletOptions, SimulatedKubelet } from '../sandbox/kubelet.ts';
 import { startValkey, type Valkey } from '../sandbox/valkey.ts';
@@ -27,9 +29,9 @@ export interface ClusterOptions extends ControlPlaneOptions {
   controllers: Controller | readonly Controller[];
 }
 
-export interface RunOptions extends Partial<Omit<EngineOptions, 'webhooks'>> {
+export interface RunOptions extends Partial<Omit<InternalOptions, 'webhooks'>> {
   /** Turns the webhooks on, and waits until the API server calls them. They stay registered until `removeWebhooks`. */
-  webhooks?: boolean | Partial<WebhookOptions>;
+  webhooks?: boolean | WebhookOptions;
 }
 
 type WithStatus = KubeObject<{ status?: StandardStatus }>;
@@ -79,17 +81,17 @@ export class TestCluster extends ClusterObjects {
 
   /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
   async run({ webhooks, ...options }: RunOptions = {}): Promise<Engine> {
-    const engine = await Engine.create({
+    const engine = createInternalEngine({
       controllers: this.#controllers,
-      roles: ['gateway', 'worker'],
       codeVersion: 'test',
       env: {},
       kubeconfig: this.controlPlane.kubeconfig,
       redis: { url: this.valkey.url, prefix: PREFIX },
       // A test may stop at a breakpoint, or share a busy machine.
-      leaseMs: 30_000,
+      lease: '30s',
+      shutdownGrace: 0,
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
-      webhooks: webhooks ? { ...loopbackWebhooks(), ...(webhooks === true ? {} : webhooks) } : undefined,
+      webhooks: webhooks ? loopbackWebhooks(webhooks === true ? {} : webhooks) : undefined,
       ...options,
     });
     this.#stops.push(() => engine.stop());

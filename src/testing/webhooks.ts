@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import type { WebhookOptions } from '../gateway/admission/admission.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ConfigMap } from '../resource/builtin.ts';
 import { messageOf } from '../resource/errors.ts';
 import { MANAGED_BY } from '../resource/ownership.ts';
+import type { WebhookOptions } from '../runtime/public-types.ts';
 import { configurationKinds } from '../webhooks/configurations.ts';
 import { until } from './wait.ts';
 
 /** For a sandbox's API server, on a free port. */
-export function loopbackWebhooks(): WebhookOptions {
-  return { endpoint: { url: 'https://127.0.0.1:0' }, address: { host: '127.0.0.1', port: 0 } };
+export function loopbackWebhooks(options: WebhookOptions = {}): WebhookOptions {
+  return options.service ? { port: 0, ...options } : { url: 'https://127.0.0.1:0', ...options };
 }
 
 /**

@@ -37,7 +37,7 @@ afterEach(async () => {
 afterAll(() => cluster?.stop());
 
 async function gateway(webhooks = {}, options = {}) {
-  const engine = await cluster.run({ roles: ['gateway'], webhooks: { checkEveryMs: 500, ...webhooks }, ...options });
+  const engine = await cluster.run({ roles: ['gateway'], webhooks: { checkEvery: 500, ...webhooks }, ...options });
   engines.push(engine);
   return engine;
 }
@@ -145,9 +145,9 @@ test('a configuration that is edited or deleted is restored', async () => {
 });
 
 test('in a rollout the later rules stand, though the earlier gateway is still there', async () => {
-  const rollout = { name: 'rollout', checkEveryMs: 20 };
+  const rollout = { name: 'rollout', checkEvery: 20 };
   await gateway(rollout, { controllers: [defineController({ resource: Gadget, validate() {} })] });
-  const later = await gateway({ ...rollout, checkEveryMs: 60_000 });
+  const later = await gateway({ ...rollout, checkEvery: 60_000 });
   // Only the earlier one checks often enough to register the CA that this adds, which shows that it has looked.
   const { cert } = await issueCa({ commonName: 'another', lifetime: '1d' });
   const bundle = (await registered(cluster, later)).ca + cert;
@@ -166,16 +166,16 @@ test('installs in different namespaces keep apart', async () => {
 });
 
 test('a start with other controllers at the same URL removes what the last one registered', async () => {
-  const address = { host: '127.0.0.1', port: (await gateway()).admission!.port };
+  const { port } = (await gateway()).admission!;
   await engines.pop()!.stop();
-  await gateway({ address }, { controllers: [defineController({ resource: ConfigMap, validate() {} })] });
+  await gateway({ port }, { controllers: [defineController({ resource: ConfigMap, validate() {} })] });
   expect((await create('default', { size: 1, min: 2 })).spec.size).toBe(1);
 });
 
 test('with every gateway down, kube-system, its own namespace and finalizers are not held up', async () => {
   const home = await cluster.namespace();
   const controllers = [gadgets, defineController({ resource: ConfigMap, validate: (_, ctx) => ctx.forbid('no') })];
-  await gateway({ home }, { controllers });
+  await gateway({ namespace: home }, { controllers });
   expect((await create(home)).spec.size).toBe(3);
   await cluster.create(ConfigMap, { metadata: { name: 'settings', namespace: home } });
   const held = await create('default', {}, { finalizers: ['example.com/keep'] });
@@ -210,7 +210,7 @@ test('behind a Service, the exported rules are enough to register', async () => 
   ];
   const kubeconfig = await kubeconfigOf(cluster, await createAccount(cluster, rights));
 
-  const engine = await gateway({ endpoint }, { kubeconfig });
+  const engine = await gateway({ service: `${namespace}/hooks` }, { kubeconfig, host: '127.0.0.1' });
   expect(await registered(cluster, engine)).toMatchObject(webhookConfigurations([gadgets], install)[1]!);
   const secret = await cluster.get(Secret, { name: install.name, namespace });
   expect(readCertificates(atob(secret!.data!['tls.crt']!))[0]!.hosts).toEqual([`hooks.${namespace}.svc`]);

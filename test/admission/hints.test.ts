@@ -1,7 +1,8 @@
 import { defineController, ReconcileError } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Engine } from '../../src/runtime/engine.ts';
+import { createInternalEngine } from '../../src/runtime/create-engine.ts';
+import type { Engine } from '../../src/runtime/engine.ts';
 import { createLogger } from '../../src/runtime/logger.ts';
 import { loopbackWebhooks } from '../../src/testing/webhooks.ts';
 import { clientOf, Gadget, reviewOf, VALIDATE } from './fixtures.ts';
@@ -112,7 +113,7 @@ test('with Redis away, and for a gateway that has never reached it, creates are 
   await expect(create('bad', { min: 2 })).rejects.toThrow('is below min');
   await engine.stop();
 
-  const fresh = await Engine.create({
+  const fresh = createInternalEngine({
     controllers: [gadgets],
     roles: ['gateway', 'worker'],
     codeVersion: 'test',
@@ -120,13 +121,14 @@ test('with Redis away, and for a gateway that has never reached it, creates are 
     kubeconfig: cluster.controlPlane.kubeconfig,
     redis: { url: cluster.valkey.url, prefix: 'evenkeel' },
     webhooks: loopbackWebhooks(),
-    leaseMs: 30_000,
+    lease: '30s',
+    shutdownGrace: 0,
     log: await createLogger({ level: 'silent' }),
   });
   try {
     const url = await fresh.serve({ host: '127.0.0.1', port: 0 });
     const probe = async (query: string) => (await fetch(`${url}/readyz${query}`)).status;
-    expect(await probe('?exclude=redis&exclude=watches')).toBe(503);
+    expect(await probe('?exclude=redis&exclude=watches&exclude=process')).toBe(503);
     const started = fresh.start();
     await expect.poll(() => probe('?exclude=redis&exclude=watches')).toBe(200);
     expect(await probe('')).toBe(503);

@@ -194,7 +194,7 @@ describe.concurrent('Redis as people run it', () => {
 
     await here.run(
       { url: `redis+sentinel://:${password}@127.0.0.1:${port}/main`, sentinelPassword: 'sentry' },
-      { leaseMs: 2000 },
+      { lease: '2s' },
     );
     const probe = await here.converge('a');
     const midRun = await here.create('slow', { delayMs: 1000 });

@@ -1,14 +1,14 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { allCommands } from '../../src/cli/commands.ts';
+import { loadCommands } from '../../src/cli/commands.ts';
 import { addressOf } from '../../src/queue/address.ts';
 import { packagePath } from '../../src/runtime/package-files.ts';
 
 const page = readFileSync(packagePath('docs/configuration.md'), 'utf8');
 const sections = page.split(/^## /m).map((text) => ({ heading: text.split('\n')[0]!, text }));
 
-test.for(allCommands().map((command) => [command.name(), command] as const))(
+test.for((await loadCommands()).map((command) => [command.name(), command] as const))(
   'the page has the flags and defaults of %s, and no others',
   ([name, { options }]) => {
     const own = sections.filter(({ heading }) => heading.includes(`\`${name}\``));
@@ -27,7 +27,7 @@ test.for(allCommands().map((command) => [command.name(), command] as const))(
 );
 
 test('the page has every variable that the engine reads', () => {
-  const files = globSync(packagePath('src/{cli,gateway,http,kube,queue,runtime,sandbox,worker}/**/*.{ts,mjs}'));
+  const files = globSync(packagePath('src/{cli,engine,gateway,http,kube,queue,runtime,sandbox,worker}/**/*.{ts,mjs}'));
   const read = files.flatMap((file) => readFileSync(file, 'utf8').match(/\b(?:EVENKEEL|REDIS)_[A-Z_]+\b/g) ?? []);
   expect(read).toContain('REDIS_URL');
   expect([...new Set(read)].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);

@@ -7,7 +7,7 @@ import type { ApiOptions } from './mount.ts';
 import { addActionRoutes, addReadRoutes } from './routes.ts';
 
 /** Everything below `/api`. Its caller has checked the token. */
-export function createApi(options: ApiOptions): FastifyInstance {
+export function createApi(options: ApiOptions, prefix: string): FastifyInstance {
   const api = emptyApi();
   let document: Promise<object> | undefined;
   api.setErrorHandler((error: FastifyError, { url }, reply) => {
@@ -19,7 +19,7 @@ export function createApi(options: ApiOptions): FastifyInstance {
   });
   addReadRoutes(api, options);
   addActionRoutes(api, options);
-  api.get('/api/openapi.json', () => (document ??= openApiDocument(options)));
+  api.get('/api/openapi.json', () => (document ??= openApiDocument(options, prefix)));
   return api;
 }
 
@@ -31,12 +31,13 @@ function emptyApi(): FastifyInstance {
 }
 
 /** From a second copy of the routes, so that the generator is loaded only for those who ask. */
-async function openApiDocument(options: ApiOptions): Promise<object> {
+async function openApiDocument(options: ApiOptions, prefix: string): Promise<object> {
   const api = emptyApi();
   await api.register((await import('@fastify/swagger')).default, {
     openapi: {
       openapi: '3.1.0',
       info: { title: 'evenkeel', version: manifest.version, description: 'A read-only token may use only GET.' },
+      servers: [{ url: prefix || '/' }],
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
       security: [{ token: [] }],
     },

@@ -5,15 +5,19 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway.ts';
 
 /** Bull Board, read-only. Its caller has checked the pass. */
-export function createRawQueues({ feeds }: Gateway, path: string): FastifyInstance {
-  const serverAdapter = new FastifyAdapter().setBasePath(path);
+export function createRawQueues({ feeds }: Gateway, prefix: string, path: string): FastifyInstance {
+  const serverAdapter = new FastifyAdapter().setBasePath(prefix + path);
   const description =
     'A job calls a worker, which runs any objects that are due. Those wait in the lanes that the dashboard counts.';
   createBullBoard({
     queues: feeds.map(({ ledger }) => new BullMQAdapter(ledger.queue, { readOnlyMode: true, description })),
     serverAdapter,
     options: {
-      uiConfig: { boardTitle: 'evenkeel queues', hideRedisDetails: true, miscLinks: [{ text: 'Dashboard', url: '/' }] },
+      uiConfig: {
+        boardTitle: 'evenkeel queues',
+        hideRedisDetails: true,
+        miscLinks: [{ text: 'Dashboard', url: `${prefix}/` }],
+      },
     },
   });
   const board = Fastify();
