@@ -33,7 +33,7 @@ function expectSameNames(documented: string[], real: string[]): void {
 }
 
 test("the manual's TypeScript compiles", () => {
-  const files = ['tutorial', 'guides', 'testing'].flatMap((page) => {
+  const files = ['tutorial', 'guides', 'embedding', 'testing'].flatMap((page) => {
     const modules = Object.entries(modulesOf(`docs/${page}.md`));
     expect(modules).not.toEqual([]);
     return modules.map(([name, code]) => [`${page}/${name}`, code]);
@@ -43,6 +43,7 @@ test("the manual's TypeScript compiles", () => {
 
 test.for([
   ['evenkeel', 'src/index.ts'],
+  ['evenkeel/engine', 'src/engine/index.ts'],
   ['evenkeel/testing', 'src/testing/index.ts'],
 ])('the reference has exactly the exports of %s', ([name, path]) => {
   const source = read(path!);
@@ -77,6 +78,12 @@ test('the reference has exactly the options of a kind, and the members and optio
     namesIn(section('The context')),
     membersOf('src/authoring/context.ts', 'Reader', 'StatusContext', 'Context', ...options),
   );
+});
+
+test('the embedding page has exactly the options and members of an engine', () => {
+  const documented = (title: string) => namesIn(section(title, 'docs/embedding.md'));
+  expectSameNames(documented('Options'), membersOf('src/runtime/public-types.ts', 'EngineOptions'));
+  expectSameNames(documented('The engine'), membersOf('src/runtime/public-types.ts', 'Engine'));
 });
 
 test('the reference has every reason that the engine gives, and every mark that it stores', () => {

@@ -34,7 +34,13 @@ const connections = { KUBECONFIG: cluster.controlPlane.kubeconfig, REDIS_URL: cl
 async function embed(env = {}, options: Partial<EngineOptions> = {}) {
   const namespace = await cluster.namespace();
   const variables = { ...connections, ...tokens, REDIS_PREFIX: namespace, LOG_LEVEL: 'silent', ...env };
-  const engine = createEngine({ controllers: notes, namespaces: [namespace], lease: '30s', env: variables, ...options });
+  const engine = createEngine({
+    controllers: notes,
+    namespaces: [namespace],
+    lease: '30s',
+    env: variables,
+    ...options,
+  });
   const metadata = { name: 'note', namespace };
   const authorOfNewNote = async () => {
     await cluster.ready(Note, await cluster.create(Note, { metadata, spec: {} }));
@@ -72,7 +78,7 @@ describe.concurrent('an embedded engine', () => {
     expect(engine.url).toBeUndefined();
   });
 
-  test("serves every route below a prefix, and leaves the server's own alone", async () => {
+  test("serves every route below a prefix, and leaves the server's own alone", async ({ expect }) => {
     await using engine = await embed();
     await using app = Fastify();
     app.setErrorHandler((_error, _request, reply) => reply.code(418).send());
@@ -93,7 +99,9 @@ describe.concurrent('an embedded engine', () => {
     expect(await statusOf('/assets/main.js')).toBe(200);
     expect([await statusOf('/api/controllers'), await statusOf('/queues/')]).toEqual([401, 401]);
     expect((await api.get('/objects?controller=note')).objects).toMatchObject([engine.metadata]);
-    expect(await api.post(`/controllers/note/objects/${engine.metadata.namespace}/note/requeue`)).toEqual({ queued: 1 });
+    expect(await api.post(`/controllers/note/objects/${engine.metadata.namespace}/note/requeue`)).toEqual({
+      queued: 1,
+    });
     expect((await api.get('/openapi.json')).servers).toEqual([{ url: '/ops/notes' }]);
 
     const cookie = (await api.send('GET', '/api/queues-pass')).headers.get('set-cookie')!;
@@ -113,7 +121,7 @@ describe.concurrent('an embedded engine', () => {
     expect((await fetch(`${origin}/metrics`)).status).toBe(404);
   });
 
-  test('leaves the process as it found it, which then ends by itself', async () => {
+  test('leaves the process as it found it, which then ends by itself', async ({ expect }) => {
     const namespace = await cluster.namespace();
     using project = writeProject({
       'program.ts': `
