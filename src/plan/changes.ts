@@ -1,3 +1,5 @@
+import { MASK } from '../resource/masked-logger.ts';
+import { LAST_APPLIED } from '../resource/masker.ts';
 import { toWire } from '../resource/merge-patch.ts';
 import { isRecord } from '../resource/object.ts';
 import type { Draft, Stored } from './drafts.ts';
@@ -15,10 +17,6 @@ export interface Change {
 
 type Mask = (text: string) => string;
 type Pair = [before: unknown, after: unknown];
-
-const MASK = '***';
-/** kubectl keeps a copy of the whole object there, which for a Secret includes its data. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** `mask` hides the Secret values that the run saw, wherever it has copied them. */
 export function changeOf({ kind, ref, live, planned, deleted, unchecked }: Draft, mask: Mask): Change | undefined {
