@@ -53,6 +53,7 @@ export { digest } from './resource/digest.ts';
 export type { Duration } from './resource/duration.ts';
 export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
 export { formatGoDuration, parseGoDuration } from './resource/go-duration.ts';
+export { parseJson, toJson } from './resource/json.ts';
 export {
   crdNameOf,
   defineKind,

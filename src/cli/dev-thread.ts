@@ -4,6 +4,7 @@ import { settingsOf } from '../authoring/settings.ts';
 import type { Launch, LogEntry, Order, Replies, Report, WarmUp } from '../dev/messages.ts';
 import { crdsOf } from '../manifests/crds.ts';
 import { SetupError } from '../resource/errors.ts';
+import { parseJson } from '../resource/json.ts';
 import { createInternalEngine } from '../runtime/create-engine.ts';
 import type { Engine } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
@@ -25,7 +26,7 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
   // The worker logs how a run ended just before `onRun`, and only that entry has the message of a failure.
   let failure: LogEntry | undefined;
   const write = (line: string): void => {
-    const entry = JSON.parse(line) as LogEntry;
+    const entry = parseJson(line) as LogEntry;
     if ('result' in entry && 'causes' in entry) failure = entry.level === 'info' ? undefined : entry;
     else if (entry.level !== 'info' || 'controller' in entry) tell({ type: 'log', entry });
   };

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { exitCodeOf, makePlan } from '../plan/plan.ts';
 import { planText } from '../plan/print.ts';
+import { toJson } from '../resource/json.ts';
 import { createLogger } from '../runtime/logger.ts';
 import { controllersArgument, namespaceOption } from './arguments.ts';
 import { loadControllers } from './load.ts';
@@ -31,7 +32,7 @@ export function planCommand(): Command {
       const plan = await withCluster((kube) =>
         makePlan({ controllers, kube, env: process.env, namespaces: flags.namespace, log }),
       );
-      process.stdout.write(flags.output === 'json' ? `${JSON.stringify(plan, undefined, 2)}\n` : await planText(plan));
+      process.stdout.write(flags.output === 'json' ? `${toJson(plan, 2)}\n` : await planText(plan));
       process.exitCode = exitCodeOf(plan);
     });
 }

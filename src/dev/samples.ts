@@ -2,6 +2,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { type ObjectInFile, readObjects } from '../manifests/object-files.ts';
 import { CustomResourceDefinition, Namespace } from '../resource/builtin.ts';
 import { messageOf, SetupError } from '../resource/errors.ts';
+import { toJson } from '../resource/json.ts';
 import { defineKind } from '../resource/kind.ts';
 import { isRecord, type KubeObject } from '../resource/object.ts';
 
@@ -33,7 +34,7 @@ export class SampleFiles {
 
   /** Whether `apply` has anything to send. */
   get pending(): boolean {
-    return this.#plain.some(({ object }) => !this.#applied.has(JSON.stringify(object)));
+    return this.#plain.some(({ object }) => !this.#applied.has(toJson(object)));
   }
 
   get #plain(): ObjectInFile[] {
@@ -55,7 +56,7 @@ export class SampleFiles {
     const refusals: string[] = [];
     const applied = new Set<string>();
     for (const { file, object } of this.#plain) {
-      const text = JSON.stringify(object);
+      const text = toJson(object);
       try {
         if (!this.#applied.has(text)) await applySample(kube, object);
         applied.add(text);

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters, styleText } from 'node:util';
+import { toJson } from '../resource/json.ts';
 import type { Hint } from '../testing/demo/demo.ts';
 import type { RunRecord, RunResult } from '../queue/records.ts';
 import type { Activity, LogEntry } from './messages.ts';
@@ -66,7 +67,7 @@ function writesOf({ writes, writeCount }: RunRecord): string {
 function logLine(entry: LogEntry): string {
   const { level, time, msg: _msg, err: _err, controller, object, ...fields } = entry;
   const source = [controller, object].filter((part) => typeof part === 'string').join(' ');
-  const text = [source && `${source}:`, textOf(entry), Object.keys(fields).length > 0 && JSON.stringify(fields)];
+  const text = [source && `${source}:`, textOf(entry), Object.keys(fields).length > 0 && toJson(fields)];
   const label = styleText(LEVEL_STYLES[level] ?? 'dim', level.padEnd(8));
   return `${clock(time)}  ${label}  ${indented(text.filter(Boolean).join(' '))}`;
 }

@@ -1,6 +1,7 @@
 import type { Sighting } from '../queue/records.ts';
 import { labelTokens } from '../queue/topics.ts';
 import { digest } from '../resource/digest.ts';
+import { toJson } from '../resource/json.ts';
 import type { KubeObject, Metadata } from '../resource/object.ts';
 import { type OwnerName, ownerOf, PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import type { StandardStatus } from '../resource/resource.ts';
@@ -28,7 +29,7 @@ export function fingerprintOf(
     uid,
     version: metadata.resourceVersion,
     content: hasContent
-      ? digest(JSON.stringify([body, uid, labels, annotations, finalizers, ownerReferences, deletionTimestamp]))
+      ? digest(toJson([body, uid, labels, annotations, finalizers, ownerReferences, deletionTimestamp]))
       : undefined,
     labels: labelTokens(labels),
     owner: ownerOf(metadata),

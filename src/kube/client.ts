@@ -1,5 +1,6 @@
 import split from 'split2';
 import { ApiError, ifAbsent } from '../resource/errors.ts';
+import { parseJson, toJson } from '../resource/json.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
 import type { RequestListener } from './api-request.ts';
@@ -7,7 +8,9 @@ import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
 import { refusal, type Status, statusOf } from './refusal.ts';
 import type { Guard } from './exchange.ts';
-import { type Request, Transport } from './transport.ts';
+import { Notes } from './notes.ts';
+import { type Reply, type Request, Transport } from './transport.ts';
+import { warningsIn } from './warnings.ts';
 
 export interface Page {
   items: KubeObject[];
@@ -32,6 +35,10 @@ export interface ClientScope {
   manager?: string;
   /** The API server tries each write, and stores none. */
   dryRun?: boolean;
+  /** A write with a field that the kind lacks is refused. Otherwise only an apply is, and other writes drop the field. */
+  strict?: boolean;
+  /** Hears each of the API server's warnings, unless any view of this client has heard it before. */
+  onWarning?: (message: string) => void;
 }
 
 type Named = { metadata: ObjectName };
@@ -49,6 +56,8 @@ const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Objects as plain JSON over pooled connections. A kind that the cluster lacks reads as empty and cannot be written. */
 export class KubeClient {
+  /** Shared by every view. */
+  readonly notes: Notes;
   readonly #transport: Transport;
   readonly #discovery: Discovery;
   readonly #scope: ClientScope;
@@ -57,6 +66,7 @@ export class KubeClient {
     const isView = base instanceof KubeClient;
     this.#transport = isView ? base.#transport : base;
     this.#discovery = isView ? base.#discovery : new Discovery(base);
+    this.notes = isView ? base.notes : new Notes();
     this.#scope = isView ? { ...base.#scope, ...scope } : scope;
   }
 
@@ -126,7 +136,7 @@ export class KubeClient {
       timeoutSeconds: seconds,
     };
     const attempt = { verb: 'watch', object: kind.id };
-    const { statusCode, body } = await this.#transport.watch(
+    const { statusCode, headers, body } = await this.#transport.watch(
       {
         method: 'GET',
         path: pathOf(await this.require(kind), selection, undefined, query),
@@ -135,11 +145,12 @@ export class KubeClient {
       },
       (seconds + 5) * 1000,
     );
+    this.#warn(kind, headers);
     if (statusCode !== 200) {
       throw await this.#refusal(kind, statusOf({ status: statusCode, text: await body.text() }), attempt);
     }
     const events = split((line) => {
-      const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: Status };
+      const event = parseJson(line) as WatchEvent | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw refusal(event.object, attempt);
       return event;
     });
@@ -179,7 +190,7 @@ export class KubeClient {
 
   /** A JSON merge patch. With `metadata.resourceVersion` in it, it fails with 409 unless that version is current. */
   async patch(kind: Kind, name: ObjectName, patch: object, subresource?: string): Promise<KubeObject> {
-    const text = JSON.stringify(patch);
+    const text = toJson(patch);
     return (await this.#write(kind, name, 'patch', 'PATCH', 'application/merge-patch+json', text, { subresource }))
       .body;
   }
@@ -188,7 +199,7 @@ export class KubeClient {
   async delete(kind: Kind, name: ObjectName, request: DeleteRequest = {}): Promise<'gone' | 'terminating' | 'absent'> {
     // A delete that has a body takes its options from there alone: dryRun in the query would be ignored.
     const dryRun = this.#scope.dryRun ? ['All'] : undefined;
-    const text = JSON.stringify({ ...request, propagationPolicy: request.propagationPolicy ?? 'Background', dryRun });
+    const text = toJson({ ...request, propagationPolicy: request.propagationPolicy ?? 'Background', dryRun });
     const call = {
       verb: 'delete',
       method: 'DELETE',
@@ -205,7 +216,7 @@ export class KubeClient {
   }
 
   async #typed(kind: Kind, object: Named): Promise<string> {
-    return JSON.stringify({ ...object, apiVersion: (await this.require(kind)).apiVersion, kind: kind.kind });
+    return toJson({ ...object, apiVersion: (await this.require(kind)).apiVersion, kind: kind.kind });
   }
 
   #write(
@@ -223,10 +234,10 @@ export class KubeClient {
       headers: { ...headers, 'content-type': contentType },
       body,
       subresource,
-      // By default the server parses the body a second time, for warnings that nothing here reads.
+      // Unless told to ignore unknown fields, the server parses the body a second time to look for them.
       query: {
         ...query,
-        fieldValidation: 'Ignore',
+        fieldValidation: this.#scope.strict ? 'Strict' : 'Ignore',
         fieldManager: this.#scope.manager,
         dryRun: this.#scope.dryRun && 'All',
       },
@@ -241,13 +252,22 @@ export class KubeClient {
     const { verb, method, headers, body, subresource, query } = call;
     const path = pathOf(await this.require(kind), name, subresource, query);
     const reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
+    this.#warn(kind, reply.headers);
     if (reply.status >= 200 && reply.status < 300)
-      return { status: reply.status, body: JSON.parse(reply.text) as Body, length: reply.text.length };
+      return { status: reply.status, body: parseJson(reply.text) as Body, length: reply.text.length };
     throw await this.#refusal(kind, statusOf(reply), {
       verb,
       object: name.name === undefined ? kind.id : refOf(kind, name as ObjectName),
       confidential: kind.id === 'Secret' && body !== undefined,
     });
+  }
+
+  #warn(kind: Kind, headers: Reply['headers']): void {
+    const { onWarning } = this.#scope;
+    for (const warning of warningsIn(headers)) {
+      const message = `The API server warns about ${kind.id}: ${warning}`;
+      if (onWarning && this.notes.isNews(message)) onWarning(message);
+    }
   }
 
   /** A 404 that names no object is about the path. It counts as "absent" only if discovery agrees that the kind is gone. */

@@ -19,7 +19,29 @@ export interface Attempt {
 
 const MAX_MESSAGE_LENGTH = 2000;
 
-export function statusOf({ status, text }: Reply): Status {
+/** A write had fields that the kind's schema lacks. The code is 422, whichever one the API server chose. */
+export class UnknownFieldError extends ApiError {
+  readonly fields: readonly string[];
+
+  constructor(fields: readonly string[], { verb, object }: Attempt) {
+    const named = fields.join(', ').slice(0, MAX_MESSAGE_LENGTH);
+    const message = `Cannot ${verb} ${object}: the API server does not know ${named}. Check the spelling, and that the installed CRD is up to date`;
+    super({ status: 422, reason: 'UnknownField', message, field: fields[0], object });
+    this.fields = fields;
+  }
+}
+
+/** The API server names them only in its message, where a refused patch has them after a copy of the whole object. */
+function unknownFieldsIn(message: string): string[] {
+  const strict = message.lastIndexOf('strict decoding error: ');
+  const found =
+    strict < 0
+      ? message.matchAll(/(?<=\s)\.(\S+): field not declared in schema/g)
+      : message.slice(strict).matchAll(/unknown field "((?:[^"\\]|\\.)*)"/g);
+  return Array.from(found, ([, field]) => field!);
+}
+
+export function statusOf({ status, text }: Pick<Reply, 'status' | 'text'>): Status {
   try {
     return { ...(JSON.parse(text) as Status), code: status };
   } catch {
@@ -31,6 +53,8 @@ export function refusal(
   { code = 500, reason, message = '', details }: Status,
   { verb, object, confidential }: Attempt,
 ): ApiError {
+  const unknown = unknownFieldsIn(message);
+  if (unknown.length > 0) return new UnknownFieldError(unknown, { verb, object });
   const fields = details?.causes?.flatMap(({ field }) => field || []) ?? [];
   const detail = confidential
     ? [reason, fields.join(', ')].filter(Boolean).join(' at ')

@@ -18,6 +18,7 @@ export interface Request {
 export interface Reply {
   status: number;
   text: string;
+  headers: Exchanged['headers'];
 }
 
 /** Past this, more requests at a time only queue inside the API server. */
@@ -54,8 +55,8 @@ export class Transport {
 
   async send(request: Request): Promise<Reply> {
     const attempt: Attempt<Exchanged> = ({ requests }, options) => exchange(requests, options, request.guard);
-    const { statusCode, text } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt);
-    return { status: statusCode, text };
+    const { statusCode, text, headers } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt);
+    return { status: statusCode, text, headers };
   }
 
   /** A watch gets a connection of its own, and fails when it is silent for `silenceMs`. The caller must end its body. */

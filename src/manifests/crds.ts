@@ -1,13 +1,32 @@
-import type { Controller } from '../authoring/controller.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Controller, declaredKinds } from '../authoring/controller.ts';
 import { type Crd, crdOf } from '../resource/crd.ts';
+import { SetupError } from '../resource/errors.ts';
+import { crdNameOf } from '../resource/kind.ts';
 import { toWire } from '../resource/merge-patch.ts';
-import { isResource } from '../resource/resource.ts';
+import { isResource, type Resource } from '../resource/resource.ts';
 
-/** The CRDs of the resources that these controllers reconcile or own, each once. */
+/** The CRDs of the resources that these controllers reconcile or own, each once. Refuses definitions that disagree. */
 export function crdsOf(controllers: readonly Controller[]): Crd[] {
-  const resources = controllers.flatMap(({ resource, owns }) => [resource, ...owns]).filter(isResource);
-  return [...new Map(resources.map((resource) => [resource.id, resource])).values()].map((resource) =>
-    toWire(crdOf(resource)),
+  const resources = new Set(controllers.flatMap(({ resource, owns }) => [resource, ...owns]).filter(isResource));
+  const byName = new Map<string, { resource: Resource; crd: Crd }>();
+  for (const resource of resources) {
+    const crd = toWire(crdOf(resource));
+    const first = byName.get(crd.metadata.name);
+    if (!first) byName.set(crd.metadata.name, { resource, crd });
+    else if (!isDeepStrictEqual(first.crd, crd)) throw disagreement(first.resource, resource);
+  }
+  for (const used of controllers.flatMap((controller) => declaredKinds(controller)).filter(isResource)) {
+    const served = byName.get(crdNameOf(used))?.resource;
+    if (served && !used.versions.some((version) => served.versions.includes(version))) throw disagreement(served, used);
+  }
+  return [...byName.values()].map(({ crd }) => crd);
+}
+
+function disagreement(one: Resource, other: Resource): SetupError {
+  return new SetupError(
+    `${one.kind} (${one.apiVersion}) and ${other.kind} (${other.apiVersion}) are different definitions of the CRD ` +
+      `${crdNameOf(one)}, which can hold only one. Define it once. Versions of one shape go in otherVersions.`,
   );
 }
 

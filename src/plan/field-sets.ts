@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../resource/json.ts';
 import { type FieldSet, isRecord } from '../resource/object.ts';
 
 /**
@@ -30,7 +31,7 @@ export function withoutFields(value: unknown, given: FieldSet, kept: readonly Fi
 
 /** An item of a list is named by its key fields, its value or its position. */
 function names(step: string, item: unknown, index: number): boolean {
-  const named = (): unknown => JSON.parse(step.slice('k:'.length));
+  const named = (): unknown => parseJson(step.slice('k:'.length));
   if (step.startsWith('k:'))
     return isRecord(item) && Object.entries(named() as object).every(([key, part]) => item[key] === part);
   return step.startsWith('v:') ? isDeepStrictEqual(named(), item) : step === `i:${index}`;

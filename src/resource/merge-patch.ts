@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { parseJson, toJson } from './json.ts';
 import { isRecord } from './object.ts';
 
 /** What a value is once it has been sent: no `undefined`, dates as strings. Also a deep copy. */
 export function toWire<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value)) as T;
+  return parseJson(toJson(value)) as T;
 }
 
 /** A deep copy of parsed JSON. Unlike `structuredClone` it shares the strings, which are most of a large object. */

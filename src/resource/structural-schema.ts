@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { givesOneValue } from './constant.ts';
 import { SetupError } from './errors.ts';
+import { parseJson, toJson } from './json.ts';
 
 export interface JsonSchema {
   type?: string;
@@ -17,6 +19,8 @@ export interface JsonSchema {
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 /** Left on a node by the zod pass, which does not know the node's path, for the pass that does. */
 const REFUSAL = 'x-refusal';
+/** zod copies its result through `JSON.stringify`, so keywords that hold a bigint pass through it as text. */
+const AS_TEXT = { minimum: 'x-minimum', maximum: 'x-maximum', default: 'x-default' } as const;
 const NOT_IN_CRDS = [
   'readOnly',
   'examples',
@@ -27,7 +31,7 @@ const NOT_IN_CRDS = [
   'id',
 ];
 const JSON_TYPES =
-  /^(string|number|int|boolean|object|array|record|enum|literal|template_literal|unknown|any|union|tuple|intersection|optional|nonoptional|nullable|default|prefault|catch|readonly|pipe|lazy)$/;
+  /^(string|number|int|bigint|boolean|object|array|record|enum|literal|template_literal|unknown|any|union|tuple|intersection|optional|nonoptional|nullable|default|prefault|catch|readonly|pipe|lazy)$/;
 /** Lookaround and back-references, which Go's regular expressions lack. */
 const NOT_RE2 = /(?<!\\)(?:\\\\)*(?:\(\?<?[=!]|\\[1-9]|\\k<)/;
 
@@ -56,6 +60,10 @@ export function structuralSchema(schema: z.ZodType, kind: string): JsonSchema {
     }
     if (typeof node[REFUSAL] === 'string') refuse(node[REFUSAL]);
     for (const keyword of NOT_IN_CRDS) delete node[keyword];
+    for (const [keyword, carrier] of Object.entries(AS_TEXT)) {
+      if (typeof node[carrier] === 'string') node[keyword] = parseJson(node[carrier]);
+      delete node[carrier];
+    }
 
     const patterns = [node, ...(node.allOf ?? [])].map(({ pattern }) => pattern ?? '');
     if (patterns.some((pattern) => NOT_RE2.test(pattern))) {
@@ -106,12 +114,42 @@ function markRefusals({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; 
   const { def } = zodSchema._zod;
   const refusal = refusalOf(def);
   if (refusal) Object.assign(jsonSchema, { [REFUSAL]: refusal });
+  if (def.type === 'bigint') Object.assign(jsonSchema, { type: 'integer', format: 'int64' }, boundsOf(def));
+  if (def.type !== 'default' && def.type !== 'prefault') return;
+  if (holdsBigint(def.defaultValue)) Object.assign(jsonSchema, { [AS_TEXT.default]: toJson(def.defaultValue) });
   // The API server applies the defaults inside a default, as `.prefault()` does.
-  if (def.type === 'prefault' && !('default' in jsonSchema)) Object.assign(jsonSchema, { default: def.defaultValue });
+  else if (def.type === 'prefault' && !('default' in jsonSchema))
+    Object.assign(jsonSchema, { default: def.defaultValue });
+}
+
+function holdsBigint(value: unknown): boolean {
+  return typeof value === 'object' && value ? Object.values(value).some(holdsBigint) : typeof value === 'bigint';
+}
+
+function boundsOf({ checks = [] }: z.core.$ZodTypeDef): Record<string, string> {
+  const bounds: Record<string, string> = {};
+  for (const { _zod } of checks) {
+    const { check, value, inclusive } = _zod.def as { check: string; value: bigint; inclusive: boolean };
+    if (check === 'greater_than') bounds[AS_TEXT.minimum] = `${inclusive ? value : value + 1n}`;
+    if (check === 'less_than') bounds[AS_TEXT.maximum] = `${inclusive ? value : value - 1n}`;
+  }
+  return bounds;
+}
+
+/** What gives a field's value when it is absent, if anything does. */
+function defaultOf(def: z.core.$ZodTypes['_zod']['def']): (() => unknown) | undefined {
+  if (def.type === 'default' || def.type === 'prefault') return () => def.defaultValue;
+  if (def.type !== 'catch') return undefined;
+  return () => def.catchValue({ value: undefined, input: undefined, issues: [], error: { issues: [] } });
 }
 
 function refusalOf(def: z.core.$ZodTypes['_zod']['def']): string | undefined {
   if (def.type === 'date') return 'JSON has no dates. Use z.iso.datetime()';
+  if (def.type === 'bigint' && !('format' in def && def.format === 'int64'))
+    return 'a bigint has no limit, and Kubernetes stores 64 bits with a sign. Use z.int64()';
+  const fallback = defaultOf(def);
+  if (fallback && !givesOneValue(fallback))
+    return 'its default varies, and a CRD holds one value for all objects. Use .optional(), and set it in mutate';
   if (def.type === 'tuple') return 'it is a tuple. Use an object or z.array()';
   if (def.type === 'intersection') return 'it is an intersection. Use .extend()';
   if (!JSON_TYPES.test(def.type)) return `JSON has no ${def.type}. Use a string, number, object or array`;

@@ -1,12 +1,15 @@
 import type { z } from 'zod';
 import { describeIssues, fieldPath, ReconcileError } from './errors.ts';
 import { type Kind, refOf } from './kind.ts';
+import { copyOf } from './merge-patch.ts';
 import { isRecord, type KubeObject } from './object.ts';
 
 /** The object with its schema's defaults filled in and its unknown fields kept, or as it is with why it does not fit. */
 export function fitted(kind: Kind, object: KubeObject): { object: KubeObject; error?: z.ZodError } {
   if (!kind.schema) return { object };
-  const parsed = kind.schema.safeParse(object);
+  let parsed = kind.schema.safeParse(object);
+  const converted = parsed.error && withExpectedIntegers(object, parsed.error.issues);
+  if (converted) parsed = kind.schema.safeParse(converted);
   return parsed.success ? { object: overlay(object, parsed.data) as KubeObject } : { object, error: parsed.error };
 }
 
@@ -41,9 +44,35 @@ export function validatedList(
   });
 }
 
+/**
+ * An integer is read as a number or a bigint by its size, while a schema asks for one of the two whatever the size.
+ * Gives a copy with each integer as the schema expects it, or `undefined` if that changes nothing.
+ */
+function withExpectedIntegers(object: KubeObject, issues: readonly z.core.$ZodIssue[]): KubeObject | undefined {
+  let copy: KubeObject | undefined;
+  const visit = (issue: z.core.$ZodIssue, within: readonly PropertyKey[]): void => {
+    const path = [...within, ...issue.path];
+    if (issue.code === 'invalid_union') for (const inner of issue.errors.flat()) visit(inner, path);
+    if (issue.code !== 'invalid_type') return;
+    const value = valueAt(object, path);
+    const toNumber = typeof value === 'bigint' && issue.expected === 'number';
+    if (!toNumber && !(Number.isSafeInteger(value) && issue.expected === 'bigint')) return;
+    const parent = valueAt((copy ??= copyOf(object)), path.slice(0, -1)) as Record<PropertyKey, unknown>;
+    parent[path.at(-1)!] = toNumber ? Number(value) : BigInt(value as number);
+  };
+  for (const issue of issues) visit(issue, []);
+  return copy;
+}
+
+function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce((value, step) => (value as Record<PropertyKey, unknown> | undefined)?.[step], root);
+}
+
 /** zod drops the fields that a schema does not name. They are put back, or writing a list would lose them. */
 function overlay(raw: unknown, parsed: unknown): unknown {
   if (raw === parsed) return parsed;
+  // The schema was shown the nearest number. The handler gets that only if it would be written with the same digits.
+  if (typeof raw === 'bigint' && parsed === Number(raw)) return `${parsed}` === `${raw}` ? parsed : raw;
   if (Array.isArray(raw) && Array.isArray(parsed) && raw.length === parsed.length) {
     return parsed.map((item, index) => overlay(raw[index], item));
   }

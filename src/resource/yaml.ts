@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type * as Yaml from 'yaml';
+import { integerOf } from './json.ts';
 import { isRecord } from './object.ts';
 
 /** Text that is not usable YAML. The message gives the line and never quotes the text, which may be a secret. */
@@ -23,7 +24,7 @@ export interface YamlOptions {
 
 /**
  * The documents that are not empty, as kubectl reads them: `0644` is 420, `yes` is true, and `2024-01-01` is a string.
- * Rejects with a `YamlError`.
+ * Large integers are bigints, as in `parseJson`. Rejects with a `YamlError`.
  */
 export async function parseYaml(text: string, { scalars = 'kubectl' }: YamlOptions = {}): Promise<unknown[]> {
   const { default: yaml } = await import('yaml');
@@ -122,8 +123,8 @@ function mapValue(node: Yaml.YAMLMap.Parsed, reading: Reading, anchors: Anchors)
       for (const [name, merged] of Object.entries(sources.reduceRight((all, map) => ({ ...all, ...map }), {}))) {
         if (!asText || !entries.has(name)) entries.set(name, merged);
       }
-    } else if (typeof key === 'string' || typeof key === 'number' || typeof key === 'boolean') {
-      entries.set(String(key), value);
+    } else if (typeof key !== 'object') {
+      entries.set(`${key as string | number | bigint | boolean}`, value);
     } else {
       fail(offset, 'a key must be text; quote a value that starts with {');
     }
@@ -154,6 +155,7 @@ function plainValue(text: string): unknown {
   const isInteger = /^0(x[\da-f]+|o[0-7]+|b[01]+)$/i.test(integer) && Number(integer) < 2 ** 64;
   const isDecimal = /^(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(digits) && Number.isFinite(Number(digits));
   if (!isInteger && !isDecimal) return text;
-  const size = Number(isInteger ? integer : digits);
-  return text.startsWith('-') ? 0 - size : size;
+  const negative = text.startsWith('-');
+  if (isInteger || /^\d+$/.test(digits)) return integerOf(BigInt(integer) * (negative ? -1n : 1n));
+  return negative ? 0 - Number(digits) : Number(digits);
 }

@@ -152,7 +152,8 @@ export class Engine implements PublicEngine {
     const service = config.roles.length > 1 ? 'evenkeel' : `evenkeel-${config.roles[0]}`;
     const telemetry = new Telemetry(await tracesFor(config.env, service));
     this.#closers.push(() => telemetry.stop());
-    const kube = await KubeClient.connect(config.kubeconfig, telemetry.requested);
+    const connected = await KubeClient.connect(config.kubeconfig, telemetry.requested);
+    const kube = connected.with({ onWarning: (message) => log.warn(message) });
     this.#closers.push(() => kube.close());
     const redis = new RedisConnection({ ...config.redis, url: config.redis.url ?? (await this.#privateValkey()) }, log);
     this.#closers.push(() => redis.close());

@@ -2,6 +2,7 @@ import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { SetupError } from '../resource/errors.ts';
+import { toJson } from '../resource/json.ts';
 import type { Credentials } from './credentials.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -82,7 +83,7 @@ export class AdminClient {
         }, reject);
       })
         .on('error', reject)
-        .end(body && JSON.stringify(body));
+        .end(body && toJson(body));
     });
   }
 }

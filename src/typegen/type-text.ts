@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { toJson } from '../resource/json.ts';
 
 /** The part of a CRD's OpenAPI schema that bears on types. */
 export const openApiSchema = z.object({
@@ -42,7 +43,7 @@ function alternatives(schema: Schema, indent: string): string[] {
   const literals = schema.enum?.filter((value) => value !== null);
   const types =
     literals?.length && literals.every((value) => typeof value !== 'object')
-      ? [...new Set(literals.map((value) => JSON.stringify(value)))]
+      ? [...new Set(literals.map((value) => toJson(value)))]
       : plainTypes(schema, indent);
   return schema.nullable && types[0] !== 'unknown' ? [...types, 'null'] : types;
 }
@@ -62,7 +63,7 @@ export function objectText(schema: Schema, indent: string, nameOf?: (field: stri
   const properties = { ...schema.properties, ...(schema['x-kubernetes-embedded-resource'] && EMBEDDED) };
   const required = new Set(schema.required);
   const members = Object.entries(properties).map(([field, child]) => {
-    const key = /^[A-Za-z_$][\w$]*$/.test(field) ? field : JSON.stringify(field);
+    const key = /^[A-Za-z_$][\w$]*$/.test(field) ? field : toJson(field);
     // The API server fills in a default before it asks for the field.
     const mark = required.has(field) && child.default === undefined ? '' : '?';
     return `${commentText(child, inner)}${inner}${key}${mark}: ${nameOf?.(field) ?? typeText(child, inner)};\n`;
@@ -75,7 +76,7 @@ export function objectText(schema: Schema, indent: string, nameOf?: (field: stri
 
 /** A description is somebody else's text: it may neither end the comment nor give the compiler a directive. */
 export function commentText({ description, default: fallback }: Schema, indent: string): string {
-  const text = [description?.trim(), fallback !== undefined && `Default: ${JSON.stringify(fallback)}`]
+  const text = [description?.trim(), fallback !== undefined && `Default: ${toJson(fallback)}`]
     .filter(Boolean)
     .join('\n\n');
   if (!text) return '';

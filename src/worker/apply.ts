@@ -3,6 +3,7 @@ import { ONLY_IF_ABSENT } from '../kube/apply-over.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { digest } from '../resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
+import { toJson } from '../resource/json.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import { toWire } from '../resource/merge-patch.ts';
 import type { KubeObject, Manifest, Metadata, ObjectName } from '../resource/object.ts';
@@ -59,7 +60,7 @@ export class Applier {
     if (under && (labelled || reads.describe(under.metadata).claim !== 'ours')) throw cannotOwn(under, ref);
     const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
     if (kind.id === 'Secret') masker.addSecret(desired);
-    const hash = digest(JSON.stringify([this.#subject.metadata.uid, desired]));
+    const hash = digest(toJson([this.#subject.metadata.uid, desired]));
     this.#refuseSecondApply(ref, hash);
 
     if (mode === 'share') await reads.subscribeTo(kind, name);

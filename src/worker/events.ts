@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
 import type { EventOptions } from '../authoring/context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Event } from '../resource/builtin.ts';
@@ -9,8 +8,6 @@ import type { RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
 
 const MAX_MESSAGE_LENGTH = 1024;
-/** Saves the request for an Event that is there already. The API server keeps one for an hour. */
-const sent = new LRUCache<string, true>({ max: 5000, ttl: 60 * 60 * 1000 });
 
 /**
  * An Event is named after its text and the object's version at the end of the run. So a run that changes nothing cannot
@@ -28,7 +25,7 @@ export async function sendEvents(
   for (const { type = 'Normal', reason, message: text } of events) {
     const message = scope.masker.text(text).slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
     const id = hash('sha256', JSON.stringify([uid, resourceVersion, type, reason, message])).slice(0, 16);
-    if (sent.has(id)) continue;
+    if (kube.notes.events.has(id)) continue;
     const now = timestamp();
     const event = {
       metadata: { name: `${name.slice(0, 200).replace(/\W+$/, '')}.${id}`, namespace: namespace ?? 'default' },
@@ -42,9 +39,12 @@ export async function sendEvents(
       source: { component },
       reportingComponent: component,
     };
-    await kube.create(Event, event).catch((error: unknown) => {
-      if (!hasStatus(error, 409)) scope.log.warn(`The ${reason} Event was not stored. ${messageOf(error)}`);
-    });
-    sent.set(id, true);
+    try {
+      await kube.create(Event, event);
+      kube.notes.events.set(id, true);
+    } catch (error) {
+      if (hasStatus(error, 409)) kube.notes.events.set(id, true);
+      else if (kube.notes.isNews(id)) scope.log.warn(`The ${reason} Event was not stored. ${messageOf(error)}`);
+    }
   }
 }

@@ -74,6 +74,7 @@ export class Run {
     this.#kube = environment.kube.with({
       manager: managerOf(environment.controller.name),
       guard: { signal: turn.lease.lossSignal, check },
+      onWarning: (message) => this.log.warn(message),
     });
   }
 

@@ -1,8 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { ClientScope } from '../kube/client.ts';
+import { UnknownFieldError } from '../kube/refusal.ts';
 import { type Condition, stampCondition } from '../resource/conditions.ts';
-import { copyOf, mergePatch, toWire } from '../resource/merge-patch.ts';
+import { ApiError } from '../resource/errors.ts';
+import { copyOf, mergePatch, mergePatched, toWire } from '../resource/merge-patch.ts';
 import { isRecord } from '../resource/object.ts';
+import { asStored, rebase } from '../resource/rebase.ts';
 import type { RunScope } from './run-scope.ts';
+import { fieldsOf, isBookkeeping, nameOfFields } from './status-fields.ts';
 import type { Subject } from './subject.ts';
 
 type Status = Record<string, unknown>;
@@ -18,12 +23,15 @@ export class StatusDraft {
   readonly #subject: Subject;
   /** What `status` was when it was last in step with the stored one. */
   #base: Status;
+  /** As `#base`, but in the API server's spelling. What differs from it in the stored status is somebody else's change. */
+  #seen: Status;
+  #contested = false;
   #generation: number | undefined;
 
   constructor(scope: RunScope, subject: Subject) {
     this.#scope = scope;
     this.#subject = subject;
-    this.#base = statusOf(subject);
+    this.#base = this.#seen = statusOf(subject);
     this.#generation = subject.metadata.generation;
     this.status = copyOf(this.#base);
   }
@@ -55,14 +63,68 @@ export class StatusDraft {
     this.status.observedGeneration = this.#generation;
   }
 
+  /**
+   * Throws a conflict if somebody else has changed a field that the run changed too. All that could be merged is stored
+   * by then, and the repeated run decides the rest from the fresh status.
+   */
   async save(): Promise<void> {
-    const { controller, kube, writes } = this.#scope;
     const next = this.#finished();
-    if (!mergePatch(this.#base, next)) return;
-    const { hasStatus } = await kube.require(controller.resource);
-    const stored = await this.#subject.patch(() => this.#patch(next, hasStatus), hasStatus ? 'status' : undefined);
-    if (stored) writes.push({ action: 'status', ref: this.#subject.ref });
+    const patch = mergePatch(this.#base, next);
+    if (patch) await this.#store(next, fieldsOf(patch));
     this.#base = next;
+    if (!this.#contested) return;
+    const { ref } = this.#subject;
+    const message = `Somebody else changed the same fields in the status of ${ref} during the run`;
+    throw new ApiError({ status: 409, reason: 'Conflict', message });
+  }
+
+  /**
+   * Checking for unknown fields costs the API server extra work, so it is asked to only until it has stored this set of
+   * fields once. After that, the reply shows whether it still does.
+   */
+  async #store(next: Status, fields: ReadonlySet<string>): Promise<void> {
+    const { statusFields } = this.#scope.kube.notes;
+    const name = nameOfFields(this.#subject.stored, fields);
+    const storedWhole = (): boolean => fields.isSubsetOf(fieldsOf(statusOf(this.#subject)));
+    if (statusFields.get(name)) {
+      await this.#send(next);
+      if (this.#contested || storedWhole()) return;
+      statusFields.delete(name);
+    }
+    await this.#sendChecked(next);
+    if (storedWhole()) statusFields.set(name, true);
+  }
+
+  async #sendChecked(next: Status): Promise<void> {
+    try {
+      await this.#send(next, { strict: true });
+    } catch (error) {
+      if (!(error instanceof UnknownFieldError)) throw error;
+      if (error.fields.every(isBookkeeping)) return this.#sendWithout(error.fields, next);
+      // The other fields may be the only record of something made outside. The conditions would claim a success.
+      const { conditions, observedGeneration } = this.#base;
+      const rest = toWire({ ...next, conditions, observedGeneration });
+      if (mergePatch(this.#base, rest)) await this.#send(rest);
+      throw error;
+    }
+  }
+
+  #sendWithout(unknown: readonly string[], next: Status): Promise<void> {
+    const { controller, kube } = this.#scope;
+    const fields = new Set(unknown.map((field) => field.replace(/\[\d+]/, '[]')));
+    const message = `The CRD of ${controller.resource.id} lacks ${[...fields].join(', ')}. The status is stored without`;
+    if (kube.notes.isNews(message)) this.#scope.log.warn(message);
+    return this.#send(next);
+  }
+
+  async #send(next: Status, options?: ClientScope): Promise<void> {
+    const { controller, kube, writes } = this.#scope;
+    const { hasStatus } = await kube.require(controller.resource);
+    const changes = mergePatch(this.#base, next) ?? {};
+    const patchFor = (): { status: Status } => this.#patch(changes, next, hasStatus);
+    if (await this.#subject.patch(patchFor, hasStatus ? 'status' : undefined, options))
+      writes.push({ action: 'status', ref: this.#subject.ref });
+    if (!this.#contested) this.#seen = mergePatched(this.#seen, asStored(changes, statusOf(this.#subject)));
   }
 
   #fill(status: Status): void {
@@ -87,8 +149,12 @@ export class StatusDraft {
     return next;
   }
 
-  #patch(next: Status, hasSubresource: boolean): { status: Status } | undefined {
-    const patch = mergePatch(this.#base, next) ?? {};
+  #patch(changes: Status, next: Status, hasSubresource: boolean): { status: Status } {
+    // Every controller of a kind writes these two, which is no contest. Conditions are merged by their type.
+    const { conditions: ourConditions, observedGeneration, ...fields } = changes;
+    const rebased = rebase(fields, this.#seen, statusOf(this.#subject));
+    this.#contested ||= rebased.contested;
+    const patch: Status = { conditions: ourConditions, observedGeneration, ...rebased.patch };
     if (patch.conditions)
       patch.conditions = mergeConditions(
         conditionsOf(this.#base),

@@ -1,7 +1,7 @@
 import { hasStatus, ReconcileError } from '../resource/errors.ts';
 import { refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata } from '../resource/object.ts';
-import type { KubeClient } from '../kube/client.ts';
+import type { ClientScope, KubeClient } from '../kube/client.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 
 export class SubjectGoneError extends ReconcileError {
@@ -53,22 +53,24 @@ export class Subject {
   }
 
   /** Writes the merge patch that `patchFor` works out from `stored`, again after each conflict. Writes take turns. */
-  patch(patchFor: () => Patch | undefined, subresource?: string): Promise<boolean> {
+  patch(patchFor: () => Patch | undefined, subresource?: string, options?: ClientScope): Promise<boolean> {
+    const kube = options ? this.#kube.with(options) : this.#kube;
     const write = this.#lastWrite.then(() =>
-      retryOnConflict((retrying) => this.#attempt(patchFor, subresource, retrying)),
+      retryOnConflict((retrying) => this.#attempt(kube, patchFor, subresource, retrying)),
     );
     this.#lastWrite = write.catch(() => undefined);
     return write;
   }
 
   async #attempt(
+    kube: KubeClient,
     patchFor: () => Patch | undefined,
     subresource: string | undefined,
     retrying: boolean,
   ): Promise<boolean> {
     const { controller, memory } = this.#scope;
     if (retrying) {
-      const fresh = await this.#kube.get(controller.resource, this.metadata);
+      const fresh = await kube.get(controller.resource, this.metadata);
       if (fresh?.metadata.uid !== this.metadata.uid) throw new SubjectGoneError();
       this.stored = fresh;
     }
@@ -76,7 +78,7 @@ export class Subject {
     if (!patch) return false;
     const { resourceVersion } = this.metadata;
     const conditional = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
-    this.stored = await this.#kube
+    this.stored = await kube
       .patch(controller.resource, this.metadata, conditional, subresource)
       .catch((error: unknown) => {
         throw hasStatus(error, 404) ? new SubjectGoneError() : error;

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { parseYaml, toYaml } from 'evenkeel';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toWire } from '../../src/resource/merge-patch.ts';
 
 const HEAD = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: { name: a }\n';
 
@@ -45,7 +46,7 @@ test('reads back what it prints', async () => {
   const documents = fc.array(fc.dictionary(fc.string(), fc.jsonValue())).map((all) => JSON.parse(JSON.stringify(all)));
   await fc.assert(
     fc.asyncProperty(documents, async (all) => {
-      expect(await parseYaml(await toYaml(all))).toEqual(all);
+      expect(await parseYaml(await toYaml(all))).toEqual(toWire(all));
     }),
     { seed: 1 },
   );

@@ -1,5 +1,5 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
-import { copyOf } from '../../resource/merge-patch.ts';
+import { copyOf, mergePatch, toWire } from '../../resource/merge-patch.ts';
 import type { KubeObject } from '../../resource/object.ts';
 
 /** A copy for a hook to edit. Most hooks read little of a large object, so each part of its body is copied at first use. */
@@ -22,5 +22,19 @@ export function patchTo(draft: KubeObject, original: KubeObject): Operation[] {
     field,
     'value' in state ? state.value : original[field as keyof KubeObject],
   ]);
-  return jsonPatch.compare(original, Object.fromEntries(fields) as object);
+  const edited = Object.fromEntries(fields) as Record<string, unknown>;
+  try {
+    return jsonPatch.compare(original, edited);
+  } catch {
+    // The library cannot copy a value that holds a bigint. Any other cause throws again here.
+    return wholeFields(original, toWire(edited));
+  }
+}
+
+/** A patch that sets each changed top-level field as a whole. */
+function wholeFields(original: KubeObject, edited: Record<string, unknown>): Operation[] {
+  return Object.keys(mergePatch(original, edited) ?? {}).map((field) => {
+    const path = `/${jsonPatch.escapePathComponent(field)}`;
+    return Object.hasOwn(edited, field) ? { op: 'add', path, value: edited[field] } : { op: 'remove', path };
+  });
 }

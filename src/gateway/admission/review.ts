@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { fieldPath, ReconcileError } from '../../resource/errors.ts';
+import { toJson } from '../../resource/json.ts';
 import { fitted } from '../../resource/validate.ts';
 import { changesOnlyFinalizers, sameBody } from '../../webhooks/changes.ts';
 import type { Stage } from '../../webhooks/webhooks.ts';
@@ -44,7 +45,7 @@ async function mutate(
   const verdict = ctx.verdict();
   const patch = verdict.allowed ? patchTo(draft, object) : [];
   if (patch.length === 0) return verdict;
-  return { ...verdict, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
+  return { ...verdict, patchType: 'JSONPatch', patch: Buffer.from(toJson(patch)).toString('base64') };
 }
 
 async function validate(

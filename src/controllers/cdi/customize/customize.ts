@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { Deployment, isRecord, type Manifest, messageOf } from 'evenkeel';
+import { Deployment, isRecord, type Manifest, messageOf, parseJson, toJson } from 'evenkeel';
 import { invalidSpec } from '../blocked.ts';
 import { describe, type Desired } from '../desired/object.ts';
 import { API_SERVER, CONTROLLER, UPLOAD_PROXY } from '../desired/workloads.ts';
@@ -24,7 +24,7 @@ const HASH_ANNOTATION = 'cdi.kubevirt.io/customizer-identifier';
  */
 export function customize(customizations: Customizations = {}): (object: Desired) => Desired {
   const edits = [...(customizations.patches ?? []).map(patchEdit), ...flagEdits(customizations.flags)];
-  const annotations = { [HASH_ANNOTATION]: hash('sha1', JSON.stringify(customizations)) };
+  const annotations = { [HASH_ANNOTATION]: hash('sha1', toJson(customizations)) };
 
   return (object) => {
     const { kind, manifest } = object;
@@ -35,7 +35,7 @@ export function customize(customizations: Customizations = {}): (object: Desired
     if (chosen.length === 0) return object;
 
     // The copy goes through JSON, so that a patch sees no `undefined`, and no value that two places share.
-    let patched: unknown = JSON.parse(JSON.stringify({ apiVersion: kind.apiVersion, kind: kind.kind, ...manifest }));
+    let patched: unknown = parseJson(toJson({ apiVersion: kind.apiVersion, kind: kind.kind, ...manifest }));
     const identity = structuredClone(identityOf(object, patched));
     for (const edit of chosen) {
       try {
@@ -55,7 +55,7 @@ function patchEdit({ type, patch: text, ...target }: Patch, index: number): Edit
   const field = `spec.customizeComponents.patches[${index}]`;
   let patch: unknown;
   try {
-    patch = JSON.parse(text);
+    patch = parseJson(text);
   } catch (error) {
     throw invalidSpec(field, `the patch is not JSON: ${messageOf(error)}`);
   }

@@ -1,4 +1,5 @@
 import library, { type Operation } from 'fast-json-patch';
+import { toJson } from 'evenkeel';
 
 /** The API server stores no larger object, and each `copy` can double the size. */
 const MAX_LENGTH = 1.5 * 2 ** 20;
@@ -12,7 +13,7 @@ export function jsonPatch(object: unknown, operations: readonly unknown[]): unkn
       if (operation.op === 'remove' && valueAt(patched, stepsOf(operation.path)) === undefined) continue;
       if (operation.op === 'add') addParents(patched, operation.path);
       patched = library.applyOperation(patched, operation, true).newDocument;
-      if (operation.op === 'copy' && JSON.stringify(patched).length > MAX_LENGTH) throw new Error('It grows too large');
+      if (operation.op === 'copy' && toJson(patched).length > MAX_LENGTH) throw new Error('It grows too large');
     } catch (error) {
       // Only the first line is kept, because the rest of the library's message prints the whole object.
       throw new Error(`operation ${index + 1}: ${(error as Error).message.split('\n', 1)[0]}`, { cause: error });

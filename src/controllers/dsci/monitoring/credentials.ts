@@ -1,7 +1,7 @@
 // The manifests put credentials in a ConfigMap, which any viewer of the namespace can read. This file moves them to
 // Secrets.
 import { randomBytes } from 'node:crypto';
-import { ConfigMap, type Deployment, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
+import { ConfigMap, type Deployment, type ObjectOf, ReconcileError, Secret, toJson } from 'evenkeel';
 import { is, type Rendered } from '../sources/rendered.ts';
 import { CREDENTIAL_PLACEHOLDERS } from './inputs.ts';
 
@@ -57,6 +57,6 @@ export function mountAsSecrets({ spec }: Workload, names: string[]): void {
 }
 
 function credentialIn(value: unknown): string | undefined {
-  const text = JSON.stringify(value ?? null);
+  const text = toJson(value ?? null);
   return CREDENTIAL_PLACEHOLDERS.find((placeholder) => text.includes(placeholder));
 }

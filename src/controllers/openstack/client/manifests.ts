@@ -1,5 +1,5 @@
 // What should exist for a client.
-import { digest, type Manifest, type ObjectOf, type Pod, type Role, type RoleBinding } from 'evenkeel';
+import { digest, type Manifest, type ObjectOf, type Pod, type Role, type RoleBinding, toJson } from 'evenkeel';
 import { BUNDLE_KEY, type Client } from './resource.ts';
 
 export type PodSpec = NonNullable<ObjectOf<typeof Pod>['spec']>;
@@ -46,7 +46,7 @@ export function bindingOf(client: Client): Manifest<Pick<ObjectOf<typeof RoleBin
 /** The pod carries the hash of its own spec, so a status that was lost or not yet written cannot replace it twice. */
 export function podOf(client: Client, inputs: PodInputs): { pod: Manifest<{ spec: PodSpec }>; hash: string } {
   const spec = podSpecOf(client, inputs);
-  const hash = digest(JSON.stringify(spec));
+  const hash = digest(toJson(spec));
   const { name } = client.metadata;
   const metadata = { name, labels: { service: 'openstackclient' }, annotations: { [SPEC_HASH]: hash } };
   return { pod: { metadata, spec }, hash };
@@ -105,7 +105,7 @@ function environmentOf({ metadata, spec }: Client, { files, prometheusTls }: Pod
   const variables = [
     { name: 'OS_CLOUD', value: 'default' },
     // A subPath mount never follows its source, so a changed file needs a new pod.
-    { name: 'CONFIG_HASH', value: digest(JSON.stringify(files)) },
+    { name: 'CONFIG_HASH', value: digest(toJson(files)) },
     { name: 'PROMETHEUS_HOST', value: `metric-storage-prometheus.${metadata.namespace}.svc` },
     { name: 'PROMETHEUS_PORT', value: '9090' },
     ...(prometheusTls ? [{ name: 'PROMETHEUS_CA_CERT', value: BUNDLE_PATH }] : []),

@@ -1,0 +1,43 @@
+import { canonicalJson } from './json.ts';
+import { isRecord } from './object.ts';
+
+type Fields = Record<string, unknown>;
+
+/**
+ * A merge patch replaces a list whole, so it would also store what a schema made of the items that the handler left
+ * alone: its defaults and conversions. This puts those parts back as they are in `stored`. `shown` is what the handler
+ * was given, and `patch` its edit of that.
+ */
+export function inStoredForm(patch: Fields, shown: unknown, stored: unknown): Fields {
+  if (!isRecord(shown) || !isRecord(stored)) return patch;
+  return Object.fromEntries(
+    Object.entries(patch).map(([field, value]) => [
+      field,
+      (isRecord(value) ? inStoredForm : restored)(value as Fields, shown[field], stored[field]),
+    ]),
+  );
+}
+
+/** Gives `undefined` for a default that is not stored. */
+function restored(edited: unknown, shown: unknown, stored: unknown): unknown {
+  if (canonicalJson(edited) === canonicalJson(shown)) return stored;
+  if (Array.isArray(edited) && Array.isArray(shown) && Array.isArray(stored) && shown.length === stored.length)
+    return restoredList(edited, shown, stored);
+  if (!isRecord(edited) || !isRecord(shown) || !isRecord(stored)) return edited;
+  return Object.fromEntries(
+    Object.entries(edited).map(([field, value]) => [field, restored(value, shown[field], stored[field])]),
+  );
+}
+
+function restoredList(edited: unknown[], shown: unknown[], stored: unknown[]): unknown[] {
+  const places = Map.groupBy([...shown.keys()].toReversed(), (index) => canonicalJson(shown[index]));
+  const origins = edited.map((item) => places.get(canonicalJson(item))?.pop());
+  const untouched = new Set(origins);
+  return edited.map((item, index) => {
+    const origin = origins[index];
+    if (origin !== undefined) return stored[origin];
+    // An item that differs from all that were shown is new, unless it stands where one has gone.
+    const editedInPlace = edited.length === shown.length && !untouched.has(index);
+    return editedInPlace ? restored(item, shown[index], stored[index]) : item;
+  });
+}
