@@ -27,13 +27,21 @@ test('only an integer that needs to be is a bigint', async () => {
   const expected = [2 ** 53 - 1, 2n ** 53n, 1e18, 0.123_456_789_012_345_66, 1e20];
   expect(parseJson(text)).toEqual(expected);
   expect(await parseYaml(text)).toEqual([expected]);
-  expect(await parseYaml('[0x7fffffffffffffff, -9_007_199_254_740_993, 089]')).toEqual([[LARGE, -(2n ** 53n) - 1n, 89]]);
+  expect(await parseYaml('[0x7fffffffffffffff, -9_007_199_254_740_993, 089]')).toEqual([
+    [LARGE, -(2n ** 53n) - 1n, 89],
+  ]);
 });
 
 test.for(['json', 'pretty'] as const)('a %s log shows every digit', async (format) => {
   const destination = new PassThrough();
   (await createLogger({ format, destination })).info({ spec: { size: LARGE } }, 'seen');
-  expect(String(await destination[Symbol.asyncIterator]().next().then(({ value }) => value))).toContain(`${LARGE}`);
+  expect(
+    String(
+      await destination[Symbol.asyncIterator]()
+        .next()
+        .then(({ value }) => value),
+    ),
+  ).toContain(`${LARGE}`);
 });
 
 const fit = (field: z.ZodType, value: unknown) => {

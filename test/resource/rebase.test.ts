@@ -14,7 +14,14 @@ test.for([
   ['edits of two items', { a: ['x', 'y'] }, { a: ['X', 'y'] }, { a: ['x', 'Y'] }, { a: ['Y', 'X'] }, true],
   ['edits of one item', { a: ['x'] }, { a: ['ours'] }, { a: ['theirs'] }, {}, true],
   ['a list in a map', { m: { a: [] } }, { m: { a: [1] } }, { m: { a: [2] } }, { m: { a: [2, 1] } }, true],
-  ['fields in another order', {}, { a: [{ y: 1, x: 1 }] }, { a: [{ x: 1, y: 1 }, 2] }, { a: [{ x: 1, y: 1 }, 2] }, true],
+  [
+    'fields in another order',
+    {},
+    { a: [{ y: 1, x: 1 }] },
+    { a: [{ x: 1, y: 1 }, 2] },
+    { a: [{ x: 1, y: 1 }, 2] },
+    true,
+  ],
 ] as const)('%s', ([, seen, ours, stored, patch, contested]) => {
   expect(rebase(ours, seen, stored)).toEqual({ patch, contested });
 });

@@ -39,7 +39,9 @@ const PoolView = defineKind({
 
 type Handler = (object: any, ctx: Context<any, any, any, any>) => unknown;
 const handlers = new Map<string, Handler>();
-const reconcile = async (object, ctx) => void (await handlers.get(object.metadata.namespace)?.(object, ctx));
+const reconcile = async (object, ctx) => {
+  await handlers.get(object.metadata.namespace)?.(object, ctx);
+};
 const routes = defineController({
   resource: Route!,
   owns: [Pool!, Deployment],
