@@ -16,6 +16,7 @@ export { allow, type PolicyRule } from './authoring/permissions.ts';
 export type { EventContext, PushedEvent } from './authoring/pushed-events.ts';
 export { reportReady } from './authoring/ready.ts';
 export { createSteps, StepError, type Steps, type StepsOptions } from './authoring/steps.ts';
+export { asRead } from './outbound/as-read.ts';
 export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
 export type { TlsOptions } from './outbound/pools.ts';
 export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';

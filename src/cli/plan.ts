@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { holdBackRequests } from '../plan/hold-back.ts';
 import { exitCodeOf, makePlan } from '../plan/plan.ts';
 import { planText } from '../plan/print.ts';
 import { toJson } from '../resource/json.ts';
@@ -27,6 +28,10 @@ export function planCommand(): Command {
     .addOption(new Option('-o, --output <format>').choices(['diff', 'json']).default('diff'))
     .addHelpText('after', HELP)
     .action(async (names: string[], flags: { namespace?: string[]; output: 'diff' | 'json' }) => {
+      // The hold is never ended, as the controllers' code can send requests from when it loads until the process exits.
+      await holdBackRequests();
+      // A stopped request that its handler does not await must not end the plan, which lists it.
+      process.on('unhandledRejection', () => {});
       const { controllers } = await loadControllers(names);
       const log = await createLogger({ level: 'silent' });
       const plan = await withCluster((kube) =>

@@ -64,6 +64,9 @@ export class HandlerCall implements Reader {
   serves = async (kind: Kind): Promise<boolean> =>
     (await this.#environment.kube.resolve(kind, { fresh: true })) !== undefined;
 
+  mask = (value: string): void => (this.#masker ??= new Masker()).add(value);
+  unmask = (value: string): void => (this.#masker ??= new Masker()).allow(value);
+
   saw(kind: Pick<Kind, 'id'>, object: object | null | undefined): void {
     if (!object || kind.id !== 'Secret') return;
     this.#sawSecret = true;

@@ -44,12 +44,16 @@ function masked([before, after]: Pair, maskAt: (path: string[]) => Mask, path: s
   const pairs = new Map([...keys].map((key) => [key, masked([old.get(key), fresh.get(key)], maskAt, [...path, key])]));
   const rebuilt = (value: unknown, parts: Map<string, unknown>, side: 0 | 1): unknown => {
     if (typeof value === 'string') return maskAt(path)(value);
+    if (typeof value === 'number' || typeof value === 'bigint') return maskAt(path)(String(value)) === MASK ? MASK : value;
     const entries = [...parts.keys()].map((key) => [key, pairs.get(key)![side]] as const);
-    return Array.isArray(value)
-      ? entries.map(([, item]) => item)
-      : isRecord(value)
-        ? Object.fromEntries(entries)
-        : value;
+    if (Array.isArray(value)) return entries.map(([, item]) => item);
+    if (!isRecord(value)) return value;
+    // A masked key gets its place in the map as a number, so that two of them stay apart.
+    const shown = (key: string, at: number): string => {
+      const text = maskAt([])(key);
+      return text === key ? key : `${text} (${at + 1})`;
+    };
+    return Object.fromEntries(entries.map(([key, item], at) => [shown(key, at), item]));
   };
   return [rebuilt(before, old, 0), rebuilt(after, fresh, 1)];
 }

@@ -4,6 +4,7 @@ import { type Controller, isQueued } from '../authoring/controller.ts';
 import { type Environment, settingsOf } from '../authoring/settings.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listWithin } from '../kube/reading.ts';
+import { asRead } from '../outbound/as-read.ts';
 import { Lease } from '../queue/lease.ts';
 import { memoryFields } from '../queue/records.ts';
 import { toMilliseconds } from '../resource/duration.ts';
@@ -13,7 +14,8 @@ import { ownerKey, ownerOf } from '../resource/ownership.ts';
 import { type Ending, Run } from '../worker/run.ts';
 import { type Change, changeOf } from './changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
-import { Rehearsal } from './rehearsal.ts';
+import { DryRunClient } from './dry-run-client.ts';
+import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
 
 export interface PlanOptions {
   controllers: readonly Controller[];
@@ -28,7 +30,7 @@ export interface PlannedRun {
   controller: string;
   ref: string;
   changes: Change[];
-  /** Changes outside Kubernetes, as the handler describes them. */
+  /** Changes outside Kubernetes, as the handler describes them or as their HTTP method and URL. */
   effects: string[];
   /** Where the plan could not see further. */
   limits: string[];
@@ -37,6 +39,8 @@ export interface PlannedRun {
 
 export interface Plan {
   runs: PlannedRun[];
+  /** HTTP requests that were stopped and that no run made, such as those of a module while it loads. */
+  effects: string[];
   /** Limits that concern no one object. */
   limits: string[];
 }
@@ -55,10 +59,23 @@ const CONFLICT_ATTEMPTS = 3;
 
 /** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
 export async function makePlan(options: PlanOptions): Promise<Plan> {
+  const release = await holdBackRequests();
+  let effects: string[];
+  let plan: Omit<Plan, 'effects'>;
+  try {
+    // Listing may renew our credentials, with a POST. Runs do not inherit the mark.
+    plan = await asRead(() => planControllers(options));
+  } finally {
+    effects = release();
+  }
+  return { ...plan, effects };
+}
+
+async function planControllers(options: PlanOptions): Promise<Omit<Plan, 'effects'>> {
   const { kube, env } = options;
   const controllers = options.controllers.filter(isQueued);
   const allSettings = controllers.map((controller) => settingsOf(controller, env));
-  const plan: Plan = { runs: [], limits: [] };
+  const plan: Omit<Plan, 'effects'> = { runs: [], limits: [] };
   for (const [index, controller] of controllers.entries()) {
     const { resource } = controller;
     const served = await kube.resolve(resource);
@@ -121,19 +138,20 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
   const lease = new Lease(Infinity);
   const effects: string[] = [];
   const woken = new Set<string>();
+  // The rest of the run depends on the answer. Without its lease it can do nothing more, even if it catches the error.
+  const stopAt = (description: string): void => {
+    effects.push(description);
+    lease.lose();
+  };
   const run = new Run(
     {
       controller,
       settings,
       namespaces,
       log,
-      kube: new Rehearsal(kube, drafts),
+      kube: new DryRunClient(kube, drafts),
       enqueue: (kind, key) => Promise.resolve(void woken.add(`${kind.id}/${key}`)),
-      // The rest of the run depends on the answer. Without its lease it can do nothing more, even if it catches the error.
-      beforeEffect(description) {
-        effects.push(description);
-        lease.lose();
-      },
+      beforeEffect: stopAt,
     },
     {
       key: keyOf(metadata),
@@ -145,7 +163,13 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
       subscribe: () => Promise.resolve(),
     },
   );
-  const ending = await run.execute();
+  const ending = await withStoppedRequests(
+    (request) => {
+      // A client that retries sends the same request again.
+      if (!effects.includes(request)) stopAt(request);
+    },
+    () => run.execute(),
+  );
   if (ending.type === 'conflict' && attempt < CONFLICT_ATTEMPTS) return planRun(task, options, attempt + 1);
 
   const mask = (text: string): string => run.mask(text);
@@ -197,7 +221,8 @@ function followers(drafts: readonly Draft[], subject: string, controllers: reado
 }
 
 /** 1 is left for a plan that could not be made at all. */
-export function exitCodeOf({ runs }: Plan): number {
+export function exitCodeOf({ runs, effects: strays }: Plan): number {
   if (runs.some(({ failure }) => failure)) return 3;
+  if (strays.length > 0) return 2;
   return runs.some(({ changes, effects }) => changes.length + effects.length > 0) ? 2 : 0;
 }

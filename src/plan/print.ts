@@ -17,10 +17,12 @@ const LINE_STYLES: Record<string, Style> = { '+': 'green', '-': 'red' };
 const MAX_EDITS = 2000;
 const NEXT_RUN_ONLY = 'This is the next run of each object. What the cluster does in answer may lead to more.';
 
-export async function planText({ runs, limits }: Plan): Promise<string> {
+export async function planText(plan: Plan): Promise<string> {
+  const { runs, effects, limits } = plan;
   const shown = runs.filter((run) => run.changes.length + run.effects.length + run.limits.length > 0 || run.failure);
   const sections = await Promise.all(shown.map(runText));
-  return `${[...sections, ...limits.map((limit) => line('cyan', `? ${limit}`)), summary(runs)].join('\n\n')}\n`;
+  const strays = effects.map((effect) => line('magenta', `! outside Kubernetes, from no one run: ${effect}`));
+  return `${[...sections, ...strays, ...limits.map((limit) => line('cyan', `? ${limit}`)), summary(plan)].join('\n\n')}\n`;
 }
 
 async function runText({ controller, ref, changes, effects, limits, failure }: PlannedRun): Promise<string> {
@@ -56,13 +58,13 @@ function diffLines(before: string, after: string): string[] {
   return [...marked('-', before), ...marked('+', after)];
 }
 
-function summary(runs: readonly PlannedRun[]): string {
+function summary({ runs, effects: strays }: Plan): string {
   const changes = runs.flatMap((run) => run.changes);
   const counts = [
     ...Object.keys(ACTIONS).map(
       (name) => [changes.filter(({ action }) => action === name).length, `to ${name}`] as const,
     ),
-    [runs.flatMap(({ effects }) => effects).length, 'outside Kubernetes'] as const,
+    [runs.flatMap(({ effects }) => effects).length + strays.length, 'outside Kubernetes'] as const,
   ].flatMap(([count, what]) => (count > 0 ? [`${count} ${what}`] : []));
   const failures = runs.filter(({ failure }) => failure).length;
   const ran = `Ran ${runs.length} ${runs.length === 1 ? 'object' : 'objects'}`;

@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import {
+  asRead,
   ConfigMap,
   type Context,
   type Controller,
@@ -11,13 +13,14 @@ import {
   waiting,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
 import { exitCodeOf } from '../../src/plan/plan.ts';
 import { planText } from '../../src/plan/print.ts';
 import { crdOf } from '../../src/resource/crd.ts';
 import { evenkeel } from '../dev/dev-process.ts';
+import { startOutside } from './outside-requests.ts';
 import { changesIn, comparable, difference, planFor, predicted, snapshot, versionsIn } from './prediction.ts';
 
 const Site = defineResource({
@@ -163,6 +166,96 @@ test('an outside change is listed and not made, and the run ends there even if i
   });
   expect(changesIn(made).map(({ ref }) => ref.split('/').at(-1))).toEqual(['before']);
   expect(exitCodeOf(made)).toBe(2);
+});
+
+describe('an HTTP request that nobody wrapped', async () => {
+  const outside = await startOutside();
+  const { received, clients, origin } = outside;
+  afterAll(outside.stop);
+
+  test.each(Object.keys(clients))('is listed and not sent through %s, unless it reads', async (name) => {
+    const { send, origin: target } = clients[name]!;
+    const { plan } = await newSite();
+    received.length = 0;
+    const made = await plan(
+      siteController(async (ctx) => {
+        await Promise.all([send('GET', '/a'), send('HEAD', '/b'), asRead(() => send('POST', '/login'))]);
+        await Promise.allSettled([
+          asRead(() => send('POST', '/search')),
+          ...['DELETE', 'PUT', 'PATCH', 'POST'].map((method) => send(method, '/zones/1?token=abc')),
+        ]);
+        await ctx.apply(ConfigMap, named('after'));
+      }),
+    );
+    // It follows whatever was sent on the same connection, and shows that the client works as before.
+    await send('POST', '/afterwards');
+    expect(received.toSorted()).toEqual(['GET /a', 'HEAD /b', 'POST /afterwards', 'POST /login', 'POST /search']);
+    expect(made.runs[0]).toMatchObject({ changes: [], failure: undefined });
+    expect(made.runs[0]!.effects.toSorted()).toEqual(
+      ['DELETE', 'PATCH', 'POST', 'PUT'].map((method) => `${method} ${target}/zones/1`),
+    );
+    expect(exitCodeOf(made)).toBe(2);
+  });
+
+  test('is stopped after asRead has ended, after the run has, and outside any run', async () => {
+    const { plan } = await newSite();
+    const post = (path: string) => fetch(origin + path, { method: 'POST' }).catch(() => undefined);
+    const [started, planned] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const shared = started.promise.then(() => post('/shared'));
+    let late;
+    received.length = 0;
+    const made = await plan(
+      siteController(async () => {
+        late = planned.promise.then(() => post('/late'));
+        started.resolve();
+        await shared;
+        await (await asRead(() => ({ timer: setImmediate().then(() => post('/timer')) }))).timer;
+      }),
+    );
+    planned.resolve();
+    await late;
+    expect(received).toEqual([]);
+    expect(made).toMatchObject({ effects: [`POST ${origin}`], runs: [{ effects: [`POST ${origin}/timer`] }] });
+  });
+
+  test('is listed without the secrets in its path', async () => {
+    const { plan } = await newSite();
+    const made = await plan(
+      siteController((ctx) => {
+        ctx.mask('hunter 2');
+        return fetch(`${origin}/hunter 2/hooks/xQ3vLm9TzR7bKw2NpY8cHd4F`, { method: 'POST' });
+      }),
+    );
+    expect(made.runs[0]?.effects).toEqual([`POST ${origin}/***/hooks/***`]);
+  });
+
+  test('is stopped for as long as the command lives', async () => {
+    const namespace = await cluster.namespace();
+    await cluster.create(Secret, { metadata: { name: 'any', namespace } });
+    const env = { KUBECONFIG: cluster.controlPlane.kubeconfig, OUTSIDE_URL: origin };
+    received.length = 0;
+    const { code, output } = await evenkeel(['plan', 'test/plan/stray-requests.ts', '-n', namespace], env);
+    expect(received).toEqual([]);
+    expect(output).toContain(`outside Kubernetes, from no one run: POST ${origin}\n`);
+    expect(output).toContain(`outside Kubernetes: POST ${origin}/unawaited`);
+    expect(code).toBe(2);
+  });
+});
+
+test('a Secret value that is copied into a key or a number is masked too', async () => {
+  const { plan } = await newSite();
+  const made = await plan(
+    siteController(async (ctx) => {
+      for (const value of ['api-token-1', '493817']) ctx.mask(value);
+      await ctx.apply(ConfigMap, { ...named('tokens'), data: { 'api-token-1': 'alice' } });
+      await ctx.update(Site, 'site', ({ spec }) => void (spec.pages = [btoa('user:api-token-1')]));
+      const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+      const spec = { minReadySeconds: 493817, progressDeadlineSeconds: 500_000, selector: { matchLabels: { a: 'b' } } };
+      await ctx.apply(Deployment, { ...named('pin'), spec: { ...spec, template } });
+    }),
+  );
+  expect(made.runs[0]?.failure).toBeUndefined();
+  expect(JSON.stringify(made)).not.toMatch(new RegExp(`api-token|493817|${btoa('user:api-token-1')}`));
 });
 
 test('it says where it cannot see further', async () => {

@@ -1,4 +1,4 @@
-import { type HostPolicy, ReconcileError } from 'evenkeel';
+import { asRead, type HostPolicy, ReconcileError } from 'evenkeel';
 import { z } from 'zod';
 import { type Cloud, versionedUrl } from './clouds-file.ts';
 import { exchange, unreachable } from './exchange.ts';
@@ -68,7 +68,8 @@ export class Session {
 
 async function logIn(cloud: Cloud, allow: HostPolicy): Promise<Login> {
   const request = { method: 'POST', allow, tls: cloud.tls } as const;
-  const { status, headers, json } = await exchange(`${cloud.authUrl}/auth/tokens`, request, { auth: cloud.auth });
+  // A login is a POST, but `evenkeel plan` cannot read any zone without it.
+  const { status, headers, json } = await asRead(() => exchange(`${cloud.authUrl}/auth/tokens`, request, { auth: cloud.auth }));
   if (status !== 200 && status !== 201) throw refusal(status);
   const token = headers['x-subject-token'];
   const details = replySchema.safeParse(json).data?.token;

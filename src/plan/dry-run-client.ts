@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ClientScope, type DeleteRequest, KubeClient } from '../kube/client.ts';
 import type { Served } from '../kube/discovery.ts';
 import type { Selection } from '../kube/request-path.ts';
+import { asRead } from '../outbound/as-read.ts';
 import { timestamp } from '../resource/conditions.ts';
 import { ApiError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
@@ -16,8 +17,9 @@ type Precondition = Partial<Pick<Metadata, 'uid' | 'resourceVersion'>>;
 /**
  * The client of one planned run. Every write goes to the API server as a dry run, which defaults, validates and admits
  * it and stores nothing. The result goes into `drafts`, where the run's later reads and writes find it.
+ * Each call is marked with `asRead`, so that neither a dry run nor a renewal of our credentials is held back.
  */
-export class Rehearsal extends KubeClient {
+export class DryRunClient extends KubeClient {
   readonly #server: KubeClient;
   readonly #drafts: Drafts;
   readonly #scope: ClientScope;
@@ -31,11 +33,11 @@ export class Rehearsal extends KubeClient {
   }
 
   override with(scope: ClientScope): KubeClient {
-    return new Rehearsal(this.#server, this.#drafts, { ...this.#scope, ...scope });
+    return new DryRunClient(this.#server, this.#drafts, { ...this.#scope, ...scope });
   }
 
   override async resolve(kind: Kind, options?: { fresh?: boolean }): Promise<Served | undefined> {
-    return (await this.#server.resolve(kind, options)) ?? this.#drafts.serving(kind);
+    return (await asRead(() => this.#server.resolve(kind, options))) ?? this.#drafts.serving(kind);
   }
 
   override async get(kind: Kind, name: ObjectName): Promise<KubeObject | undefined> {
@@ -46,7 +48,7 @@ export class Rehearsal extends KubeClient {
   }
 
   override async list(kind: Kind, selection: Selection = {}): Promise<KubeObject[]> {
-    return this.#drafts.overlay(kind, await this.#server.list(kind, selection), selection);
+    return this.#drafts.overlay(kind, await asRead(() => this.#server.list(kind, selection)), selection);
   }
 
   /** Only Events are made this way, and they are no part of a plan. */
@@ -61,7 +63,7 @@ export class Rehearsal extends KubeClient {
     const { uid, resourceVersion } = live?.metadata ?? {};
     const sent = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
     const unchecked = await this.#obstacle(draft, object.metadata);
-    const answer = unchecked ? await this.#guess(kind, sent) : (await this.#server.apply(kind, sent)).object;
+    const answer = unchecked ? await this.#guess(kind, sent) : (await asRead(() => this.#server.apply(kind, sent))).object;
 
     let next = answer;
     if (planned && planned !== live) {
@@ -93,7 +95,7 @@ export class Rehearsal extends KubeClient {
     const { live, planned } = draft;
     if (!planned) return 'absent';
     if (live && !draft.deleted)
-      await this.#server.delete(kind, name, { ...request, preconditions: { uid: live.metadata.uid } });
+      await asRead(() => this.#server.delete(kind, name, { ...request, preconditions: { uid: live.metadata.uid } }));
     const lingers = Boolean(planned.metadata.finalizers?.length);
     const terminating = { ...planned, metadata: { deletionTimestamp: timestamp(), ...planned.metadata } };
     this.#drafts.store({ ...draft, deleted: draft.deleted || !lingers }, lingers ? terminating : undefined);
@@ -109,7 +111,7 @@ export class Rehearsal extends KubeClient {
       !object ||
       (['uid', 'resourceVersion'] as const).every((key) => !expected[key] || expected[key] === object.metadata[key]);
     if (!this.#drafts.get(ref) && !(seen.has(ref) && fits(seen.get(ref))))
-      seen.set(ref, await this.#server.get(kind, name));
+      seen.set(ref, await asRead(() => this.#server.get(kind, name)));
     const draft = this.#drafts.get(ref) ?? { kind, ref, live: seen.get(ref), planned: seen.get(ref) };
     if (!fits(draft.planned)) throw refusal(409, 'Conflict', ref);
     return draft;
@@ -117,7 +119,7 @@ export class Rehearsal extends KubeClient {
 
   /** What keeps the API server from trying a write: something that it needs would come from an earlier one. */
   async #obstacle({ kind, live, deleted }: Draft, { namespace }: ObjectName): Promise<string | undefined> {
-    if (!(await this.#server.resolve(kind))) return `the cluster does not serve ${kind.kind} yet`;
+    if (!(await asRead(() => this.#server.resolve(kind)))) return `the cluster does not serve ${kind.kind} yet`;
     if (this.#drafts.createsNamespace(namespace)) return `namespace ${namespace} does not exist yet`;
     return live && deleted ? 'the object that it replaces still exists' : undefined;
   }
@@ -135,7 +137,7 @@ export class Rehearsal extends KubeClient {
     const metadata = { ...wanted.metadata, resourceVersion, generation, managedFields };
     const whole = mergePatch(live, toWire({ ...wanted, metadata })) ?? {};
     const patch = { ...whole, metadata: { ...(whole.metadata as object), uid, resourceVersion } };
-    const answer: Stored = await this.#server.patch(kind, live.metadata, patch, subresource);
+    const answer: Stored = await asRead(() => this.#server.patch(kind, live.metadata, patch, subresource));
     if (subresource) return { ...wanted, status: answer.status };
     return (await this.require(kind)).hasStatus ? { ...answer, status: wanted.status } : answer;
   }
