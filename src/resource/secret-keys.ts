@@ -11,9 +11,13 @@ const PUBLIC_WORDS = new Set(
 /** Names, mail addresses, hosts with ports, and lists of them. */
 const NAMES = /^[\w.,:@[\] -]*$/;
 /** A URL with no login, query or path but a version. A webhook's URL is a secret because of its path. */
-const BARE_URL = /^[a-z][\w+:]*\/\/[\w.:[\]-]+(\/v\d[\d.]*)?\/?$/;
-/** A colon that starts no port, as in `user:password`, or a long run of letters and digits, such as a token that is sent as the user name. */
-const HIDDEN_IN_NAME = /:(?!\/\/|\d{1,5}(?:[,/ ]|$)|[\da-f:]{0,39}\])|[A-Za-z\d]{24}/;
+const BARE_URL = /^[a-z][\w+]*:\/\/[\w.:[\]-]+(\/v\d[\d.]*)?\/?$/;
+/** A service's endpoint may also have a path of plain words, as in `https://cloud.example/dns/v2`. */
+const ENDPOINT_URL = /^https?:\/\/[\w.:[\]-]+(\/[a-z-]{1,16}|\/v\d[\d.]*){0,4}\/?$/;
+/** A colon that starts no port, as in `user:password`. */
+const LOGIN = /:(?!\d{1,5}(?:[, ]|$)|[\da-f:]{0,39}\])/;
+/** No name has so long a run of letters and digits, but a token that is sent as the user name does. */
+const TOKEN = /[A-Za-z\d]{24}/;
 const PUBLIC_PEM = /-----BEGIN (CERTIFICATE|PUBLIC KEY)-----[^-]*-----END \1-----/g;
 
 /** Whether a key of a Secret, or a field inside one of its values, holds no secret by convention. In doubt, it does hold one. */
@@ -22,10 +26,14 @@ export function isPublic(key: string, value: string): boolean {
   if (!text) return true;
   if (SECRET_WORD.test(key)) return false;
   if (/^(true|false|null)$/i.test(text)) return true;
-  const lastWord = key.split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/).findLast(Boolean) ?? '';
-  const isPublicWord = [lastWord, lastWord.replace(/s$/i, '')].some((word) => PUBLIC_WORDS.has(word.toLowerCase()));
-  if (!isPublicWord || HIDDEN_IN_NAME.test(text)) return false;
-  return NAMES.test(text) || BARE_URL.test(text);
+  const words = key.split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/).flatMap((word) => word.toLowerCase() || []);
+  // An ID is as public as what it identifies: `domain_id` is, and `session_id` is not.
+  const isId = words.at(-1) === 'id';
+  if (!isId && TOKEN.test(text)) return false;
+  if (words.includes('endpoint') && ENDPOINT_URL.test(text)) return true;
+  const subject = words.at(isId ? -2 : -1) ?? '';
+  if (!PUBLIC_WORDS.has(subject) && !PUBLIC_WORDS.has(subject.replace(/s$/, ''))) return false;
+  return (NAMES.test(text) && !LOGIN.test(text)) || BARE_URL.test(text);
 }
 
 export function withoutCertificates(text: string): string {
