@@ -44,7 +44,8 @@ function masked([before, after]: Pair, maskAt: (path: string[]) => Mask, path: s
   const pairs = new Map([...keys].map((key) => [key, masked([old.get(key), fresh.get(key)], maskAt, [...path, key])]));
   const rebuilt = (value: unknown, parts: Map<string, unknown>, side: 0 | 1): unknown => {
     if (typeof value === 'string') return maskAt(path)(value);
-    if (typeof value === 'number' || typeof value === 'bigint') return maskAt(path)(String(value)) === MASK ? MASK : value;
+    if (typeof value === 'number' || typeof value === 'bigint')
+      return maskAt(path)(String(value)) === MASK ? MASK : value;
     const entries = [...parts.keys()].map((key) => [key, pairs.get(key)![side]] as const);
     if (Array.isArray(value)) return entries.map(([, item]) => item);
     if (!isRecord(value)) return value;

@@ -63,7 +63,9 @@ export class DryRunClient extends KubeClient {
     const { uid, resourceVersion } = live?.metadata ?? {};
     const sent = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
     const unchecked = await this.#obstacle(draft, object.metadata);
-    const answer = unchecked ? await this.#guess(kind, sent) : (await asRead(() => this.#server.apply(kind, sent))).object;
+    const answer = unchecked
+      ? await this.#guess(kind, sent)
+      : (await asRead(() => this.#server.apply(kind, sent))).object;
 
     let next = answer;
     if (planned && planned !== live) {

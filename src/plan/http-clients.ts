@@ -71,7 +71,10 @@ async function inspectHttp2(inspect: Inspector): Promise<void> {
 }
 
 /** The headers are an object, or a flat list of names and values. */
-function describeHttp2(session: ClientHttp2Session, headers: OutgoingHttpHeaders | readonly string[] = {}): HttpRequest {
+function describeHttp2(
+  session: ClientHttp2Session,
+  headers: OutgoingHttpHeaders | readonly string[] = {},
+): HttpRequest {
   const flat: unknown[] = Array.isArray(headers) ? headers : Object.entries(headers).flat();
   const header = (name: string): string | undefined => {
     const index = flat.findIndex((item, at) => at % 2 === 0 && String(item).toLowerCase() === name);

@@ -25,14 +25,13 @@ const WANTS_METADATA = Symbol.for('pino.metadata');
 const JSON_VALUE =
   /(\{"type":"Buffer","data":\[[\d,]*\]\}|\{"0":\d+(?:,"\d+":\d+)+\})|("[^"\\]*(?:\\.[^"\\]*)*")|-?\d[\d.e+-]*/g;
 
-const destinationKeys = new WeakMap<Logger, symbol>();
-
 /**
  * A child of any Pino logger whose lines are masked on their way to the destination. By then formats, bindings,
  * serializers and mixins have done their work, so none of them can get round the mask. Its own children inherit it.
  */
 export function maskedLogger(parent: Logger, bindings: object, mask: TextMask): Logger {
   const key = destinationKeyOf(parent);
+  if (!key) throw new SetupError('The logger must be made by Pino, as Secret values cannot be masked in any other.');
   const target = Reflect.get(parent, key) as Destination;
   const destination: Destination = {
     [WANTS_METADATA]: target[WANTS_METADATA],
@@ -54,18 +53,16 @@ export function maskedLogger(parent: Logger, bindings: object, mask: TextMask): 
   return Object.assign(parent.child(bindings), { [key]: destination });
 }
 
-/**
- * Finds `pino.symbols.streamSym` by its name, since the caller's logger may come from another copy of Pino than ours.
- * Throws a `SetupError` for any other kind of logger, whose lines could not be masked.
- */
-export function destinationKeyOf(logger: Logger): symbol {
-  let key = destinationKeys.get(logger);
-  for (let owner: object | null = logger; owner && !key; owner = Reflect.getPrototypeOf(owner)) {
-    key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === 'pino.stream');
-  }
-  if (!key) throw new SetupError('The logger must be made by Pino, as Secret values cannot be masked in any other.');
-  destinationKeys.set(logger, key);
-  return key;
+/** True for a Pino logger, and false for one that only has the same methods. */
+export function isMaskable(logger: unknown): boolean {
+  return typeof logger === 'object' && destinationKeyOf(logger) !== undefined;
+}
+
+/** Finds `pino.symbols.streamSym` by its name, since the caller's logger may come from another copy of Pino than ours. */
+function destinationKeyOf(logger: object | null): symbol | undefined {
+  if (!logger) return undefined;
+  const own = Object.getOwnPropertySymbols(logger).find(({ description }) => description === 'pino.stream');
+  return own ?? destinationKeyOf(Reflect.getPrototypeOf(logger));
 }
 
 /** A `streamWrite` hook may have turned the line into something else. */

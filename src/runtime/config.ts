@@ -7,6 +7,7 @@ import type { RedisSettings } from '../queue/address.ts';
 import { type Duration, toMilliseconds } from '../resource/duration.ts';
 import { describeIssues, SetupError } from '../resource/errors.ts';
 import type { FinishedRun } from '../worker/worker.ts';
+import { isMaskable } from '../resource/masked-logger.ts';
 import type { LogOptions } from './logger.ts';
 import * as rules from './option-rules.ts';
 import type { EngineOptions, Role, WebhookOptions } from './public-types.ts';
@@ -68,7 +69,7 @@ const optionsSchema = z
       .refine(({ url, service }) => !url !== !service, 'give either "url" or "service"'),
     lease: duration,
     shutdownGrace: duration,
-    log: z.custom((value) => typeof (value as Logger | null)?.isLevelEnabled === 'function', 'expected a Pino logger'),
+    log: z.custom((value) => isMaskable(value), 'expected a Pino logger'),
     logLevel,
     logFormat: z.enum(['json', 'pretty']),
     codeVersion: given,

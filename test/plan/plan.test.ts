@@ -209,7 +209,9 @@ describe('an HTTP request that nobody wrapped', async () => {
         late = planned.promise.then(() => post('/late'));
         started.resolve();
         await shared;
-        await (await asRead(() => ({ timer: setImmediate().then(() => post('/timer')) }))).timer;
+        await (
+          await asRead(() => ({ timer: setImmediate().then(() => post('/timer')) }))
+        ).timer;
       }),
     );
     planned.resolve();

@@ -69,7 +69,9 @@ export class Session {
 async function logIn(cloud: Cloud, allow: HostPolicy): Promise<Login> {
   const request = { method: 'POST', allow, tls: cloud.tls } as const;
   // A login is a POST, but `evenkeel plan` cannot read any zone without it.
-  const { status, headers, json } = await asRead(() => exchange(`${cloud.authUrl}/auth/tokens`, request, { auth: cloud.auth }));
+  const { status, headers, json } = await asRead(() =>
+    exchange(`${cloud.authUrl}/auth/tokens`, request, { auth: cloud.auth }),
+  );
   if (status !== 200 && status !== 201) throw refusal(status);
   const token = headers['x-subject-token'];
   const details = replySchema.safeParse(json).data?.token;
