@@ -8,16 +8,15 @@ COPY LICENSE tsconfig.json ./
 COPY scripts scripts
 COPY src src
 RUN node scripts/build.mjs --no-types
-# These are dependencies only for their types. Their code is in dist/.
-RUN npm pkg delete dependencies.@kubernetes/client-node dependencies.fastify dependencies.pino dependencies.undici \
-  && npm prune --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund
+# The image holds what the package holds, so that package.json alone lists the files.
+RUN npm pack --ignore-scripts --loglevel=error && tar -xzf evenkeel-*.tgz
+RUN npm prune --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund
 
 FROM docker.io/library/node:24-slim
 WORKDIR /app
 COPY --from=kustomize /app/kustomize /usr/local/bin/kustomize
 COPY --from=build /src/node_modules node_modules
-COPY --from=build /src/package.json /src/LICENSE ./
-COPY --from=build /src/dist dist
+COPY --from=build /src/package .
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 1000:1000
 EXPOSE 8080 9443

@@ -1,38 +1,29 @@
-// Builds dist/. Libraries are bundled, which halves the time that a worker takes to start.
+// Builds dist/. The `dependencies` in package.json are installed beside it. Every other library is bundled, which halves
+// the time that a worker takes to start and keeps the install small.
 /// <reference types="node" />
-import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
+import { writeDeclarations } from './declarations.mjs';
+import { bundledFolders, refuseInstalledCopies } from './libraries.mjs';
 import { noticesFor } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 /**
- * Two libraries load everything they have through their index, at every start. These stand in for it: client-node's
- * lists every generated API class, and undici's brings fetch, WebSockets, caches and mocks.
+ * client-node's kubeconfig reader imports an index of every generated API class, and uses none of them. Its package does
+ * not say that its modules have no side effects, so this does, which lets the bundler leave the unused ones out.
  * @type {import('esbuild').Plugin}
  */
-const slimIndexes = {
-  name: 'slim-indexes',
+const unusedApiClasses = {
+  name: 'unused-api-classes',
   setup(esbuild) {
-    esbuild.onLoad({ filter: /@kubernetes.client-node.dist.gen.index\.js$/ }, () => ({
-      contents: `
-        export { createConfiguration } from './configuration.js';
-        export { ServerConfiguration } from './servers.js';`,
-    }));
-    esbuild.onLoad({ filter: /node_modules.undici.index\.js$/ }, () => ({
-      contents: `
-        import request from './lib/api/api-request.js';
-        import Dispatcher from './lib/dispatcher/dispatcher.js';
-        Dispatcher.prototype.request = request;
-        export { default as Agent } from './lib/dispatcher/agent.js';
-        export { default as Pool } from './lib/dispatcher/pool.js';
-        export { default as ProxyAgent } from './lib/dispatcher/proxy-agent.js';
-        // Only client-node's own HTTP client names it, and that is never called.
-        export const fetch = undefined;`,
-    }));
+    esbuild.onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
+      /@kubernetes.client-node.dist.gen/.test(resolveDir) ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+    );
   },
 };
 
@@ -75,12 +66,11 @@ const engine = await build({
   lineLimit: 200,
   legalComments: 'none',
   mainFields: ['module', 'main'],
-  // Authors' schemas and ours must come from one zod. The others are large, seldom loaded, and read files of their own.
-  external: ['zod', '@opentelemetry/sdk-node', '@bull-board/*'],
+  external: Object.keys(manifest.dependencies),
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
-  plugins: [slimIndexes, requiredBuiltins],
+  plugins: [unusedApiClasses, requiredBuiltins],
   logLevel: 'warning',
 });
 
@@ -101,8 +91,12 @@ const dashboard = await build({
   logLevel: 'warning',
 });
 
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([engine.metafile, dashboard.metafile]));
+// Bull Board's server is bundled, and reads its page from files.
+const BOARD_PAGE = 'node_modules/@bull-board/ui';
+cpSync(`${BOARD_PAGE}/dist`, 'dist/bull-board/dist', { recursive: true });
 
-if (!process.argv.includes('--no-types')) {
-  execFileSync('npx', ['--no', '--', 'tsc', '--project', 'tsconfig.types.json'], { stdio: 'inherit' });
-}
+const bundled = [...bundledFolders([engine.metafile, dashboard.metafile]), BOARD_PAGE];
+refuseInstalledCopies(bundled);
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundled));
+
+if (!process.argv.includes('--no-types')) writeDeclarations('dist/types');

@@ -18,14 +18,10 @@ function noticeOf(folder) {
 }
 
 /**
- * @param {import('esbuild').Metafile[]} builds
+ * @param {string[]} folders
  * @returns {string}
  */
-export function noticesFor(builds) {
-  const folders = builds
-    .flatMap(({ outputs }) => Object.values(outputs))
-    .flatMap(({ inputs }) => Object.keys(inputs))
-    .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-  const notices = [...new Set([...new Set(folders)].map(noticeOf))].toSorted();
+export function noticesFor(folders) {
+  const notices = [...new Set(folders.map(noticeOf))].toSorted();
   return `${['The files in this folder contain code from these libraries.', ...notices].join(`\n\n${'='.repeat(80)}\n`)}\n`;
 }

@@ -13,6 +13,7 @@ export interface Selection {
   metadataOnly?: boolean | undefined;
 }
 
+/** @internal */
 export function pathOf(
   served: Served,
   { namespace, name }: Partial<ObjectName>,

@@ -19,7 +19,7 @@ const CONNECTIONS_PER_ORIGIN = 16;
 // Closing lets requests in flight finish.
 const agents = new LRUCache<string, Agent>({ max: 256, dispose: (agent) => void agent.close() });
 
-/** A connection is shared only between requests with the same trust, identity and address rule. */
+/** A connection is shared only between requests with the same trust, identity and address rule. @internal */
 export function poolFor(publicOnly: boolean, { ca, cert, key, insecure = false }: TlsOptions = {}): Agent {
   const id = hash('sha256', JSON.stringify([publicOnly, ca, cert, key, insecure]));
   const agent =

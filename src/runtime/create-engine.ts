@@ -3,7 +3,7 @@ import { configOf, type InternalOptions } from './config.ts';
 import { Engine } from './engine.ts';
 import type { Engine as PublicEngine, EngineOptions } from './public-types.ts';
 
-/** `createEngine`, as this package's commands and test kit see it: with the parts that are no public API. */
+/** `createEngine`, as this package's commands and test kit see it: with the parts that are no public API. @internal */
 export function createInternalEngine(options: InternalOptions): Engine {
   const config = configOf(options);
   return new Engine(config, options.codeVersion ?? programVersion([...config.controllers.keys()]));

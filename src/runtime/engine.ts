@@ -29,6 +29,7 @@ export class Engine implements PublicEngine {
   #stopping: Promise<void> | undefined;
   #whyStopped: unknown = new SetupError('This engine has been stopped. Make another with createEngine.');
 
+  /** @internal */
   constructor(config: EngineConfig, codeVersion: string) {
     this.#config = config;
     this.#codeVersion = codeVersion;
@@ -126,18 +127,22 @@ export class Engine implements PublicEngine {
 
   // The parts, for this package's commands and tests. They exist once `start` or `serve` has resolved.
 
+  /** @internal */
   get controllers(): Roles['controllers'] {
     return this.#roles?.controllers ?? [];
   }
 
+  /** @internal */
   get gateway(): Roles['gateway'] {
     return this.#roles?.gateway;
   }
 
+  /** @internal */
   get worker(): Roles['worker'] {
     return this.#roles?.worker;
   }
 
+  /** @internal */
   get admission(): Roles['admission'] {
     return this.#roles?.admission;
   }

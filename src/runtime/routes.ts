@@ -31,6 +31,7 @@ export function addRoutes(server: FastifyInstance, { roles, namespaces, access, 
     return reply.type(metrics.contentType).send(await metrics.text());
   });
   if (!gateway) return;
-  mountDashboard(server, { gateway, kube, redis, access, log, pageFolder: builtPath('dashboard') });
+  const folders = { pageFolder: builtPath('dashboard'), boardFolder: builtPath('bull-board') };
+  mountDashboard(server, { gateway, kube, redis, access, log, ...folders });
   void server.register(eventRoute, { controllers, kube, namespaces, access, log, queueIsOpen });
 }

@@ -26,6 +26,7 @@ export class SimulatedKubelet {
   readonly #stopping = new AbortController();
   readonly #watching: Promise<void>;
 
+  /** @internal */
   constructor(kube: KubeClient, { namespace }: KubeletOptions = {}) {
     const { signal } = this.#stopping;
     this.#kube = kube.with({ manager: 'simulated-kubelet', guard: { signal } });

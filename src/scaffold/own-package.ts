@@ -17,14 +17,11 @@ export const TARBALL = `${manifest.name}-${manifest.version}.tgz`;
 export async function packOwnPackage(): Promise<Buffer> {
   const folder = await createScratchFolder();
   try {
-    for (const path of [...manifest.files, 'LICENSE'])
+    for (const path of [...manifest.files, 'LICENSE'].filter((each) => existsSync(packagePath(each))))
       await cp(packagePath(path), join(folder.path, path), { recursive: true });
     // `npm start` and `npm test` build a checkout without its declarations.
     if (!existsSync(builtPath('types')))
-      await npm(
-        ['exec', '--no', '--', 'tsc', '-p', 'tsconfig.types.json', '--outDir', join(folder.path, 'dist/types')],
-        packagePath(),
-      );
+      await promisify(execFile)(process.execPath, [packagePath('scripts/declarations.mjs'), join(folder.path, 'dist/types')]);
     // npm would run the script that builds from the sources, which are not there.
     const { scripts: _scripts, devDependencies: _devDependencies, ...built } = manifest;
     await writeFile(join(folder.path, 'package.json'), JSON.stringify(built, undefined, 2));

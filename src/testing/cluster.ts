@@ -15,7 +15,7 @@ import type { InternalOptions } from '../runtime/config.ts';
 import { createInternalEngine } from '../runtime/create-engine.ts';
 import type { Engine } from '../runtime/engine.ts';
 import { createLogger } from '../runtime/logger.ts';
-import type { WebhookOptions } from '../runtime/public-types.ts';
+import type { EngineOptions, WebhookOptions } from '../runtime/public-types.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../sandbox/control-plane.ts';
 import { type KubeletOptions, SimulatedKubelet } from '../sandbox/kubelet.ts';
 import { startValkey, type Valkey } from '../sandbox/valkey.ts';
@@ -29,7 +29,9 @@ export interface ClusterOptions extends ControlPlaneOptions {
   controllers: Controller | readonly Controller[];
 }
 
-export interface RunOptions extends Partial<Omit<InternalOptions, 'webhooks'>> {
+export interface RunOptions extends Partial<Omit<EngineOptions, 'webhooks'>> {
+  /** @internal */
+  onRun?: InternalOptions['onRun'];
   /** Turns the webhooks on, and waits until the API server calls them. They stay registered until `removeWebhooks`. */
   webhooks?: boolean | WebhookOptions;
 }
@@ -55,6 +57,7 @@ export async function startCluster({
 export class TestCluster extends ClusterObjects {
   readonly controlPlane: ControlPlane;
   readonly valkey: Valkey;
+  /** @internal */
   readonly redis: RedisConnection;
   /** The log lines of every engine started by `run`. */
   readonly logs: string[] = [];
@@ -62,6 +65,7 @@ export class TestCluster extends ClusterObjects {
   readonly #ledgers: Map<Controller, Ledger>;
   readonly #stops: (() => Promise<unknown>)[] = [];
 
+  /** @internal */
   constructor(
     controlPlane: ControlPlane,
     valkey: Valkey,
@@ -215,7 +219,7 @@ export class TestCluster extends ClusterObjects {
     );
   }
 
-  /** The queue of the controller that reconciles this kind. */
+  /** The queue of the controller that reconciles this kind. @internal */
   ledger(kind: Kind): Ledger {
     const ledger = this.#ledgerOf(kind);
     if (ledger) return ledger;

@@ -15,8 +15,10 @@ export function nameOf(target: Named): ObjectName {
 
 /** What a user of the cluster does to it, with every permission. */
 export class ClusterObjects {
+  /** @internal */
   readonly kube: KubeClient;
 
+  /** @internal */
   constructor(kube: KubeClient) {
     this.kube = kube.with({ manager: 'test' });
   }

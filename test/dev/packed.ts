@@ -33,6 +33,11 @@ run(tools, 'node_modules/.bin/evenkeel', 'init', project);
 // The project must not need the copy that made it.
 await rm(tools, { recursive: true });
 
+run(project, 'npm', ...install, '--omit=dev');
+const megabytes = Number.parseInt(execFileSync('du', ['-sm', 'node_modules'], { cwd: project, encoding: 'utf8' }));
+console.log(`The production install takes ${megabytes} MB.`);
+assert.ok(megabytes < 80);
+
 run(project, 'npm', ...install);
 run(project, 'npm', 'test');
 

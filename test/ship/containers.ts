@@ -97,11 +97,10 @@ await assertDesignateSyncs(kube, logs);
 const collects = () => /all resource monitors have synced|Caches are synced.*garbage collector/i.test(manager.log);
 await until(collects, () => manager.log, PATIENCE);
 
-// These load the libraries that are not bundled.
-for (const path of ['/', '/api/controllers', '/queues/api/queues']) {
+// These load the installed libraries, and read files of the package.
+for (const path of ['/', '/api/controllers', '/api/openapi.json', '/queues/', '/queues/api/queues']) {
   assert.equal((await fetch(url + path, { headers: { authorization: `Bearer ${token}` } })).status, 200, path);
 }
-await run(node!, ['--input-type=module', '--eval', "import '@opentelemetry/sdk-node'"], { cwd });
 console.log('The image runs, and the compose services sync Designate.');
 
 async function freePorts(count: number) {

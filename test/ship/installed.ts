@@ -9,6 +9,7 @@ import { defineKind } from '../../src/resource/kind.ts';
 import { packagePath } from '../../src/runtime/package-files.ts';
 import { Program } from '../../src/sandbox/program.ts';
 import { startCluster } from '../../src/testing/cluster.ts';
+import { checkFastifyApp } from '../library/fastify-app.ts';
 import { assertDesignateSyncs } from './sync.ts';
 import { objectsIn, run } from './yaml.ts';
 
@@ -34,15 +35,16 @@ export async function emptyProject(folder: string) {
 export async function checkInstalled(cwd: string) {
   const installed = join(cwd, 'node_modules/evenkeel');
   const files = await readdir(installed, { recursive: true });
-  const stray = files.filter((file) => /^(test|bench|scripts|src\/(?!scaffold))/.test(file));
+  const stray = files.filter((file) => /^(test|bench|scripts|src\/(?!scaffold|queue$|queue\/lua))/.test(file));
   assert.deepEqual(stray, []);
   for (const file of ['LICENSE', 'dist/dashboard/index.html', 'deploy/components/keda/keda.yaml']) {
     assert.ok(files.includes(file), `${file} is not in the package`);
   }
   const notices = await readFile(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
-  for (const library of ['fastify', 'react']) assert.match(notices, new RegExp(`^${library} \\d.*\\n\\n.*MIT`, 'm'));
+  for (const library of ['bullmq', 'react']) assert.match(notices, new RegExp(`^${library} \\d.*\\n\\n.*MIT`, 'm'));
 
   await cp(packagePath('examples/widget.ts'), join(cwd, 'widget.ts'));
+  await cp(packagePath('examples/fastify-app.ts'), join(cwd, 'fastify-app.ts'));
   await checkTypes(cwd);
 
   const npx = ['--no', '--', 'evenkeel'];
@@ -59,6 +61,8 @@ export async function checkInstalled(cwd: string) {
     const metadata = { name: 'mine', namespace: 'default' };
     await cluster.ready(Widget, await cluster.create(Widget, { metadata, spec: { value: 'installed' } }));
     assert.equal((await cluster.get(ConfigMap, metadata))?.data?.value, 'installed');
+    await engine.stop();
+    await checkFastifyApp(cluster, cwd);
   } finally {
     await engine.stop();
     await cluster.stop();
@@ -68,7 +72,12 @@ export async function checkInstalled(cwd: string) {
 /** With `skipLibCheck`, a type from a package that is no dependency would become `any` in silence. */
 async function checkTypes(cwd: string) {
   await writeFile(join(cwd, 'kit.ts'), "export * from 'evenkeel/testing';");
-  const options = { strict: true, noEmit: true, module: 'nodenext', lib: ['esnext'], types: ['node'] };
+  const misspelt = `import type { Deployment, ObjectOf } from 'evenkeel';
+    export const replicas = (deployment: ObjectOf<typeof Deployment>): number | undefined => deployment.spec?.replicas;
+    // @ts-expect-error
+    export const wrong = (deployment: ObjectOf<typeof Deployment>) => deployment.spec?.template.spec?.container;`;
+  await writeFile(join(cwd, 'kinds.ts'), misspelt);
+  const options = { strict: true, noEmit: true, module: 'nodenext', lib: ['esnext'], types: ['node'], typeRoots: [packagePath('node_modules/@types')], allowImportingTsExtensions: true };
   await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions: options }));
   const { stdout } = await run(packagePath('node_modules/.bin/tsc'), ['--pretty', 'false'], { cwd }).catch((error) => {
     if (!error.stdout) throw error;

@@ -12,6 +12,8 @@ export interface ApiOptions {
   access: Access;
   /** Where the built page is. */
   pageFolder: string;
+  /** Where Bull Board's is. */
+  boardFolder: string;
   log: Logger;
 }
 
@@ -43,7 +45,7 @@ export function mountDashboard(server: FastifyInstance, options: ApiOptions): vo
 }
 
 /** Bull Board's page sends no token, so the dashboard fetches a cookie for it, which opens nothing else and only to GET. */
-function mountRawQueues(server: FastifyInstance, prefix: string, { access, gateway }: ApiOptions): void {
+function mountRawQueues(server: FastifyInstance, prefix: string, { access, gateway, boardFolder }: ApiOptions): void {
   const mayRead = access.require('read');
   server.route({
     method: ['GET', 'DELETE'],
@@ -60,7 +62,7 @@ function mountRawQueues(server: FastifyInstance, prefix: string, { access, gatew
     const pass = new RegExp(`(?:^|; )${PASS_COOKIE}=([^;]+)`).exec(request.headers.cookie ?? '')?.[1];
     return pass && access.honours(pass) ? undefined : mayRead(request, reply);
   };
-  const board = lazily(prefix, async () => (await import('./raw-queues.ts')).createRawQueues(gateway, prefix, QUEUES), {
+  const board = lazily(prefix, async () => (await import('./raw-queues.ts')).createRawQueues(gateway, prefix, QUEUES, boardFolder), {
     'content-security-policy': QUEUES_POLICY,
   });
   for (const path of [QUEUES, `${QUEUES}/*`]) server.get(path, { onRequest: [admit, board] }, handedOver);

@@ -5,7 +5,7 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway.ts';
 
 /** Bull Board, read-only. Its caller has checked the pass. */
-export function createRawQueues({ feeds }: Gateway, prefix: string, path: string): FastifyInstance {
+export function createRawQueues({ feeds }: Gateway, prefix: string, path: string, uiBasePath: string): FastifyInstance {
   const serverAdapter = new FastifyAdapter().setBasePath(prefix + path);
   const description =
     'A job calls a worker, which runs any objects that are due. Those wait in the lanes that the dashboard counts.';
@@ -13,6 +13,7 @@ export function createRawQueues({ feeds }: Gateway, prefix: string, path: string
     queues: feeds.map(({ ledger }) => new BullMQAdapter(ledger.queue, { readOnlyMode: true, description })),
     serverAdapter,
     options: {
+      uiBasePath,
       uiConfig: {
         boardTitle: 'evenkeel queues',
         hideRedisDetails: true,
