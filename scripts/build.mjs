@@ -22,7 +22,9 @@ const unusedApiClasses = {
   name: 'unused-api-classes',
   setup(esbuild) {
     esbuild.onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
-      /@kubernetes.client-node.dist.gen/.test(resolveDir) ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+      /@kubernetes.client-node.dist.gen/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
     );
   },
 };
@@ -66,6 +68,7 @@ const engine = await build({
   lineLimit: 200,
   legalComments: 'none',
   mainFields: ['module', 'main'],
+  // Among them is @grpc/grpc-js, which OpenTelemetry's exporter requires in a way that no bundler follows.
   external: Object.keys(manifest.dependencies),
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

@@ -28,7 +28,9 @@ export function refuseInstalledCopies(folders) {
     throw new Error(`These libraries are both bundled and installed: ${both.join(', ')}. Add them to "dependencies".`);
   }
   // Bundled code gets our version of a dependency. npm nests a copy below a library that asks for another.
-  const nested = folders.flatMap((folder) => Object.keys(manifest.dependencies).map((name) => `${folder}/node_modules/${name}`));
+  const nested = folders.flatMap((folder) =>
+    Object.keys(manifest.dependencies).map((name) => `${folder}/node_modules/${name}`),
+  );
   const misfit = nested.find((folder) => Object.hasOwn(lock.packages, folder));
   if (misfit) throw new Error(`${misfit} is not the version in "dependencies". Install the library that needs it.`);
 }

@@ -21,7 +21,10 @@ export async function packOwnPackage(): Promise<Buffer> {
       await cp(packagePath(path), join(folder.path, path), { recursive: true });
     // `npm start` and `npm test` build a checkout without its declarations.
     if (!existsSync(builtPath('types')))
-      await promisify(execFile)(process.execPath, [packagePath('scripts/declarations.mjs'), join(folder.path, 'dist/types')]);
+      await promisify(execFile)(process.execPath, [
+        packagePath('scripts/declarations.mjs'),
+        join(folder.path, 'dist/types'),
+      ]);
     // npm would run the script that builds from the sources, which are not there.
     const { scripts: _scripts, devDependencies: _devDependencies, ...built } = manifest;
     await writeFile(join(folder.path, 'package.json'), JSON.stringify(built, undefined, 2));

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http2';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { ConfigMap, defineController, defineResource, Secret, secretValues } from 'evenkeel';
 import { createEngine, type EngineOptions } from 'evenkeel/engine';
@@ -154,6 +157,42 @@ describe.concurrent('an embedded engine', () => {
       expect([await program.exited, program.output]).toEqual([0, expect.stringContaining('reached its end')]);
     } finally {
       program.signal('SIGKILL');
+    }
+  });
+
+  test('still sends its spans, by gRPC, after another engine has stopped', async ({ expect }) => {
+    let received = '';
+    const collector = createServer((request, reply) => {
+      request.on('data', (chunk) => (received += String(chunk))).on('end', () => reply.end());
+    }).listen(0, '127.0.0.1');
+    await once(collector, 'listening');
+    const note = await cluster.create(Note, {
+      metadata: { name: 'traced', namespace: await cluster.namespace() },
+      spec: {},
+    });
+    using project = writeProject({
+      'program.ts': `
+        import { defineController, defineKind } from 'evenkeel';
+        import { createEngine } from 'evenkeel/engine';
+
+        const ran = Promise.withResolvers();
+        const resource = defineKind({ apiVersion: 'test.example.com/v1', kind: 'Note' });
+        const controllers = defineController({ resource, reconcile: () => ran.resolve() });
+        const engines = ['default', '${note.metadata.namespace}'].map((name) =>
+          createEngine({ controllers, namespaces: [name], redis: { prefix: name }, lease: '30s' }),
+        );
+        await engines[0].start();
+        await Promise.all([engines[1].start(), engines[0].stop(), ran.promise]);
+        await engines[1].stop();`,
+    });
+    const endpoint = `http://127.0.0.1:${(collector.address() as AddressInfo).port}`;
+    const env = { ...connections, OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' };
+    const program = new EngineProcess([], env, project.path, join(project.path, 'program.ts'));
+    try {
+      await expect.poll(() => received).toContain('reconcile note');
+    } finally {
+      await program.stop('SIGKILL');
+      collector.close();
     }
   });
 

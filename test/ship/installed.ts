@@ -77,7 +77,15 @@ async function checkTypes(cwd: string) {
     // @ts-expect-error
     export const wrong = (deployment: ObjectOf<typeof Deployment>) => deployment.spec?.template.spec?.container;`;
   await writeFile(join(cwd, 'kinds.ts'), misspelt);
-  const options = { strict: true, noEmit: true, module: 'nodenext', lib: ['esnext'], types: ['node'], typeRoots: [packagePath('node_modules/@types')], allowImportingTsExtensions: true };
+  const options = {
+    strict: true,
+    noEmit: true,
+    module: 'nodenext',
+    lib: ['esnext'],
+    types: ['node'],
+    typeRoots: [packagePath('node_modules/@types')],
+    allowImportingTsExtensions: true,
+  };
   await writeFile(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions: options }));
   const { stdout } = await run(packagePath('node_modules/.bin/tsc'), ['--pretty', 'false'], { cwd }).catch((error) => {
     if (!error.stdout) throw error;

@@ -62,9 +62,13 @@ function mountRawQueues(server: FastifyInstance, prefix: string, { access, gatew
     const pass = new RegExp(`(?:^|; )${PASS_COOKIE}=([^;]+)`).exec(request.headers.cookie ?? '')?.[1];
     return pass && access.honours(pass) ? undefined : mayRead(request, reply);
   };
-  const board = lazily(prefix, async () => (await import('./raw-queues.ts')).createRawQueues(gateway, prefix, QUEUES, boardFolder), {
-    'content-security-policy': QUEUES_POLICY,
-  });
+  const board = lazily(
+    prefix,
+    async () => (await import('./raw-queues.ts')).createRawQueues(gateway, prefix, QUEUES, boardFolder),
+    {
+      'content-security-policy': QUEUES_POLICY,
+    },
+  );
   for (const path of [QUEUES, `${QUEUES}/*`]) server.get(path, { onRequest: [admit, board] }, handedOver);
 }
 
