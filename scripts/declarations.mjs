@@ -2,6 +2,7 @@
 /// <reference types="node" />
 import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import manifest from '../package.json' with { type: 'json' };
@@ -47,7 +48,7 @@ export function writeDeclarations(folder) {
       else if (specifier === CLIENT_NODE) {
         models.push(...(text.match(/\w*V1[A-Z]\w+/g) ?? []));
         writeFileSync(file, text.replace(CLIENT_NODE, `./${relative(dirname(file), join(out, 'models.js'))}`));
-      } else if (!specifier.startsWith('node:') && !Object.hasOwn(manifest.dependencies, specifier)) {
+      } else if (!isBuiltin(specifier) && !Object.hasOwn(manifest.dependencies, specifier)) {
         strays.push(`${relative(out, file)} needs ${specifier}`);
       }
     }

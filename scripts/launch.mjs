@@ -2,6 +2,8 @@
 //
 //   node scripts/launch.mjs vitest run
 //   node scripts/launch.mjs node some/script.ts
+//
+// With --only-node first, it neither fetches the sandbox's programs nor builds.
 /// <reference types="node" />
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -88,18 +90,19 @@ function fail(message) {
   process.exit(1);
 }
 
-const [command, ...args] = process.argv.slice(2);
-if (!command) fail('Usage: node scripts/launch.mjs COMMAND [ARGUMENT...]');
+const onlyNode = process.argv[2] === '--only-node';
+const [command, ...args] = process.argv.slice(onlyNode ? 3 : 2);
+if (!command) fail('Usage: node scripts/launch.mjs [--only-node] COMMAND [ARGUMENT...]');
 
-const { node, ...tools } = await provideTools([
-  'node',
+const programs = /** @type {const} */ ([
   'etcd',
   'kube-apiserver',
   'kube-controller-manager',
   'kubectl',
   'kustomize',
   'valkey-server',
-]).catch((error) => {
+]);
+const { node, ...tools } = await provideTools(['node', ...(onlyNode ? [] : programs)]).catch((error) => {
   if (error instanceof ToolError) fail(error.message);
   throw error;
 });
@@ -115,5 +118,5 @@ if (dependenciesAreStale()) {
   console.error('Installing dependencies with npm ci');
   await run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], preparation);
 }
-await run(node, ['scripts/build.mjs', '--no-types'], preparation);
+if (!onlyNode) await run(node, ['scripts/build.mjs', '--no-types'], preparation);
 await run(command, args, { stdio: 'inherit' });
