@@ -103,6 +103,7 @@ rules:
     resources:
       - cdiconfigs
       - datavolumes
+      - storageprofiles
     verbs:
       - list
       - watch
@@ -479,6 +480,7 @@ rules:
       - cdi.kubevirt.io
     resources:
       - cdis
+      - storageprofiles
     verbs:
       - get
       - list
@@ -489,7 +491,6 @@ rules:
     resources:
       - cdiconfigs
       - objecttransfers
-      - storageprofiles
     verbs:
       - get
       - list

@@ -10,6 +10,7 @@ import type { Pass } from './pass.ts';
 import { refreshCaBundles, register } from './register.ts';
 import type { Cdi } from './resource.ts';
 import { findPriorityClass, isReady, rollOut } from './rollout.ts';
+import { disownEditedProfiles } from './storage-profiles.ts';
 import { checkVersion, removeLeftovers } from './version.ts';
 
 /** Brings the install in line with the active resource. */
@@ -40,6 +41,7 @@ export async function install(pass: Pass, cdi: Cdi): Promise<Result> {
  */
 async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
   await pass.steps.attempt(() => takeConfigAuthority(cdi, pass.ctx));
+  await pass.steps.attempt(() => disownEditedProfiles(pass.ctx));
   await pass.applyAll(plan.access);
   await pass.steps.attempt(() => admitPods(pass));
   const bundles = await ensureCertificates(pass, plan.rotations);

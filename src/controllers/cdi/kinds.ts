@@ -53,6 +53,8 @@ export const CDIConfig = defineKind<'CDIConfig', { spec?: Record<string, unknown
   scope: 'Cluster',
 });
 
+export const StorageProfile = defineKind({ apiVersion, kind: 'StorageProfile', scope: 'Cluster' });
+
 /** The kinds that a volume populator can fill a PersistentVolumeClaim from. */
 export const populatorSources = [
   defineKind({ apiVersion, kind: 'VolumeImportSource' }),
@@ -68,7 +70,7 @@ export const operandKinds = [
   CDIConfig,
   defineKind({ apiVersion, kind: 'DataSource' }),
   defineKind({ apiVersion, kind: 'DataImportCron' }),
-  defineKind({ apiVersion, kind: 'StorageProfile', scope: 'Cluster' }),
+  StorageProfile,
   defineKind({ apiVersion, kind: 'ObjectTransfer', scope: 'Cluster' }),
   ...populatorSources,
 ];

@@ -28,6 +28,7 @@ import {
   Route,
   SecurityContextConstraints,
   ServiceMonitor,
+  StorageProfile,
   VolumePopulator,
 } from './kinds.ts';
 import { CDI } from './resource.ts';
@@ -58,8 +59,12 @@ const owns = [
   VolumePopulator,
   ServiceMonitor,
 ];
+const edits = [StorageProfile];
 const reads = [PriorityClass, CDIConfig, DataVolume];
-const peeks = [Pod, ...operandKinds.filter((kind) => kind !== CDIConfig && kind !== DataVolume)];
+const peeks = [
+  Pod,
+  ...operandKinds.filter((kind) => kind !== CDIConfig && kind !== DataVolume && kind !== StorageProfile),
+];
 
 const permissions: PolicyRule[] = [
   // Kubernetes lets an account grant what it holds itself, which is far less than `escalate` would give it.
@@ -72,7 +77,7 @@ const permissions: PolicyRule[] = [
   allow(Route.group, ['routes/custom-host'], ['create', 'update']),
 ];
 
-export const relations = { resource: CDI, owns, reads, peeks, permissions, settings };
+export const relations = { resource: CDI, owns, edits, reads, peeks, permissions, settings };
 
 export type OwnedKind = (typeof owns)[number];
 export type CdiContext = ContextOf<typeof relations>;

@@ -10,7 +10,7 @@ import {
 } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { CDI } from '../../../src/controllers/cdi/index.ts';
-import { DataVolume } from '../../../src/controllers/cdi/kinds.ts';
+import { DataVolume, StorageProfile } from '../../../src/controllers/cdi/kinds.ts';
 import { at, PATIENCE, type World } from '../world.ts';
 
 const disk = { name: 'disk', namespace: 'default' };
@@ -77,13 +77,20 @@ export function deletionScenarios(world: World) {
     ]);
   });
 
-  test("a DataVolume survives a foreground delete, even where upstream's operator had given its CRD an owner", async () => {
+  test("a DataVolume and an edited StorageProfile survive a foreground delete, even where upstream's operator had given its CRD an owner", async () => {
     const { cluster } = world;
     const crd = { name: 'datavolumes.cdi.kubevirt.io' };
     await addVolume(disk);
     const ownerReferences = [controllerReference(await world.cdi())];
     await cluster.patch(CustomResourceDefinition, crd, { metadata: { ownerReferences } });
     await cluster.waitFor(CustomResourceDefinition, crd, ({ metadata }) => !metadata.ownerReferences);
+
+    const [edited, plain] = [{ name: 'edited' }, { name: 'plain' }];
+    for (const name of [edited, plain])
+      await cluster.create(StorageProfile, { metadata: { ...name, ownerReferences }, spec: {} });
+    await cluster.patch(StorageProfile, edited, { spec: { cloneStrategy: 'copy' } });
+    await cluster.waitFor(StorageProfile, edited, ({ metadata }) => !metadata.ownerReferences?.length);
+    expect((await world.get(StorageProfile, plain)).metadata.ownerReferences).toHaveLength(1);
 
     const { uid } = (await world.get(Deployment, at('cdi-deployment'))).metadata;
     await cluster.delete(CDI, world, 'Foreground');
@@ -92,6 +99,7 @@ export function deletionScenarios(world: World) {
     await cluster.waitFor(ConfigMap, at('cdi-config'));
     expect((await world.cdi()).metadata.finalizers).toEqual(['operator.cdi.kubevirt.io']);
     await assertKept();
+    expect((await world.get(StorageProfile, edited)).spec).toEqual({ cloneStrategy: 'copy' });
   });
 
   test('RemoveWorkloads lets the delete finish, and takes the CRDs along', async () => {
