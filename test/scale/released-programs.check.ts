@@ -19,7 +19,9 @@ const project = writeProject({});
 afterAll(() => project[Symbol.dispose]());
 const inProject = (...steps: string[]) => join(project.path, ...steps);
 const archive = inProject('release.tar');
-execFileSync('git', ['archive', '--output', archive, RELEASED_COMMIT, 'examples', 'src/controllers'], { cwd: packagePath() });
+execFileSync('git', ['archive', '--output', archive, RELEASED_COMMIT, 'examples', 'src/controllers'], {
+  cwd: packagePath(),
+});
 execFileSync('tar', ['-xf', archive], { cwd: project.path });
 const builtIns = readdirSync(inProject('src/controllers'));
 const modules = [
@@ -70,7 +72,11 @@ test("they run on today's build, with their webhooks", async () => {
     await converge(SecretCopy, { source, label: 'team=a' }, { name: 'shared' });
     await cluster.waitFor(Secret, { name: 'shared', namespace: 'team-a' });
 
-    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, storageClassName: 'legacy' };
+    const spec = {
+      accessModes: ['ReadWriteOnce'],
+      resources: { requests: { storage: '1Gi' } },
+      storageClassName: 'legacy',
+    };
     await expect(cluster.create(PersistentVolumeClaim, { metadata, spec })).rejects.toThrow('is retired');
   } finally {
     await stage.stop();
