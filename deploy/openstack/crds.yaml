@@ -41,6 +41,72 @@ spec:
             spec:
               type: object
               properties:
+                applicationCredential:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                barbican:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                cinder:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                designate:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                dns:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                extraMounts:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                galera:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                glance:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                heat:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                horizon:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                ironic:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                manila:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                memcached:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                neutron:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                nova:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                octavia:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                ovn:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                placement:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                redis:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                swift:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                telemetry:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                watcher:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
                 secret:
                   type: string
                 storageClass:
@@ -126,12 +192,81 @@ spec:
                       default: true
                       type: boolean
                     templates:
-                      description: One broker for each entry. Removing an entry deletes its broker.
+                      description: One broker for each entry. Removing an entry deletes its broker, unless none is left or another is added with it.
                       type: object
                       additionalProperties:
                         default: {}
                         type: object
                         properties:
+                          affinity:
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          skipPostDeploySteps:
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          tolerations:
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          podOverride:
+                            type: object
+                            properties:
+                              services:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                          rabbitmq:
+                            type: object
+                            properties:
+                              additionalConfig:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              additionalPlugins:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              advancedConfig:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              envConfig:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              erlangInetConfig:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                          secretBackend:
+                            type: object
+                            properties:
+                              externalSecret:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              vault:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                          service:
+                            type: object
+                            properties:
+                              annotations:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              ipFamilyPolicy:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              labels:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              type:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                          tls:
+                            type: object
+                            properties:
+                              caSecretName:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              disableNonTLSListeners:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              secretName:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                           replicas:
                             default: 1
                             type: integer
@@ -156,8 +291,16 @@ spec:
                                 cpu: 2000m
                                 memory: 2Gi
                             type: object
-                            properties: {}
-                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              claims:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              limits:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                              requests:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                           persistence:
                             type: object
                             properties:
@@ -166,7 +309,6 @@ spec:
                                 default: 10Gi
                               storageClassName:
                                 type: string
-                            x-kubernetes-preserve-unknown-fields: true
                           nodeSelector:
                             type: object
                             additionalProperties:
@@ -185,13 +327,13 @@ spec:
                           override:
                             type: object
                             properties:
+                              service:
+                                nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
                               statefulSet:
                                 type: object
                                 properties: {}
                                 x-kubernetes-preserve-unknown-fields: true
-                            x-kubernetes-preserve-unknown-fields: true
-                        x-kubernetes-preserve-unknown-fields: true
-                  x-kubernetes-preserve-unknown-fields: true
                 tls:
                   default: {}
                   type: object
@@ -309,11 +451,9 @@ spec:
                     caBundleSecretName:
                       description: A Secret of further CAs to trust.
                       type: string
-                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - secret
                 - storageClass
-              x-kubernetes-preserve-unknown-fields: true
             status:
               type: object
               properties:

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { SPEC_HASH } from '../../src/controllers/openstack/client/manifests.ts';
 import { planFor } from '../../src/controllers/openstack/client/pod-plan.ts';
 import type { Condition } from '../../src/controllers/openstack/conditions.ts';
+import { softwareFor, withoutShrinking } from '../../src/controllers/openstack/control-plane/broker-plan.ts';
 import { fillRequired } from '../../src/controllers/openstack/control-plane/fill.ts';
 import { unknownStatefulSetFields } from '../../src/controllers/openstack/control-plane/stateful-set-fields.ts';
 import { reportFailure, runSteps } from '../../src/controllers/openstack/steps.ts';
@@ -96,6 +97,50 @@ test("taking over a release keeps its RabbitMQ version and other services' image
   expect(
     catalogueOf({ status } as any, { OPENSTACK_RELEASE_VERSION: 'A', OPENSTACK_CLUSTER_DOMAIN: '' }),
   ).toMatchObject(status);
+});
+
+test.for([
+  ['quay.io/openstack-k8s-operators/rabbitmq:3.9', undefined, '3.9'],
+  ['registry:4.1/rabbitmq:3.13.7-management@sha256:0a', undefined, '3.13'],
+  ['rabbitmq:4.0.0', '3.9', '3.9'],
+  ['openstack-rabbitmq-rhel9:18.0', undefined, ''],
+  ['rabbitmq@sha256:0a', undefined, ''],
+  [undefined, undefined, '4.2'],
+])('a release with image %s and setting %s has RabbitMQ "%s"', ([image, stated, expected]) => {
+  const settings: any = {
+    OPENSTACK_RELEASE_VERSION: 'A',
+    RELATED_IMAGE_RABBITMQ_IMAGE_URL_DEFAULT: image,
+    OPENSTACK_RABBITMQ_VERSION: stated,
+  };
+  expect(catalogueOf({ metadata: {} } as any, settings).availableServiceDefaults?.A?.rabbitmqVersion).toBe(expected);
+});
+
+test.for([
+  // The broker's version, the release's, whether an update is open, and then the image and version that result.
+  ['3.9', '4.2', false, 'old', '3.9'],
+  ['3.9', '4.2', true, 'new', '4.2'],
+  ['3.9', '', true, 'old', '3.9'],
+  ['4.2', '', true, 'new', '4.2'],
+  ['4.2', '3.9', true, 'old', '4.2'],
+  ['4.2', '4.10', true, 'new', '4.10'],
+  ['4.2.1', '4.2', false, 'new', '4.2.1'],
+  [undefined, '4.2', false, 'old', undefined],
+] as const)('a broker at %s, offered "%s" (update: %s), gets the %s image at %s', (row) => {
+  const [current, rabbitmqVersion, updating, containerImage, targetVersion] = row;
+  const status = { containerImages: { rabbitmqImage: 'new' }, serviceDefaults: { rabbitmqVersion } };
+  const version: any = { spec: { targetVersion: 'B' }, status: { ...status, deployedVersion: updating ? 'A' : 'B' } };
+  const running: any = { spec: { containerImage: 'old' }, status: { currentVersion: current } };
+  const software = softwareFor({} as any, version, running);
+  expect(software).toMatchObject({ containerImage, targetVersion });
+  expect('held' in software).toBe(containerImage === 'old');
+});
+
+test('storage is compared by its size, whatever the unit', () => {
+  const keeps = (has: unknown, storage: unknown) =>
+    withoutShrinking({ persistence: { storage } } as any, { spec: { persistence: { storage: has } } } as any).kept;
+  const shrinks = [keeps('1Ti', '900Gi'), keeps('1Gi', '1G'), keeps('2e9', '1500000k'), keeps(2048, '1Ki')];
+  expect(shrinks.flat()).toHaveLength(4);
+  expect([...keeps('1024Mi', '1Gi'), ...keeps('900Gi', '1Ti')]).toEqual([]);
 });
 
 test('an update is in error when the control plane is Ready on another image', () => {

@@ -5,6 +5,8 @@ import { brokerScenarios } from './scenarios/brokers.ts';
 import { clientScenarios } from './scenarios/client.ts';
 import { lifecycleScenarios } from './scenarios/lifecycle.ts';
 import { optionalKindScenarios } from './scenarios/optional-kinds.ts';
+import { slipScenarios, unguardedSlipScenarios } from './scenarios/slips.ts';
+import { storedScenarios } from './scenarios/stored.ts';
 import { trustScenarios } from './scenarios/trust.ts';
 import { unguardedScenarios } from './scenarios/unguarded.ts';
 import { updateScenarios } from './scenarios/updates.ts';
@@ -16,10 +18,21 @@ describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
 
   // Within a phase the scenarios run together. Between phases the operator restarts, or the cluster gains CRDs.
   describe.each([
-    ['with one release', [trustScenarios, brokerScenarios, clientScenarios, lifecycleScenarios, admissionScenarios]],
+    [
+      'with one release',
+      [
+        trustScenarios,
+        brokerScenarios,
+        clientScenarios,
+        lifecycleScenarios,
+        admissionScenarios,
+        slipScenarios,
+        storedScenarios,
+      ],
+    ],
     ['after the operator is upgraded', [updateScenarios]],
     ['with optional kinds installed', [optionalKindScenarios]],
-    ['without webhooks or default images', [unguardedScenarios]],
+    ['without webhooks or default images', [unguardedScenarios, unguardedSlipScenarios]],
   ])('%s', (_phase, groups) => {
     beforeAll(() => world.retire());
     for (const scenarios of groups) scenarios(world);

@@ -72,13 +72,19 @@ export class World {
   }
 
   /** Starts the operator, in place of the one that runs. */
-  async operate(env: Record<string, string>, { webhooks = true } = {}) {
-    await Promise.all(this.#operator.map((engine) => engine.stop()));
-    await this.cluster.removeWebhooks();
+  async operate(env: Record<string, string>, { webhooks = true, prefix = '' } = {}) {
+    await this.stopOperator();
+    // Under another prefix, the operator finds Redis empty.
+    const common = { controllers, env, ...(prefix && { redis: { url: this.cluster.valkey.url, prefix } }) };
     this.#operator = [
-      await this.cluster.run({ controllers, env, roles: ['gateway'], webhooks }),
-      await this.cluster.run({ controllers, env, roles: ['worker'], kubeconfig: this.#workerKubeconfig }),
+      await this.cluster.run({ ...common, roles: ['gateway'], webhooks }),
+      await this.cluster.run({ ...common, roles: ['worker'], kubeconfig: this.#workerKubeconfig }),
     ];
+  }
+
+  async stopOperator() {
+    await Promise.all(this.#operator.splice(0).map((engine) => engine.stop()));
+    await this.cluster.removeWebhooks();
   }
 
   /** Pauses what earlier scenarios left, which would otherwise take up the operator's time. */

@@ -32,7 +32,13 @@ interface Progress {
 
 type IssuerBody = { spec: { selfSigned?: object; ca?: { secretName: string } } };
 type RabbitMqBody = {
-  spec: { containerImage: string; targetVersion?: string; [field: string]: unknown };
+  spec: {
+    containerImage: string;
+    targetVersion?: string;
+    replicas?: number;
+    persistence?: { storage?: string | number; storageClassName?: string };
+    [field: string]: unknown;
+  };
   status?: Progress & { currentVersion?: string };
 };
 

@@ -1,6 +1,6 @@
 // How a step can end. Each result is the state of a condition, and says whether the later steps run.
 import { createSteps, type ReconcileError, StepError } from 'evenkeel';
-import { type State, worstFirst } from './conditions.ts';
+import { type Condition, type State, worstFirst } from './conditions.ts';
 
 export interface StepResult extends State {
   /** The steps after this one do not run. */
@@ -8,6 +8,8 @@ export interface StepResult extends State {
   /** When to run again. What the step waits for is watched, so this timer is only a safety net. */
   retrySeconds?: number | undefined;
   error?: ReconcileError | undefined;
+  /** A further condition, which only informs. */
+  notice?: Condition | undefined;
 }
 
 export const notReached: StepResult = { status: 'Unknown', reason: 'Init', message: 'Not reached yet' };
@@ -29,6 +31,11 @@ export function blocked(message: string, retrySeconds?: number): StepResult {
 /** Something is wrong until a person fixes it, so an immediate retry would not help. The later steps do not run. */
 export function faulty(message: string, retrySeconds?: number): StepResult {
   return { status: 'False', reason: 'Error', severity: 'Warning', message, retrySeconds, blocks: true };
+}
+
+/** Something is wrong until a person fixes it, but the later steps can run. */
+export function warning(message: string): StepResult {
+  return { ...faulty(message), blocks: false };
 }
 
 export function isReady({ status }: State): boolean {

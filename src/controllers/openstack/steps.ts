@@ -47,8 +47,9 @@ export async function runSteps(
 
   const conditions = conditionsOf(records, ctx.status.conditions ?? []);
   const unnamed = records.flatMap(({ condition, result }) => (condition ? [] : result));
-  const summary = readyStateOf([...conditions, ...unnamed], notices);
-  writeConditions(ctx, summary, [...conditions, ...notices]);
+  const allNotices = [...records.flatMap(({ result }) => result.notice ?? []), ...notices];
+  const summary = readyStateOf([...conditions, ...unnamed], allNotices);
+  writeConditions(ctx, summary, [...conditions, ...allNotices]);
   return resultOfRun(records, summary);
 }
 

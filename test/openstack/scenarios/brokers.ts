@@ -120,6 +120,7 @@ export function brokerScenarios(world: World) {
     await site.patch(RabbitMq, 'a', RESUME);
     expect(recorded(await site.until(BROKERS_READY, OK))).toBe(IMAGE);
     await site.edit({ rabbitmq: { templates: null } });
+    for (const name of ['a', 'b']) await site.cluster.delete(RabbitMq, site.at(name));
     expect(recorded(await site.until(BROKERS_READY, OK))).toBeUndefined();
   });
 
@@ -140,16 +141,23 @@ export function brokerScenarios(world: World) {
       );
     await expect.poll(async () => (await probe()).stderr).toContain('quota');
 
-    await site.edit(brokers({ old: null, added: {}, kept: { replicas: 3 } }));
+    await site.edit(brokers({ added: {}, kept: { replicas: 3 } }));
     const plane = await site.until(BROKERS_READY, FAILED, 'Broker added: Cannot apply');
     expect(message(plane, BROKERS_READY)).toContain('quota');
     expect(state(plane, 'Ready')).toBe(FAILED);
-    expect(await site.names(RabbitMq)).toEqual(['kept']);
+    expect(await site.names(RabbitMq)).toEqual(['kept', 'old']);
     expect((await site.get(RabbitMq, 'kept')).spec.replicas).toBe(3);
 
     // Its certificate goes with the template, though the broker never existed.
     await site.edit(brokers({ added: null }));
     await site.gone(Certificate, 'added-svc');
+
+    site.hold(Certificate, 'kept-svc');
+    await site.cluster.settled(Certificate, site.at('kept-svc'));
+    await site.patch(Secret, 'cert-kept-svc', { data: { 'tls.key': '' } });
+    await site.until(BROKERS_READY, FAILED, 'Broker kept');
+    await site.edit(brokers({ old: null }));
+    await site.gone(RabbitMq, 'old');
   });
 
   test.concurrent('removing a template removes its broker and Certificate, and nothing else', async ({ expect }) => {

@@ -16,6 +16,7 @@ export function unguardedScenarios(world: World) {
     await site.create(OpenStackVersion, 'openstack', { spec: { targetVersion: '', ...IMAGES } });
     await site.createPlane();
     await site.until('Ready', OK);
+    await site.waitFor(OpenStackVersion, 'openstack', ({ status }) => status.deployedVersion);
     return site;
   }
   const specOf = async (site: Site) => (await site.get(RabbitMq, 'rabbitmq')).spec;
@@ -25,8 +26,10 @@ export function unguardedScenarios(world: World) {
   }) => {
     const site = await runningSite();
     const { uid, generation } = (await site.get(RabbitMq, 'rabbitmq')).metadata;
-    await site.patch(OpenStackVersion, 'openstack', { spec: { customContainerImages: null } });
-    await site.until(BROKERS_READY, FAILED, 'no rabbitmqImage. Set RELATED_IMAGE_RABBITMQ_IMAGE_URL_DEFAULT');
+    await site.cluster.patchStatus(OpenStackVersion, site.plane, { containerImageVersionDefaults: { bare: {} } });
+    await site.patch(OpenStackVersion, 'openstack', { spec: { targetVersion: 'bare', customContainerImages: null } });
+    await site.until(BROKERS_READY, FAILED, "no rabbitmqImage. Set the OpenStackVersion's spec.targetVersion to C");
+    await site.patch(OpenStackVersion, 'openstack', { spec: { targetVersion: 'C', ...IMAGES } });
     await site.edit({ tls: { ingress: { ca: { duration: '10y' } } } });
     await site.until(CA_READY, FAILED, 'spec.tls.ingress.ca.duration: "10y"');
     await site.patch(OpenStackVersion, 'openstack', { spec: { targetVersion: 'Z' } });

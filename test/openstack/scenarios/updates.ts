@@ -109,7 +109,7 @@ export function updateScenarios(world: World) {
 
     await retarget(site, { annotations: { [SKIP_IMAGE_CHECK]: '' } });
     const { metadata, status } = await deployed(site, 'B');
-    expect(metadata.annotations ?? {}).toEqual({});
+    expect(Object.keys(metadata.annotations)).not.toContain(SKIP_IMAGE_CHECK);
     expect(status.trackedCustomImages).toEqual({ A: { rabbitmqImage: 'patched' }, B: { rabbitmqImage: 'patched' } });
   });
 }

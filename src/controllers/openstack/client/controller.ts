@@ -1,6 +1,6 @@
 import { defineController, Pod, Role, RoleBinding, ServiceAccount } from 'evenkeel';
 import { conditionClock } from '../conditions.ts';
-import { IMAGE_VARIABLES } from '../settings.ts';
+import { COMMUNITY_IMAGES, IMAGE_VARIABLES } from '../settings.ts';
 import { reportFailure, runSteps } from '../steps.ts';
 import { ready, type StepResult } from '../step-results.ts';
 import { checkBundle, checkConfig, checkKeystone, type Inputs, podInputsOf, readInputs } from './inputs.ts';
@@ -9,15 +9,14 @@ import { planFor, starting } from './pod-plan.ts';
 import { type ClientContext, relations } from './relations.ts';
 import { type Client, CLIENT_READY } from './resource.ts';
 
-const COMMUNITY_IMAGE = 'quay.io/podified-antelope-centos9/openstack-openstackclient:current-podified';
-
 export const clientController = defineController({
   ...relations,
   conditions: conditionClock,
   report: reportFailure,
 
   mutate(client, ctx) {
-    (client.spec ??= {}).containerImage ||= ctx.settings[IMAGE_VARIABLES.openstackClientImage] ?? COMMUNITY_IMAGE;
+    (client.spec ??= {}).containerImage ||=
+      ctx.settings[IMAGE_VARIABLES.openstackClientImage] ?? COMMUNITY_IMAGES.openstackClientImage;
   },
 
   async reconcile(client, ctx) {

@@ -1,12 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AdmissionContextOf, crdNameOf, CustomResourceDefinition, type Draft, ReconcileError } from 'evenkeel';
-import { OpenStackVersion } from '../version/resource.ts';
+import { RabbitMq } from '../neighbours.ts';
+import { deployedReleaseOf } from '../version/backup-record.ts';
+import { catalogueOf, targetOf } from '../version/releases.ts';
+import { OpenStackVersion, type Version } from '../version/resource.ts';
 import { authoritiesOf } from './authorities.ts';
+import { softwareFor } from './broker-plan.ts';
+import { byName } from './children.ts';
 import { fillRequired } from './fill.ts';
 import type { relations } from './relations.ts';
 import { OpenStackControlPlane, type Plane, templatesOf } from './resource.ts';
 import { dependencyProblems, unmanagedNotices } from './services.ts';
-import { changeProblems, type Problem, templatePath, templateProblems, topologyProblems } from './template-rules.ts';
+import {
+  changeProblems,
+  type Problem,
+  queueProblems,
+  templatePath,
+  templateProblems,
+  topologyProblems,
+} from './template-rules.ts';
 
 type HookContext = AdmissionContextOf<typeof relations>;
 
@@ -33,7 +45,9 @@ export async function validate(plane: Plane, ctx: HookContext): Promise<void> {
   // finalizer.
   if (isDeepStrictEqual(plane.spec, old?.spec)) return;
   if (!old) await checkNamespace(plane, ctx);
-  for (const { field, message } of [...specProblems(plane), ...brokerProblems(plane, old)]) ctx.deny(field, message);
+  const problems = [...specProblems(plane), ...brokerProblems(plane, old)];
+  if (problems.length === 0) problems.push(...(await mirroringProblems(plane, ctx)));
+  for (const { field, message } of problems) ctx.deny(field, message);
   for (const warning of warningsFor(plane)) ctx.warn(warning);
 }
 
@@ -79,6 +93,26 @@ function brokerProblems(plane: Plane, old: Plane | undefined): Problem[] {
     const earlier = before?.get(name);
     return [...templateProblems(broker), ...(earlier ? changeProblems(broker, earlier) : [])];
   });
+}
+
+/** Checks mirrored queues against the RabbitMQ version that each broker would get, which the template does not decide. */
+async function mirroringProblems(plane: Plane, ctx: HookContext): Promise<Problem[]> {
+  const mirrored = [...templatesOf(plane.spec)].filter(([, { queueType }]) => queueType === 'Mirrored');
+  const version = mirrored.length > 0 && (await versionFor(plane, ctx));
+  if (!version || !version.status?.containerImages?.rabbitmqImage) return [];
+  const running = byName(await ctx.list(RabbitMq));
+  return mirrored.flatMap(([name, template]) =>
+    queueProblems({ name, template, plane }, softwareFor(template, version, running.get(name)).targetVersion),
+  );
+}
+
+/** The OpenStackVersion as it will be once it is initialized, or `undefined` if it is yet to be restored. */
+async function versionFor(plane: Plane, ctx: HookContext): Promise<Version | undefined> {
+  const stored = await ctx.get(OpenStackVersion, plane.metadata.name);
+  if (!stored && deployedReleaseOf(plane)) return undefined;
+  const spec = { targetVersion: ctx.settings.OPENSTACK_RELEASE_VERSION };
+  const version = stored ?? ({ metadata: { name: plane.metadata.name }, spec } as Version);
+  return { ...version, status: { ...version.status, ...targetOf(version, catalogueOf(version, ctx.settings)) } };
 }
 
 function warningsFor({ spec }: Plane): string[] {

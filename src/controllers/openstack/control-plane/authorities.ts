@@ -23,6 +23,7 @@ export interface Authority {
 }
 
 export const BACKUP = 'backup.openstack.org';
+export const CA_CERT = 'ca-cert';
 const ROLES: readonly Role[] = ['public', 'internal', 'libvirt', 'ovn'];
 
 export const selfSignedIssuer: IssuerManifest = { metadata: { name: 'selfsigned-issuer' }, spec: { selfSigned: {} } };
@@ -51,7 +52,7 @@ export function caCertificateOf({ issuer: name, ca }: Authority): Manifest<{ spe
       isCA: true,
       commonName: name,
       secretName: name,
-      secretTemplate: { labels: { 'ca-cert': '', ...restoreLabels('10') } },
+      secretTemplate: { labels: { [CA_CERT]: '', ...restoreLabels('10') } },
       privateKey: { algorithm: 'RSA', size: 3072 },
       issuerRef: issuerRef(selfSignedIssuer.metadata.name),
       ...ca,

@@ -1,12 +1,9 @@
 // What should exist for one broker.
 import type { Manifest, ObjectOf, Secret } from 'evenkeel';
-import type { Certificate, CertificateSpec, RabbitMq } from '../neighbours.ts';
-import type { Version } from '../version/resource.ts';
+import type { Certificate, CertificateSpec } from '../neighbours.ts';
 import { authorityOf, BACKUP, issuerRef } from './authorities.ts';
-import { imageOf } from './release.ts';
+import type { Running, Software } from './broker-plan.ts';
 import { type BrokerTemplate, nodeSelectorFor, type Plane } from './resource.ts';
-
-type Running = ObjectOf<typeof RabbitMq>;
 
 export interface Broker {
   name: string;
@@ -15,8 +12,6 @@ export interface Broker {
 }
 
 export const SERVICE_CERT = 'service-cert';
-/** The RabbitMQ version of the releases that do not name one. */
-const FIRST_RABBITMQ_VERSION = '3.9';
 
 export function certificateNameOf(broker: string): string {
   return `${broker}-svc`;
@@ -28,8 +23,7 @@ export function secretNameOf(broker: string): string {
 
 export function rabbitMqOf(
   { name, template, plane: { spec } }: Broker,
-  version: Version | undefined,
-  running: Running | undefined,
+  { containerImage, targetVersion }: Software,
 ): Manifest<Pick<Running, 'spec'>> {
   const secretName = secretNameOf(name);
   return {
@@ -40,13 +34,8 @@ export function rabbitMqOf(
       topologyRef: template.topologyRef ?? spec.topologyRef,
       persistence: { storageClassName: spec.storageClass, ...template.persistence },
       ...(spec.tls.podLevel.enabled && { tls: { secretName, caSecretName: secretName, disableNonTLSListeners: true } }),
-      containerImage: imageOf(version, 'rabbitmqImage'),
-      // A change of version wipes the broker's storage. So if the release names no version, the running one is kept.
-      targetVersion:
-        version?.status?.serviceDefaults?.rabbitmqVersion ||
-        running?.spec.targetVersion ||
-        running?.status?.currentVersion ||
-        FIRST_RABBITMQ_VERSION,
+      containerImage,
+      targetVersion,
     },
   };
 }

@@ -1,74 +1,115 @@
 // The step that runs one RabbitMq for each template, and removes those that have none.
-import { ConfigMap, type KubeObject, type ObjectOf, ReconcileError, Secret } from 'evenkeel';
+import { ConfigMap, type KubeObject, ReconcileError } from 'evenkeel';
 import { holds } from '../conditions.ts';
-import { Certificate, Issuer, RabbitMq, RabbitmqCluster } from '../neighbours.ts';
-import { attempt, combine, faulty, isReady, pending, ready, type StepResult } from '../step-results.ts';
+import { Certificate, RabbitMq, RabbitmqCluster } from '../neighbours.ts';
+import { attempt, combine, faulty, isReady, pending, ready, type StepResult, warning } from '../step-results.ts';
 import type { Version } from '../version/resource.ts';
-import {
-  type Broker,
-  brokerOf,
-  certificateNameOf,
-  certificateOf,
-  rabbitMqOf,
-  secretNameOf,
-  SERVICE_CERT,
-} from './broker-manifests.ts';
+import { type Broker, certificateOf, rabbitMqOf, secretNameOf } from './broker-manifests.ts';
+import { isUpdating, type Running, type Software, softwareFor, withoutShrinking } from './broker-plan.ts';
+import { markKept, prune } from './broker-removal.ts';
 import { applyAndObserve, applyChild, byName } from './children.ts';
+import type { Inventory } from './inventory.ts';
 import type { PlaneContext } from './relations.ts';
 import { imageOf, recordImage } from './release.ts';
-import { type Plane, templatesOf } from './resource.ts';
-import { templateProblems } from './template-rules.ts';
+import { BROKERS_HELD, type Plane, templatesOf } from './resource.ts';
+import { type Problem, queueProblems, templateProblems } from './template-rules.ts';
 
-type Running = ObjectOf<typeof RabbitMq>;
+/** `held` says why the broker does not run the release's image. */
+type BrokerResult = StepResult & { held?: string | undefined };
 
 /** Each broker is handled separately. One that fails stops neither the others nor the pruning. */
 export async function ensureBrokers(
   plane: Plane,
   version: Version | undefined,
+  inventory: Inventory,
   ctx: PlaneContext,
 ): Promise<StepResult> {
-  const running = byName(await ctx.list(RabbitMq));
-  const wanted = await Promise.all(
+  const running = await ctx.list(RabbitMq);
+  const kept = await markKept(plane, running, ctx);
+  const named = byName(running);
+  const wanted: BrokerResult[] = await Promise.all(
     [...templatesOf(plane.spec)].map(([name, template]) =>
-      attempt(() => ensureBroker({ name, template, plane }, version, running.get(name), ctx), `Broker ${name}`),
+      attempt(
+        () => ensureBroker({ name, template, plane }, version, named.get(name), inventory, ctx),
+        `Broker ${name}`,
+      ),
     ),
   );
-  const pruned = await prune(plane, new Set(running.keys()), ctx);
+  const pruned = await prune(plane, running, kept, ctx);
 
+  const held = wanted.flatMap((result) => result.held ?? []).join('; ');
   if (wanted.length === 0) recordImage(ctx, 'rabbitmqImage', undefined);
-  else if (wanted.every(isReady)) recordImage(ctx, 'rabbitmqImage', imageOf(version, 'rabbitmqImage'));
-  return combine([...wanted, ...pruned], wanted.length > 0 ? 'The brokers are ready' : 'No brokers are asked for');
+  else if (wanted.every(isReady) && !held) recordImage(ctx, 'rabbitmqImage', imageOf(version, 'rabbitmqImage'));
+  return {
+    ...combine([...wanted, ...pruned], wanted.length > 0 ? 'The brokers are ready' : 'No brokers are asked for'),
+    notice: held ? { type: BROKERS_HELD, ...ready(held) } : undefined,
+  };
 }
 
 async function ensureBroker(
   broker: Broker,
   version: Version | undefined,
   running: Running | undefined,
+  inventory: Inventory,
   ctx: PlaneContext,
-): Promise<StepResult> {
+): Promise<BrokerResult> {
   const { name, plane } = broker;
-  const problems = templateProblems(broker);
-  if (problems[0]) {
-    const message = problems.map(({ field, message }) => `${field}: ${message}`).join('; ');
-    throw new ReconcileError({ reason: 'InvalidTemplate', message, field: problems[0].field, permanent: true });
-  }
-  const manifest = rabbitMqOf(broker, version, running);
+  refuse(templateProblems(broker));
+  const software = softwareFor(broker.template, version, running);
+  refuse(queueProblems(broker, software.targetVersion));
+  const { template, kept } = withoutShrinking(broker.template, running);
+  const sized = { name, template, plane };
 
   if (plane.spec.tls.podLevel.enabled) {
-    const certified = await ensureCertificate(broker, ctx);
+    const certified = await ensureCertificate(sized, inventory, ctx);
     if (!isReady(certified)) return certified;
   }
-  await disownLegacyObjects(broker, ctx);
-  const applied = await applyAndObserve(ctx, RabbitMq, manifest, running);
-  return holds(applied, 'Ready') ? ready(`Broker ${name} is ready`) : pending(`Waiting for broker ${name} to be ready`);
+  const applied = await writeBroker(sized, software, running, ctx);
+
+  const held = software.held && `Broker ${name} ${software.held}`;
+  if (held && isUpdating(version)) return { ...warning(`The update cannot reach broker ${name}`), held };
+  if (kept.length > 0) {
+    const message = `Broker ${name} keeps its ${kept.join(' and ')}, as it cannot shrink. Raise its template to match`;
+    return { ...warning(message), held };
+  }
+  return holds(applied, 'Ready')
+    ? { ...ready(`Broker ${name} is ready`), held }
+    : { ...pending(`Waiting for broker ${name} to be ready`), held };
 }
 
-async function ensureCertificate(broker: Broker, ctx: PlaneContext): Promise<StepResult> {
+function refuse(problems: readonly Problem[]): void {
+  if (!problems[0]) return;
+  const message = problems.map(({ field, message }) => `${field}: ${message}`).join('; ');
+  throw new ReconcileError({ reason: 'InvalidTemplate', message, field: problems[0].field, permanent: true });
+}
+
+/** Returns the broker as it is afterwards, or `undefined` if it is new. */
+async function writeBroker(
+  broker: Broker,
+  software: Software,
+  running: Running | undefined,
+  ctx: PlaneContext,
+): Promise<Running | undefined> {
+  const manifest = rabbitMqOf(broker, software);
+  const writtenBefore = running?.metadata.managedFields?.some(({ manager }) => manager?.startsWith('evenkeel-'));
+  if (!writtenBefore) await disownLegacyObjects(broker, ctx);
+  if (running) return applyAndObserve(ctx, RabbitMq, manifest, running);
+
+  // A broker that has appeared since the list, as in a restore, must not get what was planned for a new one.
+  if ((await ctx.apply(RabbitMq, manifest, { createOnly: true })) === 'created' && software.assumed) {
+    const message = `Broker ${broker.name} is taken to be RabbitMQ ${software.targetVersion}. ${software.assumed}`;
+    ctx.event({ type: 'Warning', reason: 'VersionAssumed', message });
+  }
+  return undefined;
+}
+
+async function ensureCertificate(broker: Broker, inventory: Inventory, ctx: PlaneContext): Promise<StepResult> {
   const secretName = secretNameOf(broker.name);
-  const secret = await ctx.get(Secret, secretName);
+  const secret = await inventory.serviceSecret(secretName);
   const certificate = certificateOf(broker, ctx.settings.OPENSTACK_CLUSTER_DOMAIN, secret);
   const issuer = certificate.spec.issuerRef.name;
-  if (!(await ctx.get(Issuer, issuer))) return faulty(`Broker ${broker.name}: Issuer ${issuer} does not exist`, 10);
+  const issuers = await inventory.issuers();
+  if (!issuers.has(issuer)) return faulty(`Broker ${broker.name}: Issuer ${issuer} does not exist`, 10);
   await applyChild(ctx, Certificate, certificate);
 
   if (!secret) return pending(`Waiting for Secret ${secretName} of broker ${broker.name}`, 5);
@@ -90,24 +131,4 @@ async function disownLegacyObjects({ name, plane }: Broker, ctx: PlaneContext): 
   };
   await ctx.update(RabbitmqCluster, name, removeOwner);
   await ctx.update(ConfigMap, `${name}-config-data`, removeOwner);
-}
-
-/**
- * Deletes the brokers and Certificates that have no template. It looks only at names, so a failing template never gets
- * its broker deleted. Secrets are kept.
- */
-async function prune({ spec }: Plane, brokers: ReadonlySet<string>, ctx: PlaneContext): Promise<StepResult[]> {
-  const wanted = templatesOf(spec);
-  const certificates = await ctx.list(Certificate, { labels: { [SERVICE_CERT]: true } });
-  const certified = new Set(certificates.flatMap((certificate) => brokerOf(certificate) ?? []));
-  const pruneBroker = async (name: string): Promise<StepResult> => {
-    // `ctx.delete` leaves alone what is not ours.
-    if (certified.has(name) && !(wanted.has(name) && spec.tls.podLevel.enabled)) {
-      await ctx.delete(Certificate, certificateNameOf(name));
-    }
-    if (brokers.has(name) && !wanted.has(name)) await ctx.delete(RabbitMq, name);
-    return ready('Nothing unwanted is left');
-  };
-  const names = [...certified.union(brokers)].toSorted();
-  return Promise.all(names.map((name) => attempt(() => pruneBroker(name), `Pruning broker ${name}`)));
 }

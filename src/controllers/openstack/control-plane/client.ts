@@ -22,7 +22,9 @@ export async function ensureClient(plane: Plane, version: Version | undefined, c
 }
 
 export async function removeClient(ctx: PlaneContext): Promise<StepResult> {
-  await ctx.delete(OpenStackClient, NAME);
+  if ((await ctx.delete(OpenStackClient, NAME)) === 'deleted') {
+    ctx.event({ reason: 'ClientDeleted', message: `Deleted OpenStackClient ${NAME}, as Keystone is not enabled` });
+  }
   recordImage(ctx, 'openstackClientImage', undefined);
   return ready('No client is asked for');
 }

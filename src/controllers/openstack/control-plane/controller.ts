@@ -8,6 +8,7 @@ import { isUpdatingBrokers } from '../version/stages.ts';
 import { mutate, validate } from './admission.ts';
 import { ensureBrokers } from './brokers.ts';
 import { ensureClient, removeClient } from './client.ts';
+import { inventoryOf } from './inventory.ts';
 import { type PlaneContext, relations } from './relations.ts';
 import { ensureVersion, recordDeployed } from './release.ts';
 import {
@@ -37,6 +38,7 @@ export const controlPlaneController = defineController({
     const { metadata, spec } = plane;
     const version = await ctx.get(OpenStackVersion, metadata.name);
     const held = version !== undefined && isUpdatingBrokers(plane, version);
+    const inventory = inventoryOf(ctx);
     const hasClient = spec.keystone?.enabled === true;
     const infrastructureOnly = metadata.annotations?.[STAGE_ANNOTATION] === 'infrastructure-only';
 
@@ -45,11 +47,11 @@ export const controlPlaneController = defineController({
       [
         { condition: VERSION_READY, run: () => ensureVersion(plane, version, ctx) },
         { condition: TOPOLOGY_READY, when: Boolean(spec.topologyRef), held, run: () => findTopology(plane, ctx) },
-        { condition: CA_READY, held, run: () => ensureTrust(plane, ctx) },
+        { condition: CA_READY, held, run: () => ensureTrust(plane, inventory, ctx) },
         // With RabbitMQ disabled there is no condition, but there may be brokers to remove.
         {
           condition: spec.rabbitmq?.enabled ? BROKERS_READY : undefined,
-          run: () => ensureBrokers(plane, version, ctx),
+          run: () => ensureBrokers(plane, version, inventory, ctx),
         },
         { condition: INFRASTRUCTURE_READY, held, run: summarize },
         {
@@ -58,7 +60,7 @@ export const controlPlaneController = defineController({
         },
         { condition: CLIENT_READY, when: hasClient, held, run: () => ensureClient(plane, version, ctx) },
         { when: !hasClient, held, run: () => removeClient(ctx) },
-        { held, run: () => recordDeployed(version, ctx) },
+        { held, run: () => recordDeployed(plane, version, ctx) },
       ],
       unmanagedNotices(spec),
     );

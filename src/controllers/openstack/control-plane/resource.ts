@@ -10,6 +10,7 @@ export const CA_READY = 'OpenStackControlPlaneCAReadyCondition';
 export const BROKERS_READY = 'OpenStackControlPlaneRabbitMQReady';
 export const INFRASTRUCTURE_READY = 'OpenStackControlPlaneInfrastructureReady';
 export const CLIENT_READY = 'OpenStackControlPlaneClientReady';
+export const BROKERS_HELD = 'BrokersHeld';
 
 export const STAGE_ANNOTATION = 'core.openstack.org/deployment-stage';
 export const CA_DURATION = '87600h';
@@ -18,6 +19,13 @@ const enabled = z.boolean().default(true);
 const nodeSelector = z.record(z.string(), z.string()).optional();
 const topologyRef = z.object({ name: z.string().optional(), namespace: z.string().optional() }).optional();
 const bus = z.looseObject({ cluster: z.string().optional(), user: z.string().optional() }).optional();
+
+const anything = z.unknown().meta({ nullable: true }).optional();
+
+/** Fields that are stored whole, whatever they hold. Naming them lets the API server refuse a misspelt one. */
+function unchecked(names: string): Record<never, z.ZodType> {
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, anything]));
+}
 
 const renewBefore = z.string().optional();
 const authority = z.object({
@@ -31,24 +39,31 @@ const authority = z.object({
   cert: z.object({ duration: z.string().default('43800h'), renewBefore }).prefault({}),
 });
 
-// This schema accepts anything that can be stored, so that one bad template does not make the whole control plane
-// unreadable.
-// What a template may hold is in template-rules.ts.
-const brokerTemplate = z.looseObject({
+// This schema has every field of openstack-operator's, and few limits on their values, so that one bad template does not
+// make the whole control plane unreadable. What a template may hold is in template-rules.ts.
+const brokerTemplate = z.object({
+  ...unchecked('affinity skipPostDeploySteps tolerations'),
+  podOverride: z.object(unchecked('services')).optional(),
+  rabbitmq: z
+    .object(unchecked('additionalConfig additionalPlugins advancedConfig envConfig erlangInetConfig'))
+    .optional(),
+  secretBackend: z.object(unchecked('externalSecret vault')).optional(),
+  service: z.object(unchecked('annotations ipFamilyPolicy labels type')).optional(),
+  tls: z.object(unchecked('caSecretName disableNonTLSListeners secretName')).optional(),
   replicas: z.int().min(0).default(1),
   delayStartSeconds: z.int().min(0).default(30),
   terminationGracePeriodSeconds: z.int().min(0).default(60),
   resources: z
-    .looseObject({})
+    .object({ ...unchecked('claims'), limits: anything, requests: anything })
     .default({ requests: { cpu: '1000m', memory: '2Gi' }, limits: { cpu: '2000m', memory: '2Gi' } }),
   persistence: z
-    .looseObject({ storage: z.union([z.int(), z.string()]).default('10Gi'), storageClassName: z.string().optional() })
+    .object({ storage: z.union([z.int(), z.string()]).default('10Gi'), storageClassName: z.string().optional() })
     .optional(),
   nodeSelector,
   topologyRef,
   queueType: z.string().optional(),
   targetVersion: z.string().optional(),
-  override: z.looseObject({ statefulSet: z.looseObject({}).optional() }).optional(),
+  override: z.object({ ...unchecked('service'), statefulSet: z.looseObject({}).optional() }).optional(),
 });
 
 export const OpenStackControlPlane = defineResource({
@@ -58,7 +73,9 @@ export const OpenStackControlPlane = defineResource({
   shortNames: ['osctlplane', 'osctlplanes', 'oscp', 'oscps'],
   description: 'An OpenStack control plane. Its CAs, brokers and client are deployed; other sections are only stored.',
   columns: conditionColumns,
-  spec: z.looseObject({
+  spec: z.object({
+    ...unchecked(`applicationCredential barbican cinder designate dns extraMounts galera glance heat horizon ironic manila
+      memcached neutron nova octavia ovn placement redis swift telemetry watcher`),
     secret: z.string(),
     storageClass: z.string().describe('For brokers whose template names none.'),
     nodeSelector,
@@ -69,18 +86,20 @@ export const OpenStackControlPlane = defineResource({
     keystone: z.looseObject({ enabled }).optional().describe('The client is deployed while Keystone is enabled.'),
     openstackclient: z.looseObject({ template: clientTemplate.optional() }).optional(),
     rabbitmq: z
-      .looseObject({
+      .object({
         enabled,
         templates: z
           // Without the default, the API server would drop a template whose value is null, and its broker would be
           // deleted.
           .record(z.string(), brokerTemplate.prefault({}))
           .optional()
-          .describe('One broker for each entry. Removing an entry deletes its broker.'),
+          .describe(
+            'One broker for each entry. Removing an entry deletes its broker, unless none is left or another is added with it.',
+          ),
       })
       .optional(),
     tls: z
-      .looseObject({
+      .object({
         ingress: authority.extend({ enabled }).prefault({}),
         podLevel: z
           .object({

@@ -52,12 +52,12 @@ export function dependencyProblems(spec: PlaneSpec): Problem[] {
 }
 
 function enabledServices(spec: PlaneSpec): string[] {
-  return Object.keys(spec)
-    .filter((name) => isOn(spec[name], ON_BY_DEFAULT.has(name)))
+  return Object.entries(spec)
+    .flatMap(([name, section]) => (isOn(section, ON_BY_DEFAULT.has(name)) ? name : []))
     .toSorted();
 }
 
-function telemetryParts({ telemetry }: PlaneSpec): string[] {
+function telemetryParts({ telemetry }: Record<string, unknown>): string[] {
   const template = isOn(telemetry, true) && isRecord(telemetry) && telemetry.template;
   if (!isRecord(template)) return [];
   return ['ceilometer', 'autoscaling'].filter((part) => isOn(template[part], part === 'ceilometer'));

@@ -20,7 +20,8 @@ export function templatePath(name: string): string {
   return `spec.rabbitmq.templates[${name}]`;
 }
 
-export function templateProblems({ name, template, plane }: Broker): Problem[] {
+export function templateProblems(broker: Broker): Problem[] {
+  const { name, template, plane } = broker;
   const path = templatePath(name);
   const { replicas, queueType, targetVersion, topologyRef, override } = template;
   const problems = topologyProblems(topologyRef, plane, `${path}.topologyRef`);
@@ -30,15 +31,19 @@ export function templateProblems({ name, template, plane }: Broker): Problem[] {
   if (!DNS_LABEL.test(name)) add('', 'the name must be lower-case letters and digits, with dashes between them');
   if (replicas > MAX_REPLICAS) add('.replicas', `at most ${MAX_REPLICAS} are supported`);
   if (queueType && queueType !== 'Mirrored' && queueType !== 'Quorum') add('.queueType', 'use Mirrored or Quorum');
-  if (queueType === 'Mirrored' && (coerce(targetVersion)?.major ?? 0) >= 4) {
-    add('.queueType', 'RabbitMQ 4 has no mirrored queues. Use Quorum');
-  }
+  problems.push(...queueProblems(broker, targetVersion));
   if (override?.statefulSet) {
     for (const field of unknownStatefulSetFields(override.statefulSet)) {
       add(`.override.statefulSet${field}`, 'unknown field');
     }
   }
   return problems;
+}
+
+export function queueProblems({ name, template }: Broker, rabbitmqVersion: string | undefined): Problem[] {
+  if (template.queueType !== 'Mirrored' || (coerce(rabbitmqVersion)?.major ?? 0) < 4) return [];
+  const message = `RabbitMQ ${rabbitmqVersion} has no mirrored queues. Use Quorum`;
+  return [{ field: `${templatePath(name)}.queueType`, message }];
 }
 
 /** Finds the changes to a template that would lose messages. */

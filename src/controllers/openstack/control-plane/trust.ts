@@ -1,6 +1,6 @@
 // The step that makes the certificate authorities, and then the bundle that trusts them.
 import { isDeepStrictEqual } from 'node:util';
-import { type ObjectOf, Secret, secretValues, timestamp } from 'evenkeel';
+import { secretValues, timestamp } from 'evenkeel';
 import { Certificate, Issuer } from '../neighbours.ts';
 import { blocked, combine, faulty, isReady, ready, type StepResult } from '../step-results.ts';
 import {
@@ -12,20 +12,20 @@ import {
   selfSignedIssuer,
 } from './authorities.ts';
 import { BUNDLE_NAME, certificatesIn, writeBundle } from './bundle.ts';
-import { applyChild, byName } from './children.ts';
+import { applyChild } from './children.ts';
+import type { Inventory, Issuers } from './inventory.ts';
 import type { PlaneContext } from './relations.ts';
 import type { Plane } from './resource.ts';
 
-type Issuers = Map<string, ObjectOf<typeof Issuer>>;
 type Root = { name: string; expires: string; pem: string };
 
-export async function ensureTrust({ spec }: Plane, ctx: PlaneContext): Promise<StepResult> {
+export async function ensureTrust({ spec }: Plane, inventory: Inventory, ctx: PlaneContext): Promise<StepResult> {
   const authorities = authoritiesOf(spec);
   await applyBuiltIns(authorities, ctx);
-  const issuers = byName(await ctx.list(Issuer));
+  const issuers = await inventory.issuers();
   await markIssuers(authorities, issuers, ctx);
 
-  const found = await Promise.all(authorities.map((authority) => readRoot(authority, issuers, ctx)));
+  const found = await Promise.all(authorities.map((authority) => readRoot(authority, inventory)));
   const issued = combine(found, 'The CAs are issued');
   if (!isReady(issued)) return issued;
 
@@ -59,14 +59,14 @@ async function markIssuers(authorities: readonly Authority[], issuers: Issuers, 
 
 async function readRoot(
   { issuer: name, custom }: Authority,
-  issuers: Issuers,
-  ctx: PlaneContext,
+  inventory: Inventory,
 ): Promise<StepResult & { root?: Root }> {
+  const issuers = await inventory.issuers();
   if (custom && !issuers.has(name)) return faulty(`Custom Issuer ${name} does not exist`, 10);
   const secretName = custom ? issuers.get(name)?.spec.ca?.secretName : name;
   if (!secretName) return faulty(`Custom Issuer ${name} is not a CA issuer: it has no spec.ca.secretName`, 10);
 
-  const pem = secretValues(await ctx.get(Secret, secretName))['ca.crt'];
+  const pem = secretValues(await inventory.caSecret(secretName))['ca.crt'];
   if (!pem) return blocked(`Waiting for ca.crt in Secret ${secretName}`, 5);
   const [certificate] = certificatesIn(pem, `ca.crt of Secret ${secretName}`);
   if (!certificate) return faulty(`ca.crt of Secret ${secretName} holds no certificate`, 10);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AdmissionContextOf, Draft } from 'evenkeel';
+import { rememberedStatusOf } from './backup-record.ts';
 import type { relations } from './relations.ts';
 import { entryFor, imagesSetIn } from './releases.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version } from './resource.ts';
@@ -19,16 +20,20 @@ export async function validate(version: Version, ctx: HookContext): Promise<void
   else if (version.spec.targetVersion !== ctx.old.spec.targetVersion) checkNewTarget(version, ctx.old, ctx);
 }
 
-async function checkNew({ metadata, spec }: Version, ctx: HookContext): Promise<void> {
+async function checkNew(version: Version, ctx: HookContext): Promise<void> {
+  const { metadata, spec } = version;
   const available = ctx.settings.OPENSTACK_RELEASE_VERSION;
-  if (spec.targetVersion !== available) ctx.forbid(`spec.targetVersion must be the available release, ${available}`);
+  // One that comes from a backup brings the images of its own release.
+  if (spec.targetVersion !== available && !knownReleases(version).includes(spec.targetVersion)) {
+    ctx.forbid(`spec.targetVersion must be the available release, ${available}`);
+  }
   const other = (await ctx.list(OpenStackVersion)).find((version) => version.metadata.name !== metadata.name);
   if (other) ctx.forbid(`the namespace already has OpenStackVersion ${other.metadata.name}, and may have one`);
 }
 
 function checkNewTarget(version: Version, old: Version, ctx: HookContext): void {
   const target = version.spec.targetVersion;
-  const known = new Set(Object.keys(old.status?.containerImageVersionDefaults ?? {}));
+  const known = new Set(knownReleases(old));
   known.add(ctx.settings.OPENSTACK_RELEASE_VERSION);
   if (!known.has(target)) {
     ctx.forbid(`spec.targetVersion: release "${target}" is not known. Choose from: ${[...known].join(', ')}`);
@@ -38,6 +43,10 @@ function checkNewTarget(version: Version, old: Version, ctx: HookContext): void 
         `Change them with the target, or add the annotation ${SKIP_IMAGE_CHECK}`,
     );
   }
+}
+
+function knownReleases(version: Version): string[] {
+  return Object.keys(rememberedStatusOf(version).containerImageVersionDefaults ?? {});
 }
 
 /** Custom images win over a release's own, so an update that keeps them would leave those services behind. */

@@ -4,10 +4,11 @@ import { OpenStackControlPlane } from '../control-plane/resource.ts';
 import { reportFailure, runSteps } from '../steps.ts';
 import { blocked, isReady, ready, type StepResult } from '../step-results.ts';
 import { mutate, validate } from './admission.ts';
+import { deployedReleaseOf, recordReleases, rememberedStatusOf } from './backup-record.ts';
 import { relations, type VersionContext } from './relations.ts';
 import { catalogueOf, targetOf } from './releases.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK, type Version, VERSION_FINALIZER } from './resource.ts';
-import { BROKER_STAGE, brokerStage, FINAL_STAGE, finalStage, isBehind } from './stages.ts';
+import { BROKER_STAGE, brokerStage, FINAL_STAGE, finalStage, isBehind, isReadyOn } from './stages.ts';
 
 export const versionController = defineController({
   ...relations,
@@ -33,10 +34,19 @@ async function reconcile(version: Version, ctx: VersionContext): Promise<Result>
   const target = version.spec.targetVersion;
   const plane = await ctx.get(OpenStackControlPlane, version.metadata.name);
 
+  // A control plane that was given another release is being updated, even if it never became ready on that one.
+  const given = deployedReleaseOf(plane);
+  status.deployedVersion ||= rememberedStatusOf(version).deployedVersion || (given === target ? undefined : given);
+
   const initialized = initialize(version, ctx);
   const brokers = brokerStage(plane, status.containerImages ?? {});
   const rest = finalStage(plane, status.containerImages ?? {}, target);
-  if ([initialized, brokers, rest].every(isReady)) await markDeployed(version, ctx);
+  // The first deployment does not wait for every image, since a broker that was adopted may have to keep its own.
+  const complete = status.deployedVersion ? [brokers, rest].every(isReady) : isReadyOn(plane, target);
+  if (isReady(initialized)) {
+    if (complete) await markDeployed(version, ctx);
+    await recordReleases(version, ctx);
+  }
 
   const updating = isBehind({ ...version, status }, target);
   const newer = ctx.settings.OPENSTACK_RELEASE_VERSION;

@@ -10,7 +10,7 @@ export const imagesSchema = z.looseObject({
   rabbitmqImage: z.string().optional(),
   openstackClientImage: z.string().optional(),
 });
-const serviceDefaults = z.looseObject({ rabbitmqVersion: z.string().optional() });
+export const serviceDefaults = z.looseObject({ rabbitmqVersion: z.string().optional() });
 
 export const OpenStackVersion = defineResource({
   apiVersion: 'core.openstack.org/v1beta1',

@@ -28,15 +28,16 @@ export function brokerStage(plane: Plane | undefined, images: Images): StepResul
 }
 
 export function finalStage(plane: Plane | undefined, images: Images, target: string): StepResult {
-  // `Ready` is not enough: a control plane that has not seen the new target yet is still `Ready` for the previous
-  // release.
-  if (!plane || !holds(plane, 'Ready') || plane.status?.deployedVersion !== target) {
-    return blocked('The control plane is being updated');
-  }
+  if (!plane || !isReadyOn(plane, target)) return blocked('The control plane is being updated');
   const stale = staleImages(plane, images);
   return stale.length > 0
     ? faulty(`The control plane is ready, but does not run this version's ${stale.join(' and ')}`)
     : ready('The control plane is up to date');
+}
+
+/** `Ready` is not enough: a control plane that has not seen a new target yet is still `Ready` for the previous release. */
+export function isReadyOn(plane: Plane | undefined, target: string): boolean {
+  return holds(plane, 'Ready') && plane?.status?.deployedVersion === target;
 }
 
 /** The images that the control plane needs, and has not yet seen running. */
