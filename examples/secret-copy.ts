@@ -43,10 +43,10 @@ export default defineController({
     await ctx.prune(Secret, { keep: targets });
 
     // An apply refuses a Secret that this SecretCopy did not make. One refusal must not hold up other namespaces.
-    const { attempt, failures, throwFailures } = createSteps({ reason: 'CopyFailed', permanent: false });
+    const { attempt, throwFailures } = createSteps({ reason: 'CopyFailed', permanent: false });
     const copy = { type: secret.type, data: secret.data };
-    await Promise.all(targets.map((metadata) => attempt(() => ctx.apply(Secret, { metadata, ...copy }))));
-    ctx.status.copies = targets.length - failures.length;
+    const applied = await Promise.all(targets.map((metadata) => attempt(() => ctx.apply(Secret, { metadata, ...copy }))));
+    ctx.status.copies = applied.filter(Boolean).length;
     throwFailures();
   },
 });

@@ -1,4 +1,4 @@
-import { hasStatus, messageOf, ReconcileError, type ReconcileErrorOptions } from '../resource/errors.ts';
+import { type ApiError, hasStatus, messageOf, ReconcileError, type ReconcileErrorOptions } from '../resource/errors.ts';
 
 /** A step's failure. The message starts with the step's name, if it has one, and `cause` is what the step threw. */
 export class StepError extends ReconcileError {}
@@ -16,17 +16,30 @@ export interface Steps {
    * because the engine answers one by running the object again, without reporting a failure.
    */
   step<T>(this: void, ...step: Step<T>): Promise<T>;
-  /** Runs a step that the others can do without. Any failure is added to `failures`, and the result is `undefined`. */
+  /**
+   * Runs a step that the others can do without. If it throws, the result is `undefined`. A failure is added to
+   * `failures`, and a conflict is kept for `throwFailures` or `throwConflict`, one of which must follow.
+   */
   attempt<T>(this: void, ...step: Step<T>): Promise<T | undefined>;
   /** The failures of `attempt` so far, in the order in which they happened. */
   readonly failures: readonly StepError[];
-  /** Throws one error that lists all `failures`, if there are any. It is permanent only if each of them is. */
+  /**
+   * Throws one error that lists all `failures`, if there are any. It is permanent only if each of them is. A conflict
+   * is thrown in its place, so that the write is retried at once. That next run reports the failures that remain.
+   */
   throwFailures(this: void): void;
+  /** Throws the conflict that an `attempt` met, if any. It is for a handler that reports `failures` in its own way. */
+  throwConflict(this: void): void;
 }
 
 /** Call it once in each run, since it remembers failures. */
 export function createSteps(options: StepsOptions = {}): Steps {
   const failures: StepError[] = [];
+  let conflict: ApiError | undefined;
+
+  function throwConflict(): void {
+    if (conflict) throw conflict;
+  }
 
   function failureOf(name: string | undefined, cause: unknown): StepError {
     const known = cause instanceof ReconcileError ? cause : undefined;
@@ -55,11 +68,14 @@ export function createSteps(options: StepsOptions = {}): Steps {
       try {
         return await work();
       } catch (cause) {
-        failures.push(failureOf(name, cause));
+        if (hasStatus(cause, 409)) conflict ??= cause;
+        else failures.push(failureOf(name, cause));
         return undefined;
       }
     },
+    throwConflict,
     throwFailures() {
+      throwConflict();
       // Steps may run concurrently. Without sorting, the same failures could give a new status on every run.
       const sorted = failures.toSorted((a, b) => Number(a.message > b.message) - Number(a.message < b.message));
       const [first] = sorted;

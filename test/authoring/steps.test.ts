@@ -21,17 +21,28 @@ test('a step lets a conflict reach the engine unchanged', async () => {
 });
 
 test('attempts go on after a failure, and give the same error in any order', async () => {
-  const errors = [badTtl, conflict, badTtl];
-  for (const order of [errors, [conflict, badTtl, badTtl]]) {
-    const { attempt, failures, throwFailures } = createSteps();
+  const down = new ApiError({ status: 500, reason: 'Down', message: 'it is down' });
+  for (const order of [
+    [badTtl, down, badTtl],
+    [down, badTtl, badTtl],
+  ]) {
+    const { attempt, failures, throwFailures, throwConflict } = createSteps();
     expect(await attempt(() => 'fine')).toBe('fine');
     expect(throwFailures).not.toThrow();
     for (const error of order) expect(await attempt(failing(error))).toBeUndefined();
     expect(failures.map(({ cause }) => cause)).toEqual(order);
+    expect(throwConflict).not.toThrow();
     expect(throwFailures).toThrow(
-      expect.objectContaining({ reason: 'Conflict', message: 'it has changed; too short', permanent: false }),
+      expect.objectContaining({ reason: 'Down', message: 'it is down; too short', permanent: false }),
     );
   }
+});
+
+test('a conflict in an attempt is no failure, and reaches the engine unchanged after the other attempts', async () => {
+  const { attempt, failures, throwFailures, throwConflict } = createSteps({ reason: 'ApplyFailed' });
+  for (const error of [badTtl, conflict]) expect(await attempt('Writing', failing(error))).toBeUndefined();
+  expect(failures.map(({ cause }) => cause)).toEqual([badTtl]);
+  for (const end of [throwFailures, throwConflict]) await expect(Promise.try(end)).rejects.toBe(conflict);
 });
 
 test.for([

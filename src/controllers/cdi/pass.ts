@@ -1,4 +1,5 @@
 import {
+  ApiError,
   type ApplyOptions,
   type ApplyResult,
   type Context,
@@ -118,7 +119,9 @@ export class Pass {
       if (result !== noChange) this.ctx.event({ reason: `${verb}ResourceSuccess`, message: `${verb}d ${what}` });
       return result;
     } catch (error) {
-      this.ctx.event({ type: 'Warning', reason: `${verb}ResourceFailed`, message: messageOf(error) });
+      // A conflict is no failure: the engine runs the resource again.
+      const isConflict = error instanceof ApiError && error.status === 409;
+      if (!isConflict) this.ctx.event({ type: 'Warning', reason: `${verb}ResourceFailed`, message: messageOf(error) });
       throw error;
     }
   }

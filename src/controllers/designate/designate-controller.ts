@@ -79,9 +79,9 @@ async function isGone({ spec, status }: ZoneObject, api: ZoneApi): Promise<boole
   return !(await (status?.zoneId ? api.get(status.zoneId) : api.find(spec.domain)));
 }
 
-/** Runs every task, even if others fail, and returns the messages of the failures. */
+/** Runs every task, even if others fail, and returns the messages of the failures. A conflict is thrown last. */
 async function runAll(signal: AbortSignal, tasks: Task[]): Promise<string[]> {
-  const { attempt, failures } = createSteps();
+  const { attempt, failures, throwConflict } = createSteps();
   const remaining = tasks.values();
   async function work(): Promise<void> {
     for (const { domain, run } of remaining) {
@@ -91,5 +91,6 @@ async function runAll(signal: AbortSignal, tasks: Task[]): Promise<string[]> {
   }
   await Promise.all(Array.from({ length: TASKS_AT_ONCE }, work));
   signal.throwIfAborted();
+  throwConflict();
   return failures.map(({ message }) => message);
 }

@@ -185,6 +185,24 @@ export function installScenarios(world: World) {
     await world.deployed();
   });
 
+  test('a write that keeps meeting conflicts is retried, and is not reported as a failure', async () => {
+    const [{ status }, earlier] = [await world.cdi(), await world.events()];
+    // More than one apply retries by itself, so that whole runs end with the conflict.
+    let conflicts = 20;
+    world.proxy.intercept = ({ verb, resource }, reply) =>
+      verb === 'patch' &&
+      resource === 'services' &&
+      conflicts-- > 0 &&
+      reply.writeHead(409).end(JSON.stringify({ kind: 'Status', code: 409, reason: 'Conflict', message: 'it has changed' }));
+    await world.cluster.delete(Service, at('cdi-api'));
+    await world.cluster.waitFor(Service, at('cdi-api'));
+    world.proxy.intercept = undefined;
+    await world.assertQuiet();
+    expect(conflicts).toBeLessThan(0);
+    expect((await world.events()).filter((event) => event.startsWith('Warning') && !earlier.includes(event))).toEqual([]);
+    expect((await world.cdi()).status).toEqual(status);
+  });
+
   test('a Deployment that loses readiness is named in Degraded until it recovers', async () => {
     const recover = world.kubelet.hold(({ metadata }) => metadata.name.startsWith('cdi-apiserver'));
     await expect.poll(() => world.degraded('DeploymentNotReady')).toBe('Waiting for cdi-apiserver');

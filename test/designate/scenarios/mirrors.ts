@@ -157,4 +157,22 @@ export function mirrorScenarios(world: () => World) {
       }
     }
   });
+
+  test('a write conflict in a poll is retried, and is not reported', async ({ expect }) => {
+    const site = await world().connectedSite();
+    const { id, name: domain } = await site.project.add(newDomain());
+    const name = mirrorName('main', domain);
+    await expect.poll(async () => (await site.afterPoll(() => site.zone(name)))?.status?.state).toBe('ACTIVE');
+    // The poll asks for the zone between reading its mirror and deleting that.
+    let edited = false;
+    site.proxy.intercept = async ({ exchange }) => {
+      if (edited || !exchange.url.pathname.endsWith(id)) return;
+      edited = true;
+      await site.patch(Zone, name, { metadata: { labels: { edited: 'true' } } });
+    };
+    await site.project.api.delete(id);
+    await expect.poll(() => site.project.api.get(id)).toBeUndefined();
+    await expect.poll(() => site.afterPoll(() => site.zone(name))).toBeUndefined();
+    expect([edited, await site.events('main')]).toEqual([true, []]);
+  });
 }
