@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigMap, Namespace, NetworkPolicy, type ObjectOf, RoleBinding } from 'evenkeel';
 import type { DsciContext } from './relations.ts';
+import type { Installer, InstallOptions } from './installer.ts';
 import type { Intent } from './intent.ts';
 import type { Settings } from './settings.ts';
 
@@ -33,23 +34,35 @@ export async function ensureNamespaces(intent: Intent, ctx: DsciContext): Promis
   return awaited;
 }
 
-export async function applyBaseline({ appNamespace: namespace }: Intent, ctx: DsciContext): Promise<void> {
+/**
+ * An object that has no owner is adopted only if it holds just what this controller puts there. Upstream's operator
+ * leaves its ConfigMap so. A policy that admits all is not enough to go by, as users write those too.
+ */
+export async function applyBaseline({ appNamespace: namespace }: Intent, installer: Installer, ctx: DsciContext): Promise<void> {
   const metadata = { name: namespace, namespace };
-  // If an object has another owner, that is a deleted DSCInitialization whose objects have not been garbage collected
-  // yet.
-  const options = { mode: 'adopt', ifForeign: 'share' } as const;
 
-  const spec = policySpec(namespace, ctx.settings.DSCI_NETWORK_POLICY);
-  await ctx.apply(NetworkPolicy, { metadata, spec }, options);
-  // An apply cannot remove egress rules that somebody else added, so they need an update.
-  await ctx.update(NetworkPolicy, metadata, (policy) => delete policy.spec?.egress);
+  const policy = { metadata, spec: policySpec(namespace, ctx.settings.DSCI_NETWORK_POLICY) };
+  if (await installer.apply(NetworkPolicy, policy, adoptIfItHas({ spec: policySpec(namespace, 'restricted') }))) {
+    // An apply cannot remove egress rules that somebody else added, so they need an update.
+    await ctx.update(NetworkPolicy, metadata, ({ spec }) => delete spec?.egress);
+  }
 
-  await ctx.apply(ConfigMap, { metadata: { name: 'odh-common-config', namespace }, data: { namespace } }, options);
+  const data = { namespace };
+  await installer.apply(ConfigMap, { metadata: { name: 'odh-common-config', namespace }, data }, adoptIfItHas({ data }));
 
-  // An apply replaces the whole list of subjects, and other controllers add theirs to it.
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: ANY_UID_ROLE };
-  await ctx.apply(RoleBinding, { metadata, roleRef }, options);
-  await ctx.update(RoleBinding, metadata, (binding) => addDefaultAccount(binding, namespace));
+  const account = { kind: 'ServiceAccount', name: 'default', namespace };
+  if (await installer.apply(RoleBinding, { metadata, roleRef }, adoptIfItHas({ roleRef, subjects: [account] }))) {
+    // An apply replaces the whole list of subjects, and other controllers add theirs to it.
+    await ctx.update(RoleBinding, metadata, (binding) => {
+      const subjects = (binding.subjects ??= []);
+      if (!subjects.some((subject) => isDeepStrictEqual(subject, account))) subjects.push(account);
+    });
+  }
+}
+
+function adoptIfItHas(fields: Record<string, unknown>): InstallOptions {
+  return { isOurs: (found) => Object.entries(fields).every(([field, value]) => isDeepStrictEqual(found[field], value)) };
 }
 
 function policySpec(namespace: string, mode: Settings['DSCI_NETWORK_POLICY']): ObjectOf<typeof NetworkPolicy>['spec'] {
@@ -61,10 +74,4 @@ function policySpec(namespace: string, mode: Settings['DSCI_NETWORK_POLICY']): O
   ];
   const from = admitted.map((matchLabels) => ({ namespaceSelector: { matchLabels } }));
   return { podSelector: {}, policyTypes: ['Ingress'], ingress: [mode === 'open' ? {} : { from }] };
-}
-
-function addDefaultAccount(binding: ObjectOf<typeof RoleBinding>, namespace: string): void {
-  const subjects = (binding.subjects ??= []);
-  const account = { kind: 'ServiceAccount', name: 'default', namespace };
-  if (!subjects.some((subject) => isDeepStrictEqual(subject, account))) subjects.push(account);
 }

@@ -4,6 +4,7 @@ import { applyBaseline, ensureNamespaces } from './baseline.ts';
 import { install } from './components/install.ts';
 import { planComponents } from './components/plan.ts';
 import { recordUnwatched, removeUnwanted } from './components/remove.ts';
+import { Installer } from './installer.ts';
 import { intentOf } from './intent.ts';
 import { openTree } from './sources/tree.ts';
 import { installMonitoring } from './monitoring/install.ts';
@@ -32,7 +33,8 @@ export const dsciController = defineController({
 
     const terminating = await step('Creating the namespaces', () => ensureNamespaces(intent, ctx));
     if (terminating.length > 0) return waitingFor(terminating);
-    await step('Applying the baseline', () => applyBaseline(intent, ctx));
+    const installer = new Installer(ctx);
+    await step('Applying the baseline', () => applyBaseline(intent, installer, ctx));
 
     const tree = await step('Fetching the manifests', () => openTree(intent.manifestsUri, ctx));
     const platform = await step('Detecting the platform', () => detectPlatform(ctx));
@@ -41,10 +43,14 @@ export const dsciController = defineController({
     // Everything is rendered before anything is written, so broken manifests leave the installation as it is.
     const plan = await step('Rendering the manifests', () => planComponents(platform, intent, tree, ctx));
     await recordUnwatched(plan, ctx);
-    await step('Applying the admin access', () => install(plan.osd, ctx));
-    const missing = await step('Applying the monitoring stack', () => installMonitoring(plan, intent, ctx));
-    if (missing.length > 0) return waitingFor(missing);
-    await step('Applying the telemetry settings', () => install(plan['segment-io'], ctx));
+    await step('Applying the admin access', () => install(plan.osd, installer, ctx));
+    const missing = await step('Applying the monitoring stack', () => installMonitoring(plan, intent, installer, ctx));
+    if (missing.length > 0) {
+      installer.report();
+      return waitingFor(missing);
+    }
+    await step('Applying the telemetry settings', () => install(plan['segment-io'], installer, ctx));
+    installer.report();
     await step('Removing what is not wanted', () => removeUnwanted(plan, ctx));
     return done();
   },

@@ -5,6 +5,7 @@ import {
   ConfigMap,
   Deployment,
   Event,
+  findCondition,
   type Kind,
   Namespace,
   parseYaml,
@@ -183,6 +184,29 @@ export function monitoringScenarios(world: World) {
       expect(kept.metadata).not.toHaveProperty('deletionTimestamp');
     }
     await world.assertQuiet();
+  });
+
+  test("a user's own Prometheus in the monitoring namespace is named and left alone", async () => {
+    const { cluster, mon } = world;
+    const metadata = { name: 'prometheus', namespace: mon };
+    const labels = { app: 'mine' };
+    await world.addSecrets();
+    await cluster.create(ConfigMap, { metadata, data: { 'prometheus.yml': 'mine' } });
+    const spec = { containers: [{ name: 'main', image: 'mine' }], volumes: [{ name: 'alerts', configMap: { name: 'alertmanager' } }] };
+    await cluster.create(Deployment, { metadata, spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } } });
+    const theirs = async () => [await cluster.get(ConfigMap, metadata), (await world.get(Deployment, 'prometheus', mon)).spec];
+    const before = await theirs();
+
+    await world.runAs('ManagedRHOAI');
+    await world.create({ mon });
+    await world.assignHost();
+    const dsci = await cluster.waitFor(DSCInitialization, world, ({ status }) => /Ready|Error/.test(status?.phase ?? ''));
+    expect(await theirs()).toEqual(before);
+    expect(findCondition<any>(dsci, 'ForeignObjects').message).toContain(`ConfigMap ${mon}/prometheus, Deployment ${mon}/prometheus`);
+
+    await world.edit({ mon, off: true });
+    await cluster.waitFor(DSCInitialization, world, (now) => !findCondition(now, 'ForeignObjects'));
+    expect(await theirs()).toEqual(before);
   });
 
   test("taking over another operator's install moves the credentials out of its ConfigMap", async () => {

@@ -1,5 +1,5 @@
 // On a cluster with no OpenShift or OLM API.
-import { ConfigMap, findCondition, Namespace, NetworkPolicy, RoleBinding } from 'evenkeel';
+import { ConfigMap, controllerReference, findCondition, Namespace, NetworkPolicy, RoleBinding } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { ownersOf, statesOf, verdictOf, type World } from './world.ts';
@@ -203,13 +203,60 @@ export function plainScenarios(world: World) {
     await world.assertQuiet();
   });
 
+  test("a user's objects with the baseline's names are named, left alone, and outlive the resource", async () => {
+    const { cluster, app } = world;
+    const metadata = { name: app, namespace: app };
+    await cluster.create(Namespace, { metadata: { name: app } });
+    const egress = [{ to: [{ ipBlock: { cidr: '10.0.0.0/8' } }] }];
+    await cluster.create(NetworkPolicy, { metadata, spec: { podSelector: {}, policyTypes: ['Egress'], egress } });
+    await cluster.create(ConfigMap, { metadata: { name: COMMON, namespace: app }, data: { namespace: app, mine: 'yes' } });
+    const roleRef = { apiGroup: RoleBinding.group, kind: 'ClusterRole', name: 'system:openshift:scc:anyuid' };
+    await cluster.create(RoleBinding, { metadata, roleRef, subjects: [{ kind: 'ServiceAccount', name: 'trainer' }] });
+    const theirs = await baseline(app);
+
+    await world.run();
+    await world.create();
+    const dsci = await world.phase('Ready');
+    expect(await baseline(app)).toEqual(theirs);
+    const { status, message } = findCondition<any>(dsci, 'ForeignObjects');
+    expect(status).toBe('True');
+    expect(message).toContain(`ConfigMap ${app}/${COMMON}, NetworkPolicy ${app}/${app}, RoleBinding ${app}/${app}`);
+    await world.assertQuiet();
+    expect(await world.warnings()).toEqual([`NotOwned ${message}`]);
+
+    // Once the user's object has gone, the controller makes its own.
+    await cluster.delete(RoleBinding, metadata);
+    expect(ownersOf(await cluster.waitFor(RoleBinding, metadata))).toEqual([world.name]);
+    await cluster.waitFor(DSCInitialization, dsci, (now) => !findCondition<any>(now, 'ForeignObjects').message.includes('RoleBinding'));
+    await cluster.delete(DSCInitialization, dsci);
+    await cluster.gone(RoleBinding, metadata);
+    expect(await baseline(app)).toEqual([theirs[0], theirs[1], undefined]);
+  });
+
+  test("upstream's baseline is taken over in place, with the ConfigMap that it leaves without an owner", async () => {
+    const { cluster, app } = world;
+    await cluster.create(Namespace, { metadata: { name: app } });
+    const metadata = { name: app, namespace: app, ownerReferences: [controllerReference(await world.create())] };
+    await cluster.create(NetworkPolicy, { metadata, spec: { podSelector: {}, policyTypes: ['Ingress'], ingress: [{}] } });
+    await cluster.create(ConfigMap, { metadata: { name: COMMON, namespace: app }, data: { namespace: app } });
+    const roleRef = { apiGroup: RoleBinding.group, kind: 'ClusterRole', name: 'system:openshift:scc:anyuid' };
+    await cluster.create(RoleBinding, { metadata, roleRef });
+    const before = await baseline(app);
+
+    await world.run();
+    expect(findCondition(await world.phase('Ready'), 'ForeignObjects')).toBeUndefined();
+    const after = await baseline(app);
+    expect(after.map((object) => [object.metadata.uid, ownersOf(object)])).toEqual(before.map((object) => [object.metadata.uid, [world.name]]));
+    expect([after[0].spec.ingress[0].from.length, after[2].subjects.length]).toEqual([7, 1]);
+  });
+
   test('a failed read or status write shows as Error, is retried, and clears', async () => {
     await world.run();
-    world.fail(({ verb, url }) => verb === 'get' && url.href.endsWith(COMMON) && 500);
+    world.fail(({ verb, url }) => verb === 'get' && url.href.endsWith(`networkpolicies/${world.app}`) && 500);
     await world.create();
     const failed = await world.phase('Error');
     expect(failed.status!.errorMessage).toMatch(
-      `Applying the baseline: Cannot get ConfigMap/${world.app}/${COMMON} (500)`,
+      `Applying the baseline: Cannot get ${NetworkPolicy.id}/${world.app}/${world.app} (500)`,
     );
     expect([verdictOf(failed).reason, statesOf(failed)]).toEqual(['ReconcileFailed', 'False False False True Unknown']);
     await expect

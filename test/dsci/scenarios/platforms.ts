@@ -1,4 +1,4 @@
-import { ClusterRole, ConfigMap, type Kind, Namespace, RoleBinding, Secret } from 'evenkeel';
+import { ClusterRole, ConfigMap, controllerReference, type Kind, Namespace, RoleBinding, Secret } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { Addon, CatalogSource, ClusterServiceVersion, Group } from '../../../src/controllers/dsci/kinds.ts';
@@ -84,7 +84,7 @@ export function platformScenarios(world: World) {
       ...'get configmaps,secrets,services,deployments,routes,rolebindings,clusterroles -A -o json'.split(' '),
       '--selector=app.kubernetes.io/part-of',
     ]);
-    const added = JSON.parse(stdout).items.filter((object: any) => ownersOf(object).includes(world.name));
+    const added = JSON.parse(stdout).items.filter((object: any) => object.metadata.namespace === app || ownersOf(object).includes(world.name));
     expect(added.map(({ kind, metadata }: any) => `${kind} ${metadata.namespace}/${metadata.name}`)).toEqual([
       `ConfigMap ${app}/odh-segment-key-config`,
       `Secret ${app}/odh-segment-key`,
@@ -99,6 +99,38 @@ export function platformScenarios(world: World) {
     expect((await cluster.get(Group, ADMINS))!.users).toEqual(['ada']);
     expect((await cluster.get(ConfigMap, added[0]))!.data).toEqual({ segmentKeyEnabled: 'false' });
   });
+
+  test.for(['this release', 'upstream or 0.1.0'])(
+    'the telemetry opt-out made by %s outlives turning monitoring off, and the resource',
+    async (maker) => {
+      const { cluster, app, mon } = world;
+      const [config, key] = ['odh-segment-key-config', 'odh-segment-key'].map((name) => ({ name, namespace: app })) as [any, any];
+      const dsci = await world.create({ mon });
+      if (maker !== 'this release') {
+        await cluster.create(Namespace, { metadata: { name: app } });
+        const marks = { labels: { 'app.opendatahub.io/segment-io': 'true' }, ownerReferences: [controllerReference(dsci)] };
+        await cluster.create(ConfigMap, { metadata: { ...config, ...marks }, data: { segmentKeyEnabled: 'true' } });
+      }
+      await world.runAs('SelfManagedRHOAI');
+      await world.phase('Ready');
+      const { metadata, data } = await cluster.patch(ConfigMap, config, { data: { segmentKeyEnabled: 'false' } });
+      const kept = { metadata: { uid: metadata.uid }, data };
+
+      await world.edit({ mon, off: true });
+      await cluster.gone(Secret, key);
+      await world.edit({ mon });
+      await cluster.waitFor(Secret, key);
+      await world.assertQuiet();
+      expect(await cluster.get(ConfigMap, config)).toMatchObject(kept);
+      expect(ownersOf(await cluster.get(ConfigMap, config))).toEqual([]);
+
+      await cluster.delete(DSCInitialization, dsci);
+      await cluster.gone(Secret, key);
+      await world.create({ mon });
+      await world.phase('Ready');
+      expect(await cluster.get(ConfigMap, config)).toMatchObject(kept);
+    },
+  );
 
   test('a terminating resource recreates nothing and stays active; the namespaces and the Group outlive it', async () => {
     const { cluster, app, mon } = world;
@@ -126,7 +158,7 @@ export function platformScenarios(world: World) {
     }
   });
 
-  test("managed applies the admin access to the spec's namespace, and updates a stranger's object without adopting it", async () => {
+  test("managed applies the admin access to the spec's namespace, and updates another component's object without adopting it", async () => {
     const { cluster, app } = world;
     const labels = { 'app.kubernetes.io/part-of': 'osd', 'app.opendatahub.io/osd': 'true' };
     const theirs = { 'app.opendatahub.io/dashboard': 'true' };

@@ -2,6 +2,7 @@ import {
   ClusterRoleBinding,
   CustomResourceDefinition,
   Deployment,
+  type KubeObject,
   MutatingWebhookConfiguration,
   Namespace,
   RoleBinding,
@@ -10,7 +11,14 @@ import {
 import { Route } from '../kinds.ts';
 import { is, type Rendered } from '../sources/rendered.ts';
 
-export const COMPONENT_LABEL_PREFIX = 'app.opendatahub.io/';
+const COMPONENT_LABEL_PREFIX = 'app.opendatahub.io/';
+
+/** The components that an object is labelled for. */
+export function componentsOf({ metadata }: Pick<KubeObject, 'metadata'>): string[] {
+  return Object.keys(metadata.labels ?? {})
+    .filter((label) => label.startsWith(COMPONENT_LABEL_PREFIX))
+    .map((label) => label.slice(COMPONENT_LABEL_PREFIX.length));
+}
 
 /** Copies of the objects, moved to `namespace` and labelled as parts of `component`. */
 export function place(objects: readonly Rendered[], component: string, namespace: string): Rendered[] {

@@ -1,7 +1,8 @@
 import type { KubeObject } from 'evenkeel';
 import { type DsciContext, REMOVABLE_KINDS } from '../relations.ts';
 import { kindOf, type Rendered } from '../sources/rendered.ts';
-import { COMPONENT_LABEL_PREFIX } from './place.ts';
+import { holdsTelemetryChoice } from './install.ts';
+import { componentsOf } from './place.ts';
 import type { Plan } from './plan.ts';
 
 type Reference = { apiVersion: string; kind: string; name: string };
@@ -35,6 +36,7 @@ export async function removeUnwanted(plan: Plan, ctx: DsciContext): Promise<void
   for (const kind of kinds.values()) {
     const keep = wanted.filter((object) => kindOf(object).id === kind.id).map(({ metadata }) => metadata);
     const spare = (object: KubeObject): boolean => {
+      if (holdsTelemetryChoice(object)) return true;
       const components = componentsOf(object);
       const spared = components.length === 0 || components.some((component) => !Object.hasOwn(plan, component));
       if (spared && isUnwatched(object)) stillThere.push(referenceTo(object));
@@ -43,12 +45,6 @@ export async function removeUnwanted(plan: Plan, ctx: DsciContext): Promise<void
     await ctx.prune(kind, { namespace: '*', keep, spare });
   }
   ctx.status.relatedObjects = stillThere.length > 0 ? stillThere : undefined;
-}
-
-function componentsOf({ metadata }: KubeObject): string[] {
-  return Object.keys(metadata.labels ?? {})
-    .filter((label) => label.startsWith(COMPONENT_LABEL_PREFIX))
-    .map((label) => label.slice(COMPONENT_LABEL_PREFIX.length));
 }
 
 function unwatchedIn(plan: Plan): Reference[] {

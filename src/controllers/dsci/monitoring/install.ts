@@ -3,6 +3,7 @@ import { ConfigMap, Deployment, Secret } from 'evenkeel';
 import { install } from '../components/install.ts';
 import type { Plan } from '../components/plan.ts';
 import type { DsciContext } from '../relations.ts';
+import { type Installer, isPartOfOpenDataHub } from '../installer.ts';
 import type { Intent } from '../intent.ts';
 import { is, type Rendered } from '../sources/rendered.ts';
 import { mountAsSecrets, secretsWithCredentials } from './credentials.ts';
@@ -10,7 +11,7 @@ import { fill, type Values } from './fill.ts';
 import { readConsoleHost, readCredentials, readRouteHost } from './inputs.ts';
 
 /** Applies Alertmanager, Prometheus and the probes, if they are planned. Returns what there is to wait for. */
-export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciContext): Promise<string[]> {
+export async function installMonitoring(plan: Plan, intent: Intent, installer: Installer, ctx: DsciContext): Promise<string[]> {
   const { appNamespace, monitoringNamespace: namespace } = intent;
   if (!namespace || !plan.alertmanager) return [];
   const { credentials, missing } = await readCredentials(namespace, ctx);
@@ -24,7 +25,7 @@ export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciCon
     '<odh_application_namepsace>': appNamespace,
   };
   const alertmanager = fill(plan.alertmanager, { ...values, '@devshift.net': '@rhmw.io' });
-  await install(alertmanager, ctx);
+  await install(alertmanager, installer, ctx);
 
   const host = await readRouteHost('alertmanager', namespace, ctx);
   if (!host) return [`Route ${namespace}/alertmanager to have a host`];
@@ -37,7 +38,7 @@ export async function installMonitoring(plan: Plan, intent: Intent, ctx: DsciCon
   values['<prometheus_config_hash>'] = hashOf(inKeyOrder(filesOf('prometheus', fill(rest, values))));
 
   await remountRunning(rest, secretsWithCredentials([...plan.alertmanager, ...rest]), ctx);
-  await install(fill(rest, values), ctx);
+  await install(fill(rest, values), installer, ctx);
   return [];
 }
 
@@ -49,7 +50,7 @@ async function remountRunning(objects: Rendered[], secrets: string[], ctx: DsciC
   for (const object of objects) {
     const volumes = is(Deployment, object) ? object.spec?.template.spec?.volumes : undefined;
     if (!volumes?.some(({ secret }) => secrets.includes(secret?.secretName ?? ''))) continue;
-    await ctx.update(Deployment, object.metadata, (running) => mountAsSecrets(running, secrets));
+    await ctx.update(Deployment, object.metadata, (running) => isPartOfOpenDataHub(running) && mountAsSecrets(running, secrets));
   }
 }
 
