@@ -45,7 +45,9 @@ export default defineController({
     // An apply refuses a Secret that this SecretCopy did not make. One refusal must not hold up other namespaces.
     const { attempt, throwFailures } = createSteps({ reason: 'CopyFailed', permanent: false });
     const copy = { type: secret.type, data: secret.data };
-    const applied = await Promise.all(targets.map((metadata) => attempt(() => ctx.apply(Secret, { metadata, ...copy }))));
+    const applied = await Promise.all(
+      targets.map((metadata) => attempt(() => ctx.apply(Secret, { metadata, ...copy }))),
+    );
     ctx.status.copies = applied.filter(Boolean).length;
     throwFailures();
   },

@@ -180,7 +180,7 @@ spec:
                     - PRIMARY
                     - SECONDARY
                 deletionPolicy:
-                  description: "Unset: the zone is deleted only if this Zone created it and is itself deleted on purpose."
+                  description: "Unset: the zone is deleted only if this Zone created it, it has no records, and the delete is meant."
                   type: string
                   enum:
                     - Delete
@@ -210,6 +210,27 @@ spec:
                 state:
                   type: string
                   description: The zone's status in Designate.
+                updates:
+                  type: object
+                  properties:
+                    generation:
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    count:
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    lastAt:
+                      type: string
+                    retryAt:
+                      description: Set while something else keeps undoing the updates.
+                      type: string
+                  required:
+                    - generation
+                    - count
+                    - lastAt
+                  description: The latest updates of the zone that came in quick succession, for one generation of the spec.
                 observedGeneration:
                   type: integer
                   minimum: -9007199254740991

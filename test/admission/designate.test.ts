@@ -65,19 +65,27 @@ describe.concurrent('with the webhooks on', () => {
     await cluster.patch(Designate, main, { spec: { cloudname: 'other' } });
   });
 
-  test('a domain is declared once for each Designate', async ({ expect }) => {
-    const { connect, declare } = await site();
+  test('a second Zone for a domain and Designate is admitted with a warning, as a rename needs', async ({ expect }) => {
+    const { namespace, connect, declare } = await site();
     await Promise.all([
       connect('main'),
       connect('second', 'false'),
       declare('mirror', {}, { labels: { [MIRRORED_LABEL]: 'true' } }),
     ]);
-    await declare('web');
-    await expect(declare('again', { domain: 'EXAMPLE.com.' })).rejects.toThrow('already declared by Zone web');
-    const apart = await declare('apart', {}, { annotations: { [DESIGNATE_ANNOTATION]: 'second' } });
-    await expect(cluster.patch(Zone, apart, { metadata: { annotations: null } })).rejects.toThrow('already declared');
-    for (const name of ['early', 'earlier'])
-      await declare(name, {}, { annotations: { [DESIGNATE_ANNOTATION]: 'absent' } });
+    async function warningFor(name: string, annotations = {}) {
+      const zone = {
+        apiVersion: Zone.apiVersion,
+        kind: Zone.kind,
+        metadata: { name, namespace, annotations },
+        spec: { domain: 'EXAMPLE.com' },
+      };
+      return (await cluster.controlPlane.kubectl(['apply', '--server-side', '-f', '-'], JSON.stringify(zone))).stderr;
+    }
+    expect(await warningFor('web')).toBe('');
+    expect(await warningFor('apart', { [DESIGNATE_ANNOTATION]: 'second' })).toBe('');
+    expect(await warningFor('apart')).toMatch(/^Warning: Zone web already declares this domain/);
+    expect(await warningFor('renamed')).toMatch(/^Warning: Zone \w+ already declares this domain/);
+    expect(await cluster.get(Zone, { name: 'renamed', namespace })).toBeDefined();
   });
 
   test('only what changed is judged', async ({ expect }) => {

@@ -58,7 +58,18 @@ export async function outsider(entry: Entry) {
     if (reply.status !== 202) throw new Error(`Could not create ${name}: ${reply.text}`);
     return reply.json;
   }
-  return { entry, api, endpoint, scope, id: scope.split('@')[0]!, authorized, request, add };
+  async function addRecord(zoneId: string, name: string, type = 'A', value = '192.0.2.1') {
+    const reply = await request('POST', `/zones/${zoneId}/recordsets`, { name, type, records: [value] });
+    if (reply.status !== 202) throw new Error(`Could not create ${name}: ${reply.text}`);
+  }
+  /** The names and types of a zone's record sets, other than its SOA. */
+  async function records(zoneId: string): Promise<string[]> {
+    const { recordsets = [] } = (await request('GET', `/zones/${zoneId}/recordsets`)).json;
+    return recordsets.flatMap(({ name, type }) => (type === 'SOA' ? [] : `${type} ${name}`)).toSorted();
+  }
+  const share = (zoneId: string, target_project_id: string) =>
+    request('POST', `/zones/${zoneId}/shares`, { target_project_id });
+  return { entry, api, endpoint, scope, id: scope.split('@')[0]!, authorized, request, add, addRecord, records, share };
 }
 
 async function cloudsIn(

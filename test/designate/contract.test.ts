@@ -118,6 +118,17 @@ describe.concurrent('Designate', () => {
     expect(await api.list({ limit: '3' })).toMatchObject({ complete: true, zones: { length: 4 } });
   });
 
+  test('gives a new zone an SOA and an NS record set, and lists and counts the others with them', async ({
+    expect,
+  }) => {
+    const { add, addRecord, request } = await cloud.newProject();
+    const { id, name } = await add(newDomain());
+    await addRecord(id, `www.${name}`);
+    const { recordsets, metadata } = (await request('GET', `/zones/${id}/recordsets?limit=max`)).json;
+    const listed = recordsets.map((recordSet): string => `${recordSet.type} ${recordSet.name}`).toSorted();
+    expect([listed, metadata.total_count]).toEqual([[`A www.${name}`, `NS ${name}`, `SOA ${name}`], 3]);
+  });
+
   test('finds a name in any case, with * as a wildcard, in one project only', async ({ expect }) => {
     const [{ api, add }, other] = await Promise.all([cloud.newProject(), cloud.newProject()]);
     const { id, name } = await add(newDomain());

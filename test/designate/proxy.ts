@@ -61,7 +61,8 @@ export async function startProxy(target: string) {
     seen: [] as Exchange[],
     /** A request that this leaves unanswered is passed on. */
     intercept: undefined as ((interception: Interception) => unknown) | undefined,
-    writes: () => proxy.seen.filter(({ method }) => method !== 'GET'),
+    /** A request whose token expired on the way changes nothing, and is sent again. */
+    writes: () => proxy.seen.filter(({ method, status }) => method !== 'GET' && status !== 401),
     /** The first page of each poll. */
     polls: () => proxy.seen.filter(({ isListing, url }) => isListing && !url.searchParams.has('marker')),
     stop: () => server.close().closeAllConnections(),

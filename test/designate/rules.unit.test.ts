@@ -1,6 +1,7 @@
 // The decisions that are pure functions.
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { nextUpdates } from '../../src/controllers/designate/drift.ts';
 import { mirrorName } from '../../src/controllers/designate/names.ts';
 import { overwrite, planPoll } from '../../src/controllers/designate/poll-plan.ts';
 import { DEFAULT_ANNOTATION, DESIGNATE_ANNOTATION, plainName } from '../../src/controllers/designate/resources.ts';
@@ -42,6 +43,21 @@ test('the Zone that holds the zone wins, then the oldest', () => {
   const newer = object('a', { creationTimestamp: '2025-01-01T00:00:00Z' }, { status: { zoneId: '1', scope: 'here' } });
   expect(winnerOf([older, newer], 'here')).toBe(newer);
   expect(winnerOf([newer, older], 'elsewhere')).toBe(older);
+});
+
+test('updates that are undone at once come ever more seldom, and one that lasts starts the count again', () => {
+  const minute = 60_000;
+  let [now, updates] = [0, nextUpdates(undefined, 1, 0)];
+  const waits = Array.from({ length: 13 }, () => {
+    updates = nextUpdates(updates, 1, (now += minute));
+    if (!updates.retryAt) return 0;
+    const waitMs = Date.parse(updates.retryAt) - now;
+    expect(nextUpdates(updates, 1, now + waitMs - 1)).toEqual(updates);
+    updates = nextUpdates(updates, 1, (now += waitMs));
+    return waitMs / minute;
+  });
+  expect(waits).toEqual([0, 0, 5, 10, 20, 40, 80, 160, 320, 640, 1280, 1440, 1440]);
+  expect(nextUpdates(updates, 1, now + 2 * minute)).toEqual({ generation: 1, count: 1, lastAt: expect.any(String) });
 });
 
 describe('a poll', () => {
@@ -87,6 +103,9 @@ describe('a poll', () => {
     expect(wakes('Synced', [{ ...source, status: 'ERROR' }])).toBe(true);
     expect(wakes('Synced', [])).toBe(true);
     expect(wakes('Unreachable', [source])).toBe(true);
+    expect(wakes('Synced', [{ ...source, isForeign: true }])).toBe(true);
+    expect(wakes('ExternalConflict', [{ ...source, ttl: 1 }])).toBe(false);
+    expect(wakes('ExternalConflict', [source])).toBe(true);
     expect(wakes('Rejected', [{ ...source, ttl: 1 }])).toBe(false);
   });
 });

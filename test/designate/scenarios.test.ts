@@ -1,12 +1,16 @@
 // The controllers from end to end. The scenarios share one cluster, each with a namespace and a project of its own.
-import { CustomResourceDefinition, Event, findCondition } from 'evenkeel';
+import { CustomResourceDefinition, Event, findCondition, Secret } from 'evenkeel';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { Zone } from '../../src/controllers/designate/index.ts';
-import { isReal, withAuth } from './cloud.ts';
+import { cloudSamples, zoneSample } from '../../src/controllers/designate/demo/index.ts';
+import { Designate, Zone } from '../../src/controllers/designate/index.ts';
+import { mirrorName } from '../../src/controllers/designate/names.ts';
+import { backUp, changesSince, empty, restore } from '../support/restore.ts';
+import { cloudsFile, isReal, newDomain, withAuth } from './cloud.ts';
 import { credentialScenarios } from './scenarios/credentials.ts';
 import { declaredScenarios } from './scenarios/declared.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
 import { mirrorScenarios } from './scenarios/mirrors.ts';
+import { shareScenarios } from './scenarios/shares.ts';
 import { PATIENCE } from './scenarios/site.ts';
 import { startWorld, type World } from './scenarios/world.ts';
 
@@ -19,7 +23,7 @@ beforeAll(async () => {
 afterAll(() => world?.stop());
 
 describe.concurrent('side by side', () => {
-  for (const register of [mirrorScenarios, credentialScenarios, deletionScenarios, declaredScenarios]) {
+  for (const register of [mirrorScenarios, credentialScenarios, deletionScenarios, declaredScenarios, shareScenarios]) {
     register(() => world);
   }
 });
@@ -45,6 +49,46 @@ describe('one at a time, as each disturbs the whole cluster', () => {
       { ready: 'False', ttl: 100 },
       { ready: 'False', ttl: 100 },
     ]);
+  });
+
+  test('after a restore into an empty cluster, no Zone is made again and nothing is written to Designate', async () => {
+    const { cluster } = world;
+    const site = await world.site();
+    const { namespace, project, proxy } = site;
+    const mirrored = await project.add(newDomain());
+    const clouds = { 'clouds.yaml': await cloudsFile(site.entry) };
+    const [secret, designate] = cloudSamples(clouds, 'mine', namespace);
+    await site.apply(Secret, secret);
+    await site.apply(Designate, designate);
+    await site.apply(Zone, zoneSample(namespace));
+    await site.declare('doomed', { deletionPolicy: 'Delete' }, { annotations: {} });
+    const names = ['shop', 'doomed', mirrorName('openstack', mirrored.name)];
+    const synced = () => Promise.all(names.map((name) => site.until(name, 'Synced')));
+    const ids = (await synced()).map(({ status }) => status.zoneId);
+    await project.addRecord(ids[0], 'www.shop.example.');
+    const writes = proxy.writes().length;
+
+    const backup = await backUp(cluster, [Secret, Designate, Zone], { namespace });
+    const restored = await world.inNewInstall(async () => {
+      await empty(cluster, backup);
+      return restore(cluster, backup);
+    });
+    await site.untilDesignate('Synced', 'openstack');
+    const zones = await synced();
+    await site.poll('openstack');
+    expect(await changesSince(cluster, restored)).toEqual([]);
+    expect(await site.zones()).toHaveLength(3);
+    expect(zones.map(({ status }) => status.zoneId)).toEqual(ids);
+    expect(zones[2].metadata.ownerReferences).toMatchObject([
+      { uid: (await site.designate('openstack')).metadata.uid },
+    ]);
+    expect(proxy.writes()).toHaveLength(writes);
+    expect(await project.records(ids[0])).toContain('A www.shop.example.');
+
+    // Frees the sample's domain for the next run on the real services.
+    await site.patch(Zone, 'shop', { spec: { deletionPolicy: 'Delete' } });
+    await site.delete(Zone, 'shop');
+    await site.untilGone('shop');
   });
 
   test('deleting the Zone CRD finishes, and the zones survive', async () => {

@@ -68,6 +68,15 @@ test('only Designate itself can say that a zone is gone', async () => {
   }
 });
 
+test("a pool's catalog zone, which an admin's list has and counts, is no zone of the project", async () => {
+  const { designate, open } = await behindProxies();
+  const api = await open();
+  const catalog = { id: 'id', name: 'catalog.test.', type: 'CATALOG', status: 'ACTIVE', project_id: null };
+  designate.intercept = ({ answer, exchange }) =>
+    answer(200, exchange.isListing ? { zones: [catalog], metadata: { total_count: 1 } } : catalog);
+  expect([await api.list(), await api.get('id')]).toEqual([{ zones: [], complete: true }, undefined]);
+});
+
 test('a link to the next page gives only its marker, and may not go round in a circle', async () => {
   const { designate, open } = await behindProxies();
   designate.intercept = ({ answer }) => answer(200, { zones: [], links: { next: 'https://other.invalid/x?marker=m' } });

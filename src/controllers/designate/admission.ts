@@ -49,11 +49,11 @@ export async function validateZone(zone: ZoneObject, ctx: ZoneHookContext): Prom
   if (chosen && changed(DESIGNATE_ANNOTATION) && !plainName.safeParse(chosen).success) {
     deny(`metadata.annotations[${DESIGNATE_ANNOTATION}]`, 'must be the name of a Designate in this namespace');
   }
-  if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION))
-    deny('spec.domain', await duplicateProblem(zone, ctx));
+  if (!old || changed(DESIGNATE_ANNOTATION) || changed(DEFAULT_ANNOTATION)) await warnOfDuplicate(zone, ctx);
 }
 
-async function duplicateProblem(zone: ZoneObject, ctx: ZoneHookContext): Promise<string | undefined> {
+/** A duplicate is not denied, because a Zone is renamed by creating the new one before deleting the old. */
+async function warnOfDuplicate(zone: ZoneObject, ctx: ZoneHookContext): Promise<void> {
   const labelled = await ctx.list(Zone, { labels: { [DOMAIN_LABEL]: domainHash(zone.spec.domain) }, ...skipInvalid });
   const sameDomainZones = labelled.filter(
     (other) =>
@@ -62,11 +62,13 @@ async function duplicateProblem(zone: ZoneObject, ctx: ZoneHookContext): Promise
       !isMirrored(other) &&
       sameDomain(other.spec.domain, zone.spec.domain),
   );
-  if (sameDomainZones.length === 0) return undefined;
+  if (sameDomainZones.length === 0) return;
   const designates = await ctx.list(Designate, skipInvalid);
   const designate = designateFor(zone, designates);
   const holder = designate && sameDomainZones.find((other) => designateFor(other, designates) === designate);
-  return holder && `is already declared by Zone ${holder.metadata.name}, for Designate ${designate.metadata.name}`;
+  if (!holder) return;
+  const { name } = holder.metadata;
+  ctx.warn(`Zone ${name} already declares this domain. One of the two is in Conflict until the other is deleted.`);
 }
 
 export async function validateDesignate(

@@ -3,6 +3,7 @@ import {
   CustomResourceDefinition,
   done,
   findCondition,
+  type ListOptions,
   messageOf,
   Namespace,
   ReconcileError,
@@ -11,9 +12,10 @@ import {
   type Unvalidated,
 } from 'evenkeel';
 import { z } from 'zod';
+import type { DnsRecordSet, DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, previousScope } from './connect.ts';
 import { domainHash, sameDomain } from './names.ts';
-import { Designate, DOMAIN_LABEL, Zone, type ZoneObject } from './resources.ts';
+import { Designate, DOMAIN_LABEL, MIRRORED_LABEL, Zone, type ZoneObject } from './resources.ts';
 import { type Claim, rivalsAmong } from './rivals.ts';
 import { designateFor } from './selection.ts';
 import type { ZoneContext } from './relations.ts';
@@ -48,41 +50,83 @@ async function deleteOrKeep(zone: ZoneObject, ctx: ZoneContext): Promise<Result>
   if (namespaceEnding && !(await ctx.get(Secret, designate.spec.credentials))) {
     return keep('the credentials went with the namespace', ctx);
   }
-  if (spec.deletionPolicy !== 'Delete') {
-    const doubt = namespaceEnding
-      ? 'the namespace is being deleted'
-      : await reasonToKeep({ zone, designate, scope }, ctx);
-    if (doubt) return keep(doubt, ctx);
+  const isExplicit = spec.deletionPolicy === 'Delete';
+  const doubt = isExplicit ? undefined : await reasonToDoubt(zone, namespaceEnding, ctx);
+  if (doubt) return keep(doubt, ctx);
+  // This holds under `Delete` too. The other Zone would create the zone again, and only its records would be lost.
+  if (!hasBegun(zone) && (await isDeclaredByAnother({ zone, designate, scope }, ctx))) {
+    return keep('another Zone declares its domain', ctx);
   }
 
   // The login comes last, so that bad credentials do not block the deletion of a Zone whose zone is kept anyway.
   const { api } = await connect(designate, ctx);
   if (api.scope !== scope || previousScope(api.scope, designate)) return keep('the login has another scope', ctx);
   const found = await api.get(zoneId);
-  if (!found) return done();
-  if (!sameDomain(found.name, spec.domain)) return keep('its ID belongs to another domain', ctx);
-  if (found.action !== 'DELETE' || found.status === 'ERROR') {
+  if (found && !sameDomain(found.name, spec.domain)) return keep('its ID belongs to another domain', ctx);
+  if (found?.isForeign) return keep('it belongs to another project', ctx);
+  if (found && found.action !== 'DELETE' && !isExplicit) {
+    const use = await useOf(found, api);
+    if (use)
+      return keep(`${use}. To delete it, declare it again with deletionPolicy Delete, and delete that Zone`, ctx);
+  }
+  if (found && (found.action !== 'DELETE' || found.status === 'ERROR')) {
     await ctx.effect(`delete zone ${found.name}`, () => api.delete(zoneId));
   }
-  return withRequeue(readinessOf({ ...found, action: 'DELETE' }), zone);
+  // The Event does not depend on this run's own request, since the reply to an earlier one may have been lost.
+  if (!hasBegun(zone)) {
+    const message = `Zone ${spec.domain} (${zoneId}) is deleted in Designate.`;
+    ctx.event({ reason: 'ZoneDeleted', message });
+    // A namespace that is being deleted takes no Events.
+    ctx.log.info(message);
+  }
+  return found ? withRequeue(readinessOf({ ...found, action: 'DELETE' }), zone) : done();
 }
 
 /** Returns a reason to think that whoever deleted the Zone did not mean to delete the zone, if there is one. */
-async function reasonToKeep(claim: Claim, ctx: ZoneContext): Promise<string | undefined> {
-  const { zone, scope } = claim;
+async function reasonToDoubt(
+  zone: ZoneObject,
+  namespaceEnding: boolean,
+  ctx: ZoneContext,
+): Promise<string | undefined> {
+  if (namespaceEnding) return 'the namespace is being deleted';
   if (zone.status?.origin !== 'Created') return 'this Zone did not create it';
   if (zone.metadata.ownerReferences?.length) return 'the Zone may have gone with its owner';
   const crd = await ctx.get(CustomResourceDefinition, crdNameOf(Zone), NO_SUBSCRIPTION);
-  if (crd?.metadata.deletionTimestamp) return 'the Zone CRD is being deleted';
+  return crd?.metadata.deletionTimestamp ? 'the Zone CRD is being deleted' : undefined;
+}
 
-  // When a Zone is renamed, the new one may not have its label yet. So all Zones are listed, until Designate has begun
-  // to delete the zone.
-  const hasBegun = findCondition(zone, 'Ready')?.reason === 'Deleting';
-  const labels = hasBegun ? { [DOMAIN_LABEL]: domainHash(zone.spec.domain) } : undefined;
-  const zones = await ctx.list(Zone, { ...NO_SUBSCRIPTION, namespace: '*', labels, onInvalid: () => {} });
+async function isDeclaredByAnother(claim: Claim, ctx: ZoneContext): Promise<boolean> {
+  const { zone, scope } = claim;
+  // When a Zone is renamed, the new one may not have its domain's label yet. Listing all Zones would read every mirror.
+  const list = (labels: ListOptions['labels']): Promise<ZoneObject[]> =>
+    ctx.list(Zone, { ...NO_SUBSCRIPTION, namespace: '*', labels, onInvalid: () => {} });
+  // In this order, a Zone that gains the label meanwhile is in one of the two lists.
+  const zones = [
+    ...(await list({ [DOMAIN_LABEL]: false, [MIRRORED_LABEL]: false })),
+    ...(await list({ [DOMAIN_LABEL]: domainHash(zone.spec.domain) })),
+  ];
   const rivals = await rivalsAmong(zones, claim, ctx);
-  const isWanted = rivals.some((rival) => !rival.zone.metadata.deletionTimestamp && (rival.scope ?? scope) === scope);
-  return isWanted ? 'another Zone declares its domain' : undefined;
+  return rivals.some((rival) => !rival.zone.metadata.deletionTimestamp && (rival.scope ?? scope) === scope);
+}
+
+/** Says how somebody else depends on the zone, if anybody does. */
+async function useOf(zone: DnsZone, api: ZoneApi): Promise<string | undefined> {
+  if (zone.shared) return 'it is shared with other projects';
+  const inUse = (await api.recordSets(zone.id)).filter((recordSet) => keepsZone(recordSet, zone));
+  return inUse[0] && `it holds records, such as ${inUse[0].type} ${inUse[0].name}`;
+}
+
+/** Designate itself makes the SOA and NS record sets that have the zone's name. NS records below that delegate. */
+function keepsZone({ name, type, action }: DnsRecordSet, zone: DnsZone): boolean {
+  const isZonesOwn = (type === 'SOA' || type === 'NS') && sameDomain(name, zone.name);
+  return !isZonesOwn && action !== 'DELETE';
+}
+
+/** Whether an earlier run saw that Designate is deleting the zone, after which nothing can keep it. */
+function hasBegun(zone: ZoneObject): boolean {
+  const ready = findCondition(zone, 'Ready');
+  // Deleting a Zone raises its generation, so this is not a zone that was deleted by hand while the Zone was live.
+  return ready?.reason === 'Deleting' && ready.observedGeneration === zone.metadata.generation;
 }
 
 function keep(why: string, ctx: ZoneContext): Result {

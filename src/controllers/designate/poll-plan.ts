@@ -10,7 +10,7 @@ import {
   type ZoneStatus,
 } from './resources.ts';
 import { designateFor, isMirrored } from './selection.ts';
-import { driftOf, readinessOf, statusOf } from './zone-state.ts';
+import { driftOf, EXTERNAL_CONFLICT, readinessOf, statusOf } from './zone-state.ts';
 
 export interface Observed {
   designate: DesignateObject;
@@ -155,12 +155,9 @@ function matches(zone: ZoneObject, { manifest, status, source }: Mirror): boolea
 function isBehind(zone: ZoneObject, source: DnsZone | undefined): boolean {
   const reason = findCondition(zone, 'Ready')?.reason;
   if (!reason || REFUSALS.includes(reason) || zone.metadata.deletionTimestamp) return false;
-  return (
-    !source ||
-    driftOf(zone.spec, source) !== undefined ||
-    !includes(zone.status, statusOf(source)) ||
-    reason !== readinessOf(source).reason
-  );
+  if (!source || source.isForeign || !includes(zone.status, statusOf(source))) return true;
+  // A Zone that is waiting out a conflict has a timer for its next try.
+  return driftOf(zone.spec, source) ? reason !== EXTERNAL_CONFLICT : reason !== readinessOf(source).reason;
 }
 
 function includes(whole: Record<string, unknown> = {}, part: Record<string, unknown> = {}): boolean {

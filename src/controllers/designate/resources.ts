@@ -69,7 +69,7 @@ export const Zone = defineResource({
     deletionPolicy: z
       .enum(['Delete', 'Retain'])
       .optional()
-      .describe('Unset: the zone is deleted only if this Zone created it and is itself deleted on purpose.'),
+      .describe('Unset: the zone is deleted only if this Zone created it, it has no records, and the delete is meant.'),
   }),
   status: z.object({
     zoneId: z.string(),
@@ -78,6 +78,14 @@ export const Zone = defineResource({
     origin: z.enum(['Created', 'Adopted', 'Mirrored']),
     serial: z.int(),
     state: z.string().describe("The zone's status in Designate."),
+    updates: z
+      .object({
+        generation: z.int(),
+        count: z.int(),
+        lastAt: z.string(),
+        retryAt: z.string().optional().describe('Set while something else keeps undoing the updates.'),
+      })
+      .describe('The latest updates of the zone that came in quick succession, for one generation of the spec.'),
   }),
   columns: [
     { name: 'Domain', jsonPath: '.spec.domain' },

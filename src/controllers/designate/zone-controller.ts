@@ -3,12 +3,13 @@ import { completeZone, validateZone } from './admission.ts';
 import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, requireScope } from './connect.ts';
 import { finalizeZone } from './deletion.ts';
+import { sync } from './drift.ts';
 import { domainHash, domainProblem, sameDomain } from './names.ts';
 import { type ZoneContext, zoneRelations } from './relations.ts';
 import { Designate, DOMAIN_LABEL, Zone, ZONE_FINALIZER, type ZoneObject, type ZoneStatus } from './resources.ts';
 import { type Claim, rivalsAmong, winnerOf } from './rivals.ts';
 import { isMirrored, requireDesignate } from './selection.ts';
-import { driftOf, readinessOf, reportSync, statusOf, withRequeue } from './zone-state.ts';
+import { reportSync, statusOf } from './zone-state.ts';
 
 /**
  * Creates, updates and deletes the zones that Zones declare. For a mirror it only removes the finalizer, as the poll
@@ -33,10 +34,7 @@ export const zoneController = defineController({
     await requireWinner({ zone, designate, scope: api.scope }, ctx);
 
     const found = (await adopt(zone, api, ctx)) ?? (await create(zone, api, ctx));
-    const drift = found.action !== 'DELETE' && driftOf(zone.spec, found);
-    const current = drift ? await ctx.effect(`update zone ${found.name}`, () => api.update(found.id, drift)) : found;
-    Object.assign(ctx.status, statusOf(current));
-    return withRequeue(readinessOf(current), zone);
+    return sync(zone, found, api, ctx);
   },
 });
 
@@ -65,8 +63,7 @@ async function requireWinner(claim: Claim, ctx: ZoneContext): Promise<void> {
   const winner = winnerOf([zone, ...rivals.map((rival) => rival.zone)], scope);
   if (winner === zone) return;
 
-  // Forget the zone's ID, so that deleting this Zone cannot delete the winner's zone.
-  for (const field of ['zoneId', 'scope', 'origin', 'serial', 'state'] as const) delete ctx.status[field];
+  forgetZone(ctx);
   const { name, namespace } = winner?.metadata ?? {};
   const holder = namespace === zone.metadata.namespace ? `Zone ${name}` : 'Another Zone';
   throw new ReconcileError({ reason: 'Conflict', message: `${holder} declares this domain.`, permanent: true });
@@ -75,8 +72,13 @@ async function requireWinner(claim: Claim, ctx: ZoneContext): Promise<void> {
 /** Finds the zone with the ID in the status, or else one with the Zone's domain, and records it in the status. */
 async function adopt({ spec, status }: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise<DnsZone | undefined> {
   const held = status?.zoneId && status.scope === api.scope ? await api.get(status.zoneId) : undefined;
-  const found = held && sameDomain(held.name, spec.domain) ? held : await api.find(spec.domain);
+  const found = held && !held.isForeign && sameDomain(held.name, spec.domain) ? held : await api.find(spec.domain);
   if (!found) return undefined;
+  if (found.isForeign) {
+    forgetZone(ctx);
+    const message = 'Another project has a zone with this domain, and has only shared it with this one.';
+    throw new ReconcileError({ reason: 'DomainTaken', message });
+  }
   if (found.type !== 'PRIMARY') {
     throw new ReconcileError({ reason: 'Rejected', message: `The zone is ${found.type}, and can only be mirrored.` });
   }
@@ -102,4 +104,9 @@ async function create(zone: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise
 
 function record(zone: DnsZone, origin: ZoneStatus['origin'], { scope }: ZoneApi, ctx: ZoneContext): void {
   Object.assign(ctx.status, statusOf(zone), { origin, scope });
+}
+
+/** Without the zone's ID, deleting this Zone cannot delete a zone that is somebody else's. */
+function forgetZone(ctx: ZoneContext): void {
+  for (const field of ['zoneId', 'scope', 'origin', 'serial', 'state', 'updates'] as const) delete ctx.status[field];
 }

@@ -2,6 +2,9 @@ import { done, findCondition, type Outcome, reportReady, type Result, waiting } 
 import type { DnsZone, ZoneFields } from './cloud/zone-api.ts';
 import type { ZoneObject, ZoneStatus } from './resources.ts';
 
+/** The reason of a Zone that has stopped updating its zone, because something else keeps undoing the updates. */
+export const EXTERNAL_CONFLICT = 'ExternalConflict';
+
 /** The reasons for waiting that get no Warning Event. */
 const ROUTINE_REASONS = ['Pending', 'Deleting'];
 

@@ -38,7 +38,11 @@ export async function ensureNamespaces(intent: Intent, ctx: DsciContext): Promis
  * An object that has no owner is adopted only if it holds just what this controller puts there. Upstream's operator
  * leaves its ConfigMap so. A policy that admits all is not enough to go by, as users write those too.
  */
-export async function applyBaseline({ appNamespace: namespace }: Intent, installer: Installer, ctx: DsciContext): Promise<void> {
+export async function applyBaseline(
+  { appNamespace: namespace }: Intent,
+  installer: Installer,
+  ctx: DsciContext,
+): Promise<void> {
   const metadata = { name: namespace, namespace };
 
   const policy = { metadata, spec: policySpec(namespace, ctx.settings.DSCI_NETWORK_POLICY) };
@@ -48,7 +52,11 @@ export async function applyBaseline({ appNamespace: namespace }: Intent, install
   }
 
   const data = { namespace };
-  await installer.apply(ConfigMap, { metadata: { name: 'odh-common-config', namespace }, data }, adoptIfItHas({ data }));
+  await installer.apply(
+    ConfigMap,
+    { metadata: { name: 'odh-common-config', namespace }, data },
+    adoptIfItHas({ data }),
+  );
 
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: ANY_UID_ROLE };
   const account = { kind: 'ServiceAccount', name: 'default', namespace };
@@ -62,7 +70,9 @@ export async function applyBaseline({ appNamespace: namespace }: Intent, install
 }
 
 function adoptIfItHas(fields: Record<string, unknown>): InstallOptions {
-  return { isOurs: (found) => Object.entries(fields).every(([field, value]) => isDeepStrictEqual(found[field], value)) };
+  return {
+    isOurs: (found) => Object.entries(fields).every(([field, value]) => isDeepStrictEqual(found[field], value)),
+  };
 }
 
 function policySpec(namespace: string, mode: Settings['DSCI_NETWORK_POLICY']): ObjectOf<typeof NetworkPolicy>['spec'] {

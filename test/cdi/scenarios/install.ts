@@ -193,13 +193,17 @@ export function installScenarios(world: World) {
       verb === 'patch' &&
       resource === 'services' &&
       conflicts-- > 0 &&
-      reply.writeHead(409).end(JSON.stringify({ kind: 'Status', code: 409, reason: 'Conflict', message: 'it has changed' }));
+      reply
+        .writeHead(409)
+        .end(JSON.stringify({ kind: 'Status', code: 409, reason: 'Conflict', message: 'it has changed' }));
     await world.cluster.delete(Service, at('cdi-api'));
     await world.cluster.waitFor(Service, at('cdi-api'));
     world.proxy.intercept = undefined;
     await world.assertQuiet();
     expect(conflicts).toBeLessThan(0);
-    expect((await world.events()).filter((event) => event.startsWith('Warning') && !earlier.includes(event))).toEqual([]);
+    expect((await world.events()).filter((event) => event.startsWith('Warning') && !earlier.includes(event))).toEqual(
+      [],
+    );
     expect((await world.cdi()).status).toEqual(status);
   });
 

@@ -5,6 +5,7 @@ import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { DEFAULT_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
 import { cloudSamples, zoneSample } from '../../../src/controllers/designate/demo/index.ts';
 import { newDomain, resolveSoa } from '../cloud.ts';
+import { PATIENCE } from './site.ts';
 import type { World } from './world.ts';
 
 /** A Designate and a Zone: the upstream operator's samples when they are at hand, and otherwise ours. */
@@ -185,5 +186,48 @@ export function declaredScenarios(world: () => World) {
     await site.until('web', 'NoDesignate');
     await site.patch(Designate, 'main', { metadata: { annotations: { [DEFAULT_ANNOTATION]: 'true' } } });
     expect((await site.until('web', 'Synced')).status.designate).toBe('main');
+  });
+
+  test('two installs that declare one domain differently stop overwriting each other', async ({ expect }) => {
+    const first = await world().connectedSite();
+    // At another endpoint the project has another scope, so these Zones are as unaware of each other as in two clusters.
+    const second = await world().connectedSite({ project: first.project });
+    const sites = [first, second];
+    const { domain } = (await first.declare('web', { ttl: 100 })).spec;
+    const { zoneId } = (await first.until('web', 'Synced')).status;
+    await second.declare('web', { domain, ttl: 200 });
+
+    const updates = () =>
+      sites.flatMap(({ proxy }) => proxy.writes()).filter(({ method }) => method === 'PATCH').length;
+    async function reasonsAfterRound(): Promise<string[]> {
+      for (const site of sites) {
+        await site.poll();
+        await world().cluster.runNow(Zone, { name: 'web', namespace: site.namespace }, PATIENCE);
+      }
+      return Promise.all(sites.map(async (site) => (await site.zone('web')).status.conditions[0].reason));
+    }
+    let reasons: string[] = [];
+    while (!reasons.includes('ExternalConflict')) {
+      expect(updates()).toBeLessThanOrEqual(6);
+      reasons = await reasonsAfterRound();
+    }
+    const [loser, winner] = reasons[0] === 'ExternalConflict' ? [first, second] : [second, first];
+    const { ttl } = (await winner.until('web', 'Synced')).spec;
+    expect(await loser.untilEvent('web', 'ExternalConflict')).toContain(`ttl to ${ttl}`);
+    expect(await winner.untilEvent('web', 'DriftRepaired')).toContain('ttl');
+    const settled = updates();
+    for (let round = 0; round < 3; round++)
+      expect((await reasonsAfterRound()).toSorted()).toEqual(['ExternalConflict', 'Synced']);
+    expect(updates()).toBe(settled);
+    const due = await world().cluster.timer(Zone, { name: 'web', namespace: loser.namespace });
+    expect(due! - Date.now()).toBeGreaterThan(120_000);
+
+    // Once the other side agrees, the poll ends the conflict.
+    const wanted = (await loser.zone('web')).spec.ttl;
+    await winner.patch(Zone, 'web', { spec: { ttl: wanted } });
+    await winner.until('web', 'Synced');
+    await loser.poll();
+    await loser.until('web', 'Synced');
+    expect(await first.project.api.get(zoneId)).toMatchObject({ ttl: wanted });
   });
 }

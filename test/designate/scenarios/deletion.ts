@@ -62,13 +62,68 @@ export function deletionScenarios(world: () => World) {
     expect(await site.project.api.get(zoneId)).toMatchObject({ ttl: 300 });
   });
 
-  test('a rename keeps the zone, however quick', async ({ expect }) => {
+  test.for([undefined, 'Delete'])(
+    'a rename keeps the zone, however quick, with policy %s',
+    async (deletionPolicy, { expect }) => {
+      const site = await world().connectedSite();
+      const { domain } = (await site.declare('old', { deletionPolicy })).spec;
+      const { zoneId } = (await site.until('old', 'Synced')).status;
+      await site.declare('new', { domain, deletionPolicy });
+      await site.delete(Zone, 'old');
+      expect((await site.until('new', 'Synced')).status.zoneId).toBe(zoneId);
+    },
+  );
+
+  test.for([
+    ['an address', 'www.', 'A', '192.0.2.1'],
+    ['a record at its apex', '', 'MX', '10 mail.example.com.'],
+    ['a delegation', 'team.', 'NS', 'ns.example.com.'],
+  ] as const)(
+    'a zone with %s outlives its Zone, unless the policy is Delete',
+    async ([, label, type, value], { expect }) => {
+      const site = await world().connectedSite();
+      const { domain } = (await site.declare('web')).spec;
+      const { zoneId } = (await site.until('web', 'Synced')).status;
+      await site.project.addRecord(zoneId, label + domain, type, value);
+      // The zone's own two record sets fill the first page.
+      site.proxy.intercept = ({ exchange }) =>
+        exchange.url.searchParams.has('limit') && exchange.url.searchParams.set('limit', '2');
+      await site.delete(Zone, 'web');
+      await site.untilGone('web');
+      expect(await site.project.records(zoneId)).toContain(`${type} ${label}${domain}`);
+      expect(await site.untilEvent('web', 'ZoneRetained')).toContain(`${type} ${label}${domain}`);
+
+      await site.declare('web', { domain, deletionPolicy: 'Delete' });
+      expect((await site.until('web', 'Synced')).status.zoneId).toBe(zoneId);
+      await site.delete(Zone, 'web');
+      await site.untilGone('web');
+      expect(await site.project.api.get(zoneId)).toBeUndefined();
+      expect(await site.untilEvent('web', 'ZoneDeleted')).toContain(domain);
+    },
+  );
+
+  test('a zone is not deleted until its records were read, and a lost reply still gives an Event', async ({
+    expect,
+  }) => {
     const site = await world().connectedSite();
-    const { domain } = (await site.declare('old')).spec;
-    const { zoneId } = (await site.until('old', 'Synced')).status;
-    await site.declare('new', { domain });
-    await site.delete(Zone, 'old');
-    expect((await site.until('new', 'Synced')).status.zoneId).toBe(zoneId);
+    const spoiled = { failed: [500, ''], empty: [200, { recordsets: [], metadata: { total_count: 0 } }] } as const;
+    for (const [name, [status, body]] of Object.entries(spoiled)) {
+      await site.declare(name);
+      const { zoneId } = (await site.until(name, 'Synced')).status;
+      site.proxy.intercept = ({ exchange, answer }) =>
+        exchange.url.pathname.endsWith('/recordsets') && answer(status, body);
+      await site.delete(Zone, name);
+      await expect
+        .poll(async () => (await site.zone(name))?.status.conditions[0].reason ?? 'gone')
+        .toMatch(/DeleteBlocked|gone/);
+      expect(await site.project.api.get(zoneId)).toMatchObject({ action: 'NONE' });
+
+      site.proxy.intercept = async ({ exchange, forward, response }) => {
+        if (exchange.method === 'DELETE') await forward().then(() => response.destroy());
+      };
+      await site.untilGone(name);
+      expect(await site.untilEvent(name, 'ZoneDeleted')).toContain(zoneId);
+    }
   });
 
   test('a Zone that is collected with its owner keeps its zone', async ({ expect }) => {

@@ -1,5 +1,6 @@
 import { Event, findCondition, type Kind, Secret } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
+import { vi } from 'vitest';
 import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { DESIGNATE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
 import { isMirrored } from '../../../src/controllers/designate/selection.ts';
@@ -58,6 +59,14 @@ export function siteOf(cluster: TestCluster, { namespace, project, proxy }: Site
       (await site.zones()).flatMap((zone): string[] => (isMirrored(zone) ? [zone.spec.domain] : [])).toSorted(),
     events: async (name: string) =>
       (await cluster.list(Event, { namespace, fields: { 'involvedObject.name': name } })).map(({ reason }) => reason),
+
+    /** Waits for an Event, and gives its message. */
+    untilEvent: (name: string, reason: string) =>
+      vi.waitUntil(
+        async () =>
+          (await cluster.list(Event, { namespace, fields: { 'involvedObject.name': name, reason } }))[0]?.message,
+        { timeout: PATIENCE.timeoutMs, interval: 100 },
+      ),
 
     until: (name: string, reason: string) => ready(Zone, name, reason),
     untilGone: (name: string) => cluster.gone(Zone, at(name), PATIENCE),

@@ -6,6 +6,8 @@ import { startCloud, unique } from '../cloud.ts';
 import { startProxy } from '../proxy.ts';
 import { siteOf, type SiteParts } from './site.ts';
 
+type Beside = Partial<SiteParts>;
+
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
 /** A cluster and a cloud, with a gateway and three workers as separate processes. */
@@ -25,17 +27,21 @@ export async function startWorld() {
   );
 
   const processes: ReturnType<typeof cluster.spawn>[] = [];
+  const workers: typeof processes = [];
   function spawn(role: 'gateway' | 'worker', DESIGNATE_HOSTS = '127.0.0.1') {
     const child = cluster.spawn(role, ['designate', '--log-level', 'debug'], { DESIGNATE_HOSTS });
     processes.push(child);
+    if (role === 'worker') workers.push(child);
     return child.ready();
   }
-  await Promise.all([spawn('gateway'), spawn('worker'), spawn('worker'), spawn('worker')]);
+  const spawnAll = () => Promise.all([spawn('gateway'), spawn('worker'), spawn('worker'), spawn('worker')]);
+  const kill = (some: typeof processes) => Promise.all(some.map((child) => child.stop('SIGKILL')));
+  await spawnAll();
 
   const proxies: SiteParts['proxy'][] = [];
   const shown: unknown[] = [];
-  /** With `beside`, another namespace on the same project and endpoint. */
-  async function site(beside?: SiteParts) {
+  /** With `beside`, another namespace on the same project, and at the same endpoint if it has a proxy. */
+  async function site(beside?: Beside) {
     const project = beside?.project ?? (await cloud.newProject());
     const proxy = beside?.proxy ?? (await startProxy(project.endpoint));
     proxies.push(proxy);
@@ -48,7 +54,7 @@ export async function startWorld() {
     caPath,
     site,
     /** A site whose Designate `main` has had its first poll. */
-    async connectedSite(beside?: SiteParts) {
+    async connectedSite(beside?: Beside) {
       const connected = await site(beside);
       await connected.setCloud(connected.entry);
       await connected.addDesignate();
@@ -58,7 +64,15 @@ export async function startWorld() {
     /** Every password in the tests ends like this one, so that one search finds any of them. */
     secret: (label: string) => `${label}-${unique()}-password`,
     startWorker: (hosts?: string) => spawn('worker', hosts),
-    killWorkers: () => Promise.all(processes.slice(1).map((worker) => worker.stop('SIGKILL'))),
+    killWorkers: () => kill(workers),
+    /** Does the work while no controller runs, and then starts new ones on an empty Redis. */
+    async inNewInstall<T>(work: () => Promise<T>) {
+      await kill(processes);
+      const result = await work();
+      await cluster.redis.client.flushall();
+      await spawnAll();
+      return result;
+    },
     recorded: () => ({
       redis: redisTraffic.join(''),
       logs: processes.map(({ output }) => output).join(''),

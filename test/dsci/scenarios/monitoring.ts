@@ -192,17 +192,30 @@ export function monitoringScenarios(world: World) {
     const labels = { app: 'mine' };
     await world.addSecrets();
     await cluster.create(ConfigMap, { metadata, data: { 'prometheus.yml': 'mine' } });
-    const spec = { containers: [{ name: 'main', image: 'mine' }], volumes: [{ name: 'alerts', configMap: { name: 'alertmanager' } }] };
-    await cluster.create(Deployment, { metadata, spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } } });
-    const theirs = async () => [await cluster.get(ConfigMap, metadata), (await world.get(Deployment, 'prometheus', mon)).spec];
+    const spec = {
+      containers: [{ name: 'main', image: 'mine' }],
+      volumes: [{ name: 'alerts', configMap: { name: 'alertmanager' } }],
+    };
+    await cluster.create(Deployment, {
+      metadata,
+      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+    });
+    const theirs = async () => [
+      await cluster.get(ConfigMap, metadata),
+      (await world.get(Deployment, 'prometheus', mon)).spec,
+    ];
     const before = await theirs();
 
     await world.runAs('ManagedRHOAI');
     await world.create({ mon });
     await world.assignHost();
-    const dsci = await cluster.waitFor(DSCInitialization, world, ({ status }) => /Ready|Error/.test(status?.phase ?? ''));
+    const dsci = await cluster.waitFor(DSCInitialization, world, ({ status }) =>
+      /Ready|Error/.test(status?.phase ?? ''),
+    );
     expect(await theirs()).toEqual(before);
-    expect(findCondition<any>(dsci, 'ForeignObjects').message).toContain(`ConfigMap ${mon}/prometheus, Deployment ${mon}/prometheus`);
+    expect(findCondition<any>(dsci, 'ForeignObjects').message).toContain(
+      `ConfigMap ${mon}/prometheus, Deployment ${mon}/prometheus`,
+    );
 
     await world.edit({ mon, off: true });
     await cluster.waitFor(DSCInitialization, world, (now) => !findCondition(now, 'ForeignObjects'));

@@ -209,7 +209,10 @@ export function plainScenarios(world: World) {
     await cluster.create(Namespace, { metadata: { name: app } });
     const egress = [{ to: [{ ipBlock: { cidr: '10.0.0.0/8' } }] }];
     await cluster.create(NetworkPolicy, { metadata, spec: { podSelector: {}, policyTypes: ['Egress'], egress } });
-    await cluster.create(ConfigMap, { metadata: { name: COMMON, namespace: app }, data: { namespace: app, mine: 'yes' } });
+    await cluster.create(ConfigMap, {
+      metadata: { name: COMMON, namespace: app },
+      data: { namespace: app, mine: 'yes' },
+    });
     const roleRef = { apiGroup: RoleBinding.group, kind: 'ClusterRole', name: 'system:openshift:scc:anyuid' };
     await cluster.create(RoleBinding, { metadata, roleRef, subjects: [{ kind: 'ServiceAccount', name: 'trainer' }] });
     const theirs = await baseline(app);
@@ -227,7 +230,11 @@ export function plainScenarios(world: World) {
     // Once the user's object has gone, the controller makes its own.
     await cluster.delete(RoleBinding, metadata);
     expect(ownersOf(await cluster.waitFor(RoleBinding, metadata))).toEqual([world.name]);
-    await cluster.waitFor(DSCInitialization, dsci, (now) => !findCondition<any>(now, 'ForeignObjects').message.includes('RoleBinding'));
+    await cluster.waitFor(
+      DSCInitialization,
+      dsci,
+      (now) => !findCondition<any>(now, 'ForeignObjects').message.includes('RoleBinding'),
+    );
     await cluster.delete(DSCInitialization, dsci);
     await cluster.gone(RoleBinding, metadata);
     expect(await baseline(app)).toEqual([theirs[0], theirs[1], undefined]);
@@ -237,7 +244,10 @@ export function plainScenarios(world: World) {
     const { cluster, app } = world;
     await cluster.create(Namespace, { metadata: { name: app } });
     const metadata = { name: app, namespace: app, ownerReferences: [controllerReference(await world.create())] };
-    await cluster.create(NetworkPolicy, { metadata, spec: { podSelector: {}, policyTypes: ['Ingress'], ingress: [{}] } });
+    await cluster.create(NetworkPolicy, {
+      metadata,
+      spec: { podSelector: {}, policyTypes: ['Ingress'], ingress: [{}] },
+    });
     await cluster.create(ConfigMap, { metadata: { name: COMMON, namespace: app }, data: { namespace: app } });
     const roleRef = { apiGroup: RoleBinding.group, kind: 'ClusterRole', name: 'system:openshift:scc:anyuid' };
     await cluster.create(RoleBinding, { metadata, roleRef });
@@ -246,7 +256,9 @@ export function plainScenarios(world: World) {
     await world.run();
     expect(findCondition(await world.phase('Ready'), 'ForeignObjects')).toBeUndefined();
     const after = await baseline(app);
-    expect(after.map((object) => [object.metadata.uid, ownersOf(object)])).toEqual(before.map((object) => [object.metadata.uid, [world.name]]));
+    expect(after.map((object) => [object.metadata.uid, ownersOf(object)])).toEqual(
+      before.map((object) => [object.metadata.uid, [world.name]]),
+    );
     expect([after[0].spec.ingress[0].from.length, after[2].subjects.length]).toEqual([7, 1]);
   });
 

@@ -84,7 +84,9 @@ export function platformScenarios(world: World) {
       ...'get configmaps,secrets,services,deployments,routes,rolebindings,clusterroles -A -o json'.split(' '),
       '--selector=app.kubernetes.io/part-of',
     ]);
-    const added = JSON.parse(stdout).items.filter((object: any) => object.metadata.namespace === app || ownersOf(object).includes(world.name));
+    const added = JSON.parse(stdout).items.filter(
+      (object: any) => object.metadata.namespace === app || ownersOf(object).includes(world.name),
+    );
     expect(added.map(({ kind, metadata }: any) => `${kind} ${metadata.namespace}/${metadata.name}`)).toEqual([
       `ConfigMap ${app}/odh-segment-key-config`,
       `Secret ${app}/odh-segment-key`,
@@ -104,11 +106,17 @@ export function platformScenarios(world: World) {
     'the telemetry opt-out made by %s outlives turning monitoring off, and the resource',
     async (maker) => {
       const { cluster, app, mon } = world;
-      const [config, key] = ['odh-segment-key-config', 'odh-segment-key'].map((name) => ({ name, namespace: app })) as [any, any];
+      const [config, key] = ['odh-segment-key-config', 'odh-segment-key'].map((name) => ({ name, namespace: app })) as [
+        any,
+        any,
+      ];
       const dsci = await world.create({ mon });
       if (maker !== 'this release') {
         await cluster.create(Namespace, { metadata: { name: app } });
-        const marks = { labels: { 'app.opendatahub.io/segment-io': 'true' }, ownerReferences: [controllerReference(dsci)] };
+        const marks = {
+          labels: { 'app.opendatahub.io/segment-io': 'true' },
+          ownerReferences: [controllerReference(dsci)],
+        };
         await cluster.create(ConfigMap, { metadata: { ...config, ...marks }, data: { segmentKeyEnabled: 'true' } });
       }
       await world.runAs('SelfManagedRHOAI');

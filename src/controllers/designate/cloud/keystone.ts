@@ -7,6 +7,7 @@ export interface Login {
   token: string;
   /** Designate's root, ending in `/v2`. */
   endpoint: string;
+  projectId: string;
   /** `PROJECT_ID@ENDPOINT`: which zones this login sees. */
   scope: string;
   lifeMs: number;
@@ -83,7 +84,8 @@ async function logIn(cloud: Cloud, allow: HostPolicy): Promise<Login> {
   const endpoint = cloud.endpointOverride ?? findEndpoint(details.catalog, cloud);
   // Both times are Keystone's, so a difference between its clock and ours does not matter.
   const lifeMs = details.expires_at - details.issued_at;
-  return { token, endpoint, scope: `${details.project.id}@${endpoint}`, lifeMs };
+  const projectId = details.project.id;
+  return { token, endpoint, projectId, scope: `${projectId}@${endpoint}`, lifeMs };
 }
 
 /** By status alone: Keystone's message can repeat the password. */

@@ -2,7 +2,7 @@ import { type OutboundRequest, ReconcileError } from 'evenkeel';
 import { z } from 'zod';
 import { sameDomain, withFinalDot } from '../names.ts';
 import { exchange, type Reply, unreachable } from './exchange.ts';
-import type { Session } from './keystone.ts';
+import type { Login, Session } from './keystone.ts';
 
 const zoneSchema = z.object({
   id: z.string().min(1),
@@ -14,12 +14,22 @@ const zoneSchema = z.object({
   ttl: z.number().nullish(),
   email: z.string().nullish(),
   description: z.string().nullish(),
+  project_id: z.string().nullish(),
+  /** Whether the zone's project has shared it with others. Designate 15 has no such field. */
+  shared: z.boolean().nullish(),
+});
+const recordSetSchema = z.object({
+  id: z.string().min(1),
+  name: z.string().min(1),
+  type: z.string(),
+  action: z.string().nullish(),
 });
 const pageSchema = z.object({
-  zones: z.array(zoneSchema),
   links: z.object({ next: z.string().nullish() }).optional(),
   metadata: z.object({ total_count: z.number().optional() }).optional(),
 });
+const zonesSchema = z.object({ zones: z.array(zoneSchema) }).transform(({ zones }) => zones);
+const recordSetsSchema = z.object({ recordsets: z.array(recordSetSchema) }).transform(({ recordsets }) => recordsets);
 const faultSchema = z
   .object({
     type: z.string().optional(),
@@ -29,7 +39,12 @@ const faultSchema = z
   .catch({});
 
 /** A zone in Designate, as opposed to a Zone in Kubernetes. */
-export type DnsZone = z.output<typeof zoneSchema>;
+export interface DnsZone extends z.output<typeof zoneSchema> {
+  /** The zone is another project's, which has shared it with this one. */
+  isForeign?: boolean;
+}
+
+export type DnsRecordSet = z.output<typeof recordSetSchema>;
 
 export interface ZoneFields {
   ttl?: number | undefined;
@@ -39,7 +54,7 @@ export interface ZoneFields {
 
 export interface Listing {
   zones: DnsZone[];
-  /** Whether the zones add up to Designate's own count. If not, one that is missing here may well exist. */
+  /** Whether the project's own zones add up to Designate's own count. If not, one that is missing here may well exist. */
   complete: boolean;
 }
 
@@ -61,46 +76,53 @@ const MAX_QUOTED_LENGTH = 200;
 /** Designate's zones in one scope, for one run. Every failure is a `ReconcileError` that is safe to show. */
 export class ZoneApi {
   readonly scope: string;
+  readonly #projectId: string;
   readonly #session: Session;
   readonly #caller: Caller;
 
   static async open(session: Session, caller: Caller = {}): Promise<ZoneApi> {
     caller.mask?.(session.cloud.secret);
-    return new ZoneApi(session, (await session.login()).scope, caller);
+    return new ZoneApi(session, await session.login(), caller);
   }
 
-  private constructor(session: Session, scope: string, caller: Caller) {
+  private constructor(session: Session, { scope, projectId }: Login, caller: Caller) {
     this.scope = scope;
+    this.#projectId = projectId;
     this.#session = session;
     this.#caller = caller;
   }
 
+  /** The project's own zones, and those that other projects have shared with it. */
   async list(filter: Record<string, string> = {}): Promise<Listing> {
-    const zones = new Map<string, DnsZone>();
-    const markers = new Set<string>();
-    const query = new URLSearchParams({ limit: 'max', ...filter });
-    for (;;) {
-      const page = parse(pageSchema, await this.#send('GET', `?${query.toString()}`));
-      for (const zone of page.zones) zones.set(zone.id, zone);
-      if (!page.links?.next) return { zones: [...zones.values()], complete: zones.size === page.metadata?.total_count };
-      // The link's host is whatever the request's Host header or a proxy said.
-      const marker = URL.parse(page.links.next, 'https://designate.invalid')?.searchParams.get('marker');
-      if (!marker || markers.has(marker)) throw unreachable("Designate's link to the next page leads nowhere.");
-      markers.add(marker);
-      query.set('marker', marker);
-    }
+    const { items, count } = await this.#readPages('', zonesSchema, filter);
+    const zones = items.map((zone) => this.#withOwner(zone));
+    // Designate leaves shared zones out of its count.
+    const complete = zones.filter(({ isForeign }) => !isForeign).length === count;
+    return { zones: zones.filter((zone) => !isCatalog(zone)), complete };
   }
 
+  /** The project's own zone of that domain, or else one that is shared with it. */
   async find(domain: string): Promise<DnsZone | undefined> {
     const { zones } = await this.list({ name: withFinalDot(domain) });
     // The query treats * as a wildcard.
-    return zones.find(({ name }) => sameDomain(name, domain));
+    const named = zones.filter(({ name }) => sameDomain(name, domain));
+    return named.find(({ isForeign }) => !isForeign) ?? named[0];
   }
 
-  /** Undefined only when Designate itself says that the zone is gone. Any other 404 is a failure. */
+  /** Undefined only when Designate itself says that the project has no such zone. Any other 404 is a failure. */
   async get(id: string): Promise<DnsZone | undefined> {
     const answer = await this.#send('GET', pathOf(id));
-    return isGone(answer) ? undefined : parse(zoneSchema, answer);
+    const zone = isGone(answer) ? undefined : parse(zoneSchema, answer);
+    return zone && !isCatalog(zone) ? this.#withOwner(zone) : undefined;
+  }
+
+  /** All of a zone's record sets, whichever project made them. It fails if the list may not be whole. */
+  async recordSets(zoneId: string): Promise<DnsRecordSet[]> {
+    const { items, count } = await this.#readPages(`${pathOf(zoneId)}/recordsets`, recordSetsSchema);
+    // Every zone has an SOA record, so an empty list is never the whole.
+    if (items.length === 0 || items.length !== count)
+      throw unreachable("Designate's list of record sets is not whole.");
+    return items;
   }
 
   /** Undefined when the name is taken, in this project or another. */
@@ -117,6 +139,32 @@ export class ZoneApi {
   async delete(id: string): Promise<void> {
     const answer = await this.#send('DELETE', pathOf(id));
     if (answer.status >= 300 && !isGone(answer)) throw answer.error();
+  }
+
+  #withOwner(zone: DnsZone): DnsZone {
+    return zone.project_id && zone.project_id !== this.#projectId ? { ...zone, isForeign: true } : zone;
+  }
+
+  /** Gives each item once, and Designate's own count of them. */
+  async #readPages<Item extends { id: string }>(
+    path: string,
+    itemsSchema: z.ZodType<Item[]>,
+    filter: Record<string, string> = {},
+  ): Promise<{ items: Item[]; count: number | undefined }> {
+    const items = new Map<string, Item>();
+    const markers = new Set<string>();
+    const query = new URLSearchParams({ limit: 'max', ...filter });
+    for (;;) {
+      const answer = await this.#send('GET', `${path}?${query.toString()}`);
+      for (const item of parse(itemsSchema, answer)) items.set(item.id, item);
+      const { links, metadata } = parse(pageSchema, answer);
+      if (!links?.next) return { items: [...items.values()], count: metadata?.total_count };
+      // The link's host is whatever the request's Host header or a proxy said.
+      const marker = URL.parse(links.next, 'https://designate.invalid')?.searchParams.get('marker');
+      if (!marker || markers.has(marker)) throw unreachable("Designate's link to the next page leads nowhere.");
+      markers.add(marker);
+      query.set('marker', marker);
+    }
   }
 
   async #send(method: Method, path: string, body?: object, isRetry = false): Promise<Answer> {
@@ -147,6 +195,11 @@ export class ZoneApi {
 
 function pathOf(id: string): string {
   return `/${encodeURIComponent(id)}`;
+}
+
+/** A catalog zone tells name servers which zones a pool has. It belongs to no project, though admins see it in theirs. */
+function isCatalog({ type }: DnsZone): boolean {
+  return type === 'CATALOG';
 }
 
 function isGone({ status, fault }: Answer): boolean {

@@ -10,7 +10,7 @@ interface OneZone {
   Params: { id: string };
 }
 
-interface ZoneQuery {
+interface ListQuery {
   Querystring: { limit?: string; marker?: string; name?: string };
 }
 
@@ -26,20 +26,22 @@ export function addZoneRoutes(app: FastifyInstance, identity: SimulatedIdentity,
     return reply.code(error.code).send({ code: error.code, type: error.type, message: error.message });
   });
 
-  app.get<ZoneQuery>('/v2/zones', (request) => {
-    const { limit = DEFAULT_PAGE, marker, name } = request.query;
-    const size = limit === 'max' ? MAX_PAGE : Number(limit);
-    const all = zones.list(projectOf(request)).filter((zone) => name === undefined || hasName(zone.name, name));
-    const start = all.findIndex(({ id }) => id === marker) + 1;
-    if (marker && !start) throw new Fault(400, 'marker_not_found', 'Marker could not be found');
-
-    const page = all.slice(start, start + size);
-    const self = new URL(request.url, `${request.protocol}://${request.host}`);
-    const next = new URL(self);
-    next.searchParams.set('marker', page.at(-1)?.id ?? '');
-    const links = { self, ...(page.length === size && { next }) };
-    return { zones: page, links, metadata: { total_count: all.length } };
+  app.get<ListQuery>('/v2/zones', (request) => {
+    const [projectId, { name }] = [projectOf(request), request.query];
+    const all = zones.visibleTo(projectId).filter((zone) => name === undefined || hasName(zone.name, name));
+    // Designate lists the zones that are shared with a project, and leaves them out of its count.
+    return pageOf('zones', all, all.filter((zone) => zone.project_id === projectId).length, request);
   });
+  app.get<OneZone & ListQuery>('/v2/zones/:id/recordsets', (request) => {
+    const all = zones.recordSets(projectOf(request), request.params.id);
+    return pageOf('recordsets', all, all.length, request);
+  });
+  app.post<OneZone>('/v2/zones/:id/recordsets', (request, reply) =>
+    reply.code(202).send(zones.addRecordSet(projectOf(request), request.params.id, request.body)),
+  );
+  app.post<OneZone>('/v2/zones/:id/shares', (request, reply) =>
+    reply.code(201).send(zones.share(projectOf(request), request.params.id, request.body)),
+  );
   app.post('/v2/zones', (request, reply) => reply.code(202).send(zones.create(projectOf(request), request.body)));
   app.get<OneZone>('/v2/zones/:id', (request) => zones.get(projectOf(request), request.params.id));
   app.patch<OneZone>('/v2/zones/:id', (request, reply) =>
@@ -48,6 +50,19 @@ export function addZoneRoutes(app: FastifyInstance, identity: SimulatedIdentity,
   app.delete<OneZone>('/v2/zones/:id', (request, reply) =>
     reply.code(202).send(zones.delete(projectOf(request), request.params.id)),
   );
+}
+
+function pageOf(key: string, all: { id: string }[], count: number, request: FastifyRequest<ListQuery>): object {
+  const { limit = DEFAULT_PAGE, marker } = request.query;
+  const size = limit === 'max' ? MAX_PAGE : Number(limit);
+  const start = all.findIndex(({ id }) => id === marker) + 1;
+  if (marker && !start) throw new Fault(400, 'marker_not_found', 'Marker could not be found');
+
+  const page = all.slice(start, start + size);
+  const self = new URL(request.url, `${request.protocol}://${request.host}`);
+  const next = new URL(self);
+  next.searchParams.set('marker', page.at(-1)?.id ?? '');
+  return { [key]: page, links: { self, ...(page.length === size && { next }) }, metadata: { total_count: count } };
 }
 
 function hasName(zoneName: string, query: string): boolean {

@@ -13,6 +13,8 @@ export class Fault extends Error {
   }
 }
 
+const NAME_SERVER = 'ns1.designate.test.';
+
 const fields = z
   .object({
     ttl: z.int32().min(0),
@@ -29,6 +31,13 @@ const newZoneSchema = fields
   })
   .refine(({ type, email }) => type === 'SECONDARY' || email, "'email' is a required property");
 
+const newRecordSetSchema = z.object({ name: z.string(), type: z.string(), records: z.array(z.string()) });
+
+export interface StoredRecordSet extends z.output<typeof newRecordSetSchema> {
+  id: string;
+  action: 'NONE';
+}
+
 export interface StoredZone extends z.output<typeof newZoneSchema> {
   id: string;
   project_id: string;
@@ -36,6 +45,7 @@ export interface StoredZone extends z.output<typeof newZoneSchema> {
   status: 'PENDING' | 'ACTIVE';
   action: 'CREATE' | 'UPDATE' | 'DELETE' | 'NONE';
   created_at: string;
+  shared: boolean;
 }
 
 /** Designate's rules for zones, in memory. A change is `PENDING` for a moment, as if name servers were taking it up. */
@@ -43,6 +53,10 @@ export class SimulatedZones {
   /** The most zones that a project may have. One that is not here has no limit. */
   readonly quotas = new Map<string, number>();
   readonly #byId = new Map<string, StoredZone>();
+  /** By zone ID, the projects that the zone is shared with. */
+  readonly #shares = new Map<string, string[]>();
+  /** By zone ID. A zone's entry is made when it is first asked for. */
+  readonly #recordSets = new Map<string, StoredRecordSet[]>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #pendingMs: number;
 
@@ -50,14 +64,20 @@ export class SimulatedZones {
     this.#pendingMs = pendingMs;
   }
 
+  /** The project's own zones. */
   list(projectId: string): StoredZone[] {
-    return [...this.#byId.values()].filter((zone) => zone.project_id === projectId);
+    return this.visibleTo(projectId).filter((zone) => zone.project_id === projectId);
+  }
+
+  /** The project's own zones, and those that are shared with it. */
+  visibleTo(projectId: string): StoredZone[] {
+    return [...this.#byId.values()].filter((zone) => this.#canSee(projectId, zone));
   }
 
   get(projectId: string, id: string): StoredZone {
     if (!z.guid().safeParse(id).success) throw new Fault(400, 'invalid_uuid', 'Invalid UUID');
     const zone = this.#byId.get(id);
-    if (zone?.project_id !== projectId) throw new Fault(404, 'zone_not_found', 'Could not find Zone');
+    if (!zone || !this.#canSee(projectId, zone)) throw new Fault(404, 'zone_not_found', 'Could not find Zone');
     return zone;
   }
 
@@ -85,7 +105,7 @@ export class SimulatedZones {
   }
 
   update(projectId: string, id: string, body: unknown): StoredZone {
-    const zone = this.get(projectId, id);
+    const zone = this.#own(projectId, id);
     if (zone.action === 'DELETE') throw new Fault(400, 'bad_request', 'The zone is being deleted');
     const changes = check(changeSchema, body);
     if (zone.type === 'SECONDARY' && ('ttl' in changes || 'email' in changes)) {
@@ -95,18 +115,59 @@ export class SimulatedZones {
   }
 
   delete(projectId: string, id: string): StoredZone {
-    const zone = this.get(projectId, id);
+    const zone = this.#own(projectId, id);
+    if (zone.shared) throw new Fault(400, 'zone_is_shared', 'Remove its shares first');
     if (this.list(projectId).some((other) => isBelow(other, zone))) {
       throw new Fault(400, 'zone_has_sub_zone', 'Delete its sub-zones first');
     }
     return this.#begin(zone, 'DELETE');
   }
 
+  /** Designate has shares only in releases after 15. */
+  share(projectId: string, id: string, body: unknown): object {
+    const share = check(z.object({ target_project_id: z.string() }), body);
+    this.#own(projectId, id).shared = true;
+    this.#shares.set(id, [...(this.#shares.get(id) ?? []), share.target_project_id]);
+    return share;
+  }
+
+  recordSets(projectId: string, id: string): StoredRecordSet[] {
+    const { name, email, serial } = this.get(projectId, id);
+    const recordSets = this.#recordSets.get(id) ?? [
+      newRecordSet({
+        name,
+        type: 'SOA',
+        records: [`${NAME_SERVER} ${email?.replace('@', '.')}. ${serial} 3600 600 86400 3600`],
+      }),
+      newRecordSet({ name, type: 'NS', records: [NAME_SERVER] }),
+    ];
+    this.#recordSets.set(id, recordSets);
+    return recordSets;
+  }
+
+  /** The records are stored as they come, and are not checked against their type. */
+  addRecordSet(projectId: string, id: string, body: unknown): StoredRecordSet {
+    const recordSet = newRecordSet(body);
+    this.recordSets(projectId, id).push(recordSet);
+    this.#begin(this.get(projectId, id), 'UPDATE').serial++;
+    return recordSet;
+  }
+
+  #canSee(projectId: string, zone: StoredZone): boolean {
+    return zone.project_id === projectId || (this.#shares.get(zone.id)?.includes(projectId) ?? false);
+  }
+
+  #own(projectId: string, id: string): StoredZone {
+    const zone = this.get(projectId, id);
+    if (zone.project_id !== projectId) throw new Fault(403, 'forbidden', 'The zone belongs to another project');
+    return zone;
+  }
+
   #begin(zone: StoredZone, action: StoredZone['action']): StoredZone {
     clearTimeout(this.#timers.get(zone.id));
     const finish = (): void => {
       this.#timers.delete(zone.id);
-      if (action === 'DELETE') this.#byId.delete(zone.id);
+      if (action === 'DELETE') for (const map of [this.#byId, this.#recordSets]) map.delete(zone.id);
       else Object.assign(zone, { status: 'ACTIVE', action: 'NONE' });
     };
     this.#timers.set(zone.id, setTimeout(finish, this.#pendingMs).unref());
@@ -126,7 +187,12 @@ function newZone(projectId: string, body: unknown): StoredZone {
     status: 'ACTIVE',
     action: 'NONE',
     created_at: new Date().toISOString(),
+    shared: false,
   };
+}
+
+function newRecordSet(body: unknown): StoredRecordSet {
+  return { id: randomUUID(), ...check(newRecordSetSchema, body), action: 'NONE' };
 }
 
 function check<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {

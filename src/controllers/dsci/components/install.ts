@@ -6,7 +6,11 @@ import { is, kindOf, type Rendered } from '../sources/rendered.ts';
 import { isSessionSecret } from '../monitoring/credentials.ts';
 
 /** Writes the objects in order. */
-export async function install(objects: readonly Rendered[] | undefined, installer: Installer, ctx: DsciContext): Promise<void> {
+export async function install(
+  objects: readonly Rendered[] | undefined,
+  installer: Installer,
+  ctx: DsciContext,
+): Promise<void> {
   for (const object of objects ?? []) {
     if (holdsTelemetryChoice(object)) await offerTelemetryChoice(object, ctx);
     else await installer.apply(kindOf(object), object, { createOnly: isWrittenOnce(object) });

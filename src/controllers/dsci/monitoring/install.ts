@@ -11,7 +11,12 @@ import { fill, type Values } from './fill.ts';
 import { readConsoleHost, readCredentials, readRouteHost } from './inputs.ts';
 
 /** Applies Alertmanager, Prometheus and the probes, if they are planned. Returns what there is to wait for. */
-export async function installMonitoring(plan: Plan, intent: Intent, installer: Installer, ctx: DsciContext): Promise<string[]> {
+export async function installMonitoring(
+  plan: Plan,
+  intent: Intent,
+  installer: Installer,
+  ctx: DsciContext,
+): Promise<string[]> {
   const { appNamespace, monitoringNamespace: namespace } = intent;
   if (!namespace || !plan.alertmanager) return [];
   const { credentials, missing } = await readCredentials(namespace, ctx);
@@ -50,7 +55,11 @@ async function remountRunning(objects: Rendered[], secrets: string[], ctx: DsciC
   for (const object of objects) {
     const volumes = is(Deployment, object) ? object.spec?.template.spec?.volumes : undefined;
     if (!volumes?.some(({ secret }) => secrets.includes(secret?.secretName ?? ''))) continue;
-    await ctx.update(Deployment, object.metadata, (running) => isPartOfOpenDataHub(running) && mountAsSecrets(running, secrets));
+    await ctx.update(
+      Deployment,
+      object.metadata,
+      (running) => isPartOfOpenDataHub(running) && mountAsSecrets(running, secrets),
+    );
   }
 }
 
