@@ -2,6 +2,7 @@ export type { AdmissionContext, Draft } from './authoring/admission.ts';
 export type {
   ApplyOptions,
   ApplyResult,
+  Cascade,
   Context,
   DeleteOptions,
   ListOptions,

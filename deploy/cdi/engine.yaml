@@ -720,6 +720,15 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - podtemplates
+    verbs:
+      - create
+      - delete
+      - get
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - events
     verbs:
       - create

@@ -194,6 +194,15 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - podtemplates
+    verbs:
+      - create
+      - delete
+      - get
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - events
     verbs:
       - create
@@ -222,6 +231,7 @@ rules:
       - get
       - list
       - patch
+      - watch
   - apiGroups:
       - dns.openstack.org
     resources:

@@ -284,6 +284,15 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - podtemplates
+    verbs:
+      - create
+      - delete
+      - get
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - events
     verbs:
       - create
@@ -354,6 +363,7 @@ rules:
       - get
       - list
       - patch
+      - watch
   - apiGroups:
       - core.openstack.org
     resources:
@@ -362,6 +372,7 @@ rules:
       - get
       - list
       - patch
+      - watch
   - apiGroups:
       - core.openstack.org
     resources:

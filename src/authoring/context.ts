@@ -42,14 +42,15 @@ export interface Reader<Readable extends Kind = Kind> {
     options?: GetOptions,
   ): Promise<ObjectOf<K> | undefined>;
   list<K extends Kind>(this: void, kind: Declared<K, Readable, 'reads'>, options?: ListOptions): Promise<ObjectOf<K>[]>;
-  /** Whether the cluster has this API. A kind that it lacks reads as empty. */
+  /** Whether the cluster has this API. A kind that it lacks reads as empty, unless it has other versions of that kind. */
   serves(this: void, kind: Readable): Promise<boolean>;
 }
 
-export interface ApplyOptions {
+/** Every option of an apply. `ApplyOptions` says which of them go together. */
+export interface ApplyChoices {
   /**
-   * - `own` (default): the object is new or already this owner's. Anything else fails with reason `NotOwned`.
-   * - `adopt`: as `own`, but also takes an object that has no controller, or that was retained by an owner now gone.
+   * - `own` (default): the object is new, or this controller made it for an owner of this name. Anything else fails with reason `NotOwned`.
+   * - `adopt`: as `own`, but also takes an object that has no controller, or whose labelled owner is gone.
    * - `share`: sets these fields on an object that anyone may own. It is never pruned or deleted with the owner.
    */
   mode?: 'own' | 'adopt' | 'share';
@@ -63,6 +64,12 @@ export interface ApplyOptions {
   under?: KubeObject;
 }
 
+/** An option that another would make meaningless is an error. */
+export type ApplyOptions = ApplyChoices &
+  ({ mode?: 'own' | 'adopt' } | { ifForeign?: undefined; retain?: false; under?: undefined }) &
+  ({ createOnly?: false } | { mode?: 'own' | 'share'; ifForeign?: 'share' }) &
+  ({ retain?: false } | { under?: undefined });
+
 export type ApplyResult = 'created' | 'changed' | 'unchanged';
 
 export interface DeleteOptions {
@@ -70,9 +77,13 @@ export interface DeleteOptions {
   foreign?: boolean;
   /** With an object as the target: fail with a conflict if it has changed since it was read. */
   ifUnchanged?: boolean;
+  /** Default: `Background`. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
   gracePeriodSeconds?: number;
 }
+
+/** What a delete asked for the object's children. It is `unknown` if the delete came before the engine could prepare. */
+export type Cascade = 'delete' | 'orphan' | 'unknown';
 
 export type DeleteResult = 'deleted' | 'absent' | 'foreign';
 
@@ -170,8 +181,10 @@ export interface Context<
   rewrite(this: void, kind: Owned | Edited | Read, target: Target): Promise<void>;
   /** Deletes this owner's objects of a kind, except those in `keep`. Returns what it deleted. */
   prune<K extends Kind>(this: void, kind: Declared<K, Owned, 'owns'>, options: PruneOptions): Promise<ObjectName[]>;
-  /** Whether the object being reconciled is the controlling owner of this one. */
+  /** Whether that object is this controller's child of the object being reconciled. */
   owns(this: void, object: KubeObject): boolean;
+  /** In `finalize`: whether the delete takes the children along, or orphans them. The controller needs `tracksCascade`. */
+  cascade(this: void): Promise<Cascade>;
 
   /** Wakes another object, whose controller must be loaded in this process. One outside `--namespace` is left alone. */
   enqueue(this: void, kind: Kind, target: Target): Promise<void>;

@@ -64,6 +64,8 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
   finalizer?: string;
   /** Only objects that pass get the finalizer. The others lose it, and `finalize` is not called for them. */
   finalizeIf?(object: Unvalidated<Primary>): boolean;
+  /** Lets `finalize` call `ctx.cascade()`. Each object with the finalizer gets one small dependent for that. */
+  tracksCascade?: boolean;
   /**
    * Turns the end of each run, failures included, into status. The default, `reportReady`, is used for resources
    * from `defineResource`. The status of somebody else's kind is left alone unless this is given. Return `false` for
@@ -134,6 +136,7 @@ const definitionSchema = z.strictObject({
     .regex(/^[\w.-]+(\/[\w.-]+)?$/, 'write it as example.com/cleanup')
     .optional(),
   finalizeIf: handler,
+  tracksCascade: z.boolean().optional(),
   mutate: handler,
   validate: handler,
   validateDelete: handler,
@@ -230,6 +233,11 @@ export function isQueued({ reconcile, finalize }: { reconcile?: unknown; finaliz
 /** The kinds whose changes can wake this controller's objects, its own kind aside. */
 export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
   return [...owns, ...edits, ...reads];
+}
+
+/** Whether its objects may get a witness. Only a namespaced owner can have children that the garbage collector cannot reach. */
+export function needsWitness({ tracksCascade, resource, owns, anyKind }: Controller): boolean {
+  return tracksCascade === true || (resource.scope === 'Namespaced' && (owns.length > 0 || anyKind === true));
 }
 
 export function declaredKinds(controller: Controller): Kind[] {

@@ -89,6 +89,7 @@ export class KubeClient {
   async require(kind: Kind): Promise<Served> {
     const served = await this.resolve(kind);
     if (served) return served;
+    await this.#discovery.refuseOtherVersions(kind);
     const message = `The cluster does not serve ${kind.kind} (${kind.apiVersion}). Install its CRD.`;
     throw new ApiError({ status: 404, reason: 'KindNotServed', message, object: kind.id });
   }

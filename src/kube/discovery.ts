@@ -1,3 +1,4 @@
+import { ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { refusal, statusOf } from './refusal.ts';
 import type { Transport } from './transport.ts';
@@ -14,6 +15,18 @@ interface ApiResource {
   name: string;
   kind: string;
   namespaced: boolean;
+}
+
+/** The kind's objects exist, and cannot be reached by the versions that its definition names. */
+export class VersionNotServedError extends ReconcileError {
+  /** Each as an `apiVersion`. */
+  readonly served: readonly string[];
+
+  constructor(kind: Kind, served: readonly string[]) {
+    const message = `The cluster serves ${kind.kind} as ${served.join(', ')}, and not as ${kind.apiVersion}. Change the kind's apiVersion, or add to its otherVersions`;
+    super({ reason: 'VersionNotServed', message, object: kind.id });
+    this.served = served;
+  }
 }
 
 /** A CRD can gain or lose its status subresource without any request failing. */
@@ -40,7 +53,7 @@ export class Discovery {
     for (const version of kind.versions) {
       const apiVersion = kind.group ? `${kind.group}/${version}` : version;
       const resources = await this.#resources(apiVersion);
-      const found = resources.find(({ name, kind: candidate }) => candidate === kind.kind && !name.includes('/'));
+      const found = findKind(resources, kind);
       if (!found) continue;
       const hasStatus = resources.some(({ name }) => name === `${found.name}/status`);
       const served = { apiVersion, plural: found.name, namespaced: found.namespaced, hasStatus };
@@ -50,6 +63,22 @@ export class Discovery {
     return undefined;
   }
 
+  /** For a kind that did not resolve: throws if the cluster has it in other versions, as it is then not absent. */
+  async refuseOtherVersions(kind: Kind): Promise<void> {
+    const group = kind.group
+      ? await this.#ask<{ versions: { groupVersion: string; version: string }[] | null }>(
+          `/apis/${kind.group}`,
+          kind.group,
+        )
+      : { versions: [{ groupVersion: 'v1', version: 'v1' }] };
+    const served: string[] = [];
+    for (const { groupVersion, version } of group?.versions ?? []) {
+      if (!kind.versions.includes(version) && findKind(await this.#resources(groupVersion), kind))
+        served.push(groupVersion);
+    }
+    if (served.length > 0) throw new VersionNotServedError(kind, served);
+  }
+
   forget(kind: Kind): void {
     this.#served.delete(nameOf(kind));
   }
@@ -57,18 +86,24 @@ export class Discovery {
   #resources(apiVersion: string): Promise<ApiResource[]> {
     let asking = this.#asking.get(apiVersion);
     if (!asking) {
-      asking = this.#ask(apiVersion).finally(() => this.#asking.delete(apiVersion));
+      asking = this.#ask<{ resources: ApiResource[] | null }>(apiPath(apiVersion), apiVersion)
+        .then((list) => list?.resources ?? [])
+        .finally(() => this.#asking.delete(apiVersion));
       this.#asking.set(apiVersion, asking);
     }
     return asking;
   }
 
-  async #ask(apiVersion: string): Promise<ApiResource[]> {
-    const reply = await this.#transport.send({ method: 'GET', path: apiPath(apiVersion) });
-    if (reply.status === 404) return [];
-    if (reply.status !== 200) throw refusal(statusOf(reply), { verb: 'discover', object: apiVersion });
-    return (JSON.parse(reply.text) as { resources: ApiResource[] | null }).resources ?? [];
+  async #ask<Body>(path: string, object: string): Promise<Body | undefined> {
+    const reply = await this.#transport.send({ method: 'GET', path });
+    if (reply.status === 404) return undefined;
+    if (reply.status !== 200) throw refusal(statusOf(reply), { verb: 'discover', object });
+    return JSON.parse(reply.text) as Body;
   }
+}
+
+function findKind(resources: readonly ApiResource[], { kind }: Kind): ApiResource | undefined {
+  return resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
 }
 
 function nameOf({ apiVersion, kind }: Kind): string {

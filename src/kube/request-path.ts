@@ -9,6 +9,8 @@ export interface Selection {
   namespace?: string | undefined;
   labels?: Record<string, string | boolean> | undefined;
   fields?: Record<string, string> | undefined;
+  /** Lists the objects as they were at this resource version. */
+  at?: string | undefined;
   /** The reply holds metadata alone, so the bodies of Secrets never arrive. */
   metadataOnly?: boolean | undefined;
 }
@@ -41,14 +43,18 @@ function segment(value: string | undefined, what: string): string {
   throw invalid(value ? `${JSON.stringify(value)} is not a valid ${what}` : `The object's ${what} is missing`);
 }
 
-export function selectorsOf({ labels = {}, fields = {} }: Selection): Query {
+export function selectorsOf({ labels = {}, fields = {}, at }: Selection): Query {
   const labelTerms = Object.entries(labels).map(([key, value]) => {
     const term = typeof value === 'boolean' ? `${value ? '' : '!'}${key}` : `${key}=${value}`;
     if (/^[\w./-]+$/.test(key) && (typeof value === 'boolean' || /^[\w.-]*$/.test(value))) return term;
     throw invalid(`${JSON.stringify(term)} is not a valid label`);
   });
   const fieldTerms = Object.entries(fields).map(([key, value]) => `${key}=${value.replaceAll(/[\\,=]/g, '\\$&')}`);
-  return { labelSelector: labelTerms.join(','), fieldSelector: fieldTerms.join(',') };
+  return {
+    labelSelector: labelTerms.join(','),
+    fieldSelector: fieldTerms.join(','),
+    ...(at && { resourceVersion: at, resourceVersionMatch: 'Exact' }),
+  };
 }
 
 function invalid(message: string): ReconcileError {

@@ -1,9 +1,9 @@
 // What each role asks of the API server, worked out from the controllers' definitions.
-import { type Controller, declaredKinds, isQueued, watchedKinds } from '../authoring/controller.ts';
+import { type Controller, declaredKinds, isQueued, needsWitness, watchedKinds } from '../authoring/controller.ts';
 import { allow, type PolicyRule } from '../authoring/permissions.ts';
 import * as builtIn from '../resource/builtin.ts';
 import type { Kind } from '../resource/kind.ts';
-import { PAUSES_CONFIG_MAP } from '../resource/ownership.ts';
+import { PAUSES_CONFIG_MAP, WITNESS_KIND } from '../resource/ownership.ts';
 import { webhookRules } from '../webhooks/install.ts';
 import { credentialRules } from './credentials.ts';
 import type { Layout } from './layout.ts';
@@ -50,14 +50,19 @@ export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>)
 
 export function workerRights(layout: Reach): Right[] {
   const queued = layout.controllers.filter(isQueued);
-  const rule = on(builtIn.Event, ['create']);
   return [
     CLUSTER_ID,
     ...placed(layout, queued.flatMap(workerRules)),
-    // The Events of a cluster-scoped object are kept in `default`.
-    ...queued.flatMap(({ resource }) =>
-      resource.scope === 'Cluster' ? [{ rule, namespace: 'default' }] : placed(layout, [rule]),
-    ),
+    ...queued.flatMap((controller) => {
+      const rules = [
+        on(builtIn.Event, ['create']),
+        ...(needsWitness(controller) ? [on(WITNESS_KIND, ['get', 'create', 'patch', 'delete'])] : []),
+      ];
+      // The Events and the witness of a cluster-scoped object are kept in `default`.
+      return controller.resource.scope === 'Cluster'
+        ? rules.map((rule) => ({ rule, namespace: 'default' }))
+        : placed(layout, rules);
+    }),
   ];
 }
 
@@ -78,6 +83,8 @@ function workerRules(controller: Controller): PolicyRule[] {
     ...declaredKinds(controller).map((kind) => on(kind, READ)),
     ...[resource, ...edits].map((kind) => on(kind, ['patch'])),
     on(resource, ['patch'], 'status'),
+    // To find the final state of an object whose delete overtook its finalizer.
+    ...(controller.finalize ? [on(resource, ['watch'])] : []),
     // An owner reference with `blockOwnerDeletion` needs it.
     ...(owns.length > 0 || anyKind ? [on(resource, ['update'], 'finalizers')] : []),
     // An apply is a patch, which also needs `create` while the object is absent.

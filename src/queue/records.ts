@@ -98,6 +98,12 @@ export interface Summary {
   uid?: string | undefined;
   /** The kinds of its children that only a label ties to it. */
   labelled?: string[] | undefined;
+  /** Whether it has a witness, which shows how it was deleted. */
+  witness?: 'placed' | 'unsure' | undefined;
+  /** The last version that had the controller's finalizer and was not being deleted. */
+  heldAt?: string | undefined;
+  /** Set if it went past that finalizer: the runs in a row that found no copy of it to finalize. */
+  misses?: number | undefined;
 }
 
 export interface Write {

@@ -1,14 +1,21 @@
-import { type Kind, kindId, refOf } from './kind.ts';
+import { defineKind, type Kind, kindId } from './kind.ts';
 import { keyOf, type KubeObject, type Metadata, type ObjectName, type OwnerReference } from './object.ts';
 
 /** These two stand in for an owner reference where one would be invalid, or would let a user's data be collected. */
 export const OWNER_UID_LABEL = 'evenkeel.dev/owner-uid';
 export const OWNER_ANNOTATION = 'evenkeel.dev/owner';
+/** On every child. It names the controller, the owner and the child itself, so that it is void on a copy. */
+export const ORIGIN_ANNOTATION = 'evenkeel.dev/origin';
 /** On a labelled child that outlives its owner. */
 export const RETAIN_ANNOTATION = 'evenkeel.dev/retain';
 /** On an owner, while it has labelled children to delete. The annotation says where to look for them. */
 export const CHILDREN_FINALIZER = 'evenkeel.dev/children';
 export const CHILDREN_ANNOTATION = 'evenkeel.dev/children';
+/** With a controller's name after it, an annotation that lists the kinds of that controller's labelled children. */
+export const CHILDREN_NOTE_PREFIX = 'children.evenkeel.dev/';
+/** What shows whether a delete orphans. Kubernetes never acts on a PodTemplate, so the right to write one gives no power. */
+export const WITNESS_KIND: Kind = defineKind({ apiVersion: 'v1', kind: 'PodTemplate' });
+export const WITNESS_FINALIZER = 'evenkeel.dev/witness';
 /** `"true"` on an object keeps every handler away from it. */
 export const PAUSED_ANNOTATION = 'evenkeel.dev/paused';
 /** In an install's own namespace. It says which controllers are paused. */
@@ -36,17 +43,6 @@ export function controllerReference({ apiVersion, kind, metadata }: KubeObject):
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true, blockOwnerDeletion: true };
 }
 
-export type Claim = 'ours' | 'unclaimed' | 'theirs';
-
-/** A label names its owner by key too, so that what was retained belongs to the next owner of that name. */
-export function claimOn(child: Metadata, ownerKind: Kind, owner: Metadata): Claim {
-  const controller = controllerOf(child);
-  if (controller) return controller.uid === owner.uid ? 'ours' : 'theirs';
-  const labelled = labelledOwner(child);
-  if (!labelled) return 'unclaimed';
-  return labelled === refOf(ownerKind, owner) ? 'ours' : 'theirs';
-}
-
 /** Who controls an object. An owner reference has no namespace: it is the child's, if the owner's kind has one. */
 export interface OwnerName extends ObjectName {
   kindId: string;
@@ -71,9 +67,9 @@ export function ownerKey(owner: OwnerName | undefined, kind: Kind, namespaced: b
   return namespaced ? keyOf(owner) : owner.name;
 }
 
-/** The name of the owner of this kind that a retained object is marked with. That owner may be gone. */
-export function retainerOf(child: Metadata, ownerKind: Kind): ObjectName | undefined {
-  const owner = child.annotations?.[RETAIN_ANNOTATION] && !controllerOf(child) ? ownerOf(child) : undefined;
+/** The name of the owner of this kind that a labelled object is marked with. That owner may be gone. */
+export function labelledOwnerOf(child: Metadata, ownerKind: Kind): ObjectName | undefined {
+  const owner = controllerOf(child) ? undefined : ownerOf(child);
   return owner?.kindId === ownerKind.id ? owner : undefined;
 }
 
@@ -82,6 +78,6 @@ export function controllerOf({ ownerReferences }: Pick<Metadata, 'ownerReference
 }
 
 /** Both marks are needed, as some controllers copy labels or annotations to the objects that they make. */
-function labelledOwner({ labels, annotations }: Metadata): string | undefined {
+export function labelledOwner({ labels, annotations }: Metadata): string | undefined {
   return labels?.[OWNER_UID_LABEL] && annotations?.[OWNER_ANNOTATION];
 }

@@ -1,6 +1,7 @@
-import type { ApplyOptions, ApplyResult } from '../authoring/context.ts';
+import type { ApplyChoices, ApplyResult, EventOptions } from '../authoring/context.ts';
 import { ONLY_IF_ABSENT } from '../kube/apply-over.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { managerOf, originOf } from '../resource/claim.ts';
 import { digest } from '../resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../resource/errors.ts';
 import { toJson } from '../resource/json.ts';
@@ -11,20 +12,24 @@ import {
   canReferTo,
   controllerReference,
   holdsData,
+  ORIGIN_ANNOTATION,
   OWNER_ANNOTATION,
   OWNER_UID_LABEL,
   RETAIN_ANNOTATION,
 } from '../resource/ownership.ts';
-import { recordLabelledChild } from './labelled-children.ts';
+import { checkApplyOptions } from './apply-options.ts';
+import { isChildrenNote, type LabelledChildren } from './labelled-children.ts';
 import type { Existing, Reads } from './reads.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
-import type { Subject } from './subject.ts';
+import { type Subject, SubjectGoneError } from './subject.ts';
 import { takeOverFields } from './take-over.ts';
 
 type Desired = { metadata: ObjectName & Partial<Metadata> } & Record<string, unknown>;
 
-export function managerOf(controllerName: string): string {
-  return `evenkeel-${controllerName}`;
+export interface ApplierParts {
+  reads: Reads;
+  labelled: LabelledChildren;
+  events: EventOptions[];
 }
 
 /** A run's server-side applies. A child that is as it was last applied costs no request. */
@@ -32,39 +37,41 @@ export class Applier {
   readonly #scope: RunScope;
   readonly #subject: Subject;
   readonly #reads: Reads;
+  readonly #labelled: LabelledChildren;
+  readonly #events: EventOptions[];
   /** Nothing has run for this object before, so its children most likely do not exist. */
   readonly #firstRun: boolean;
   /** By ref, the hash of what this run has applied. */
   readonly #applied = new Map<string, string>();
 
-  constructor(scope: RunScope, subject: Subject, reads: Reads, firstRun: boolean) {
+  constructor(scope: RunScope, subject: Subject, { reads, labelled, events }: ApplierParts, firstRun: boolean) {
     this.#scope = scope;
     this.#subject = subject;
     this.#reads = reads;
+    this.#labelled = labelled;
+    this.#events = events;
     this.#firstRun = firstRun;
   }
 
-  async apply(
-    kind: Kind,
-    given: Manifest,
-    { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under }: ApplyOptions = {},
-  ): Promise<ApplyResult> {
+  async apply(kind: Kind, given: Manifest, options?: ApplyChoices): Promise<ApplyResult> {
+    const { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under } = options ?? {};
     const { memory, masker } = this.#scope;
     const reads = this.#reads;
     // A handler may fill the same object in for its next apply before this one is sent.
     const manifest = toWire(given);
     const name = await reads.locate(kind, manifest.metadata);
     const ref = refOf(kind, name);
+    if (options) checkApplyOptions(options, ref);
     const retained = retain || holdsData(kind);
     const labelled = retained || !canReferTo((under ?? this.#subject).metadata, name);
-    if (under && (labelled || reads.describe(under.metadata).claim !== 'ours')) throw cannotOwn(under, ref);
+    if (under && (labelled || !reads.owns(under))) throw cannotOwn(under, ref);
     const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
     if (kind.id === 'Secret') masker.addSecret(desired);
     const hash = digest(toJson([this.#subject.metadata.uid, desired]));
     this.#refuseSecondApply(ref, hash);
 
     if (mode === 'share') await reads.subscribeTo(kind, name);
-    else if (labelled && !retained) await recordLabelledChild(this.#subject, kind);
+    else if (labelled && !retained) await this.#labelled.record(kind);
 
     const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? memory.applied(ref) : undefined;
     return retryOnConflict(async (retrying) => {
@@ -80,11 +87,13 @@ export class Applier {
         !found ||
         mode === 'share' ||
         found.claim === 'ours' ||
+        (found.claim === 'former' && (mode === 'adopt' || !this.#subject.metadata.deletionTimestamp)) ||
         (under !== undefined && found.controllerUid === under.metadata.uid) ||
         (mode === 'adopt' && (await this.#isAbandoned(found)));
       // Reading again with a subscription means that the owner is woken when the way is clear.
       if (!(await mayWrite(existing))) existing = await this.#read(kind, name, true);
-      if (existing && createOnly) {
+      const takesBack = existing?.claim === 'former' && mode !== 'share' && (await mayWrite(existing));
+      if (existing && createOnly && !takesBack) {
         memory.saw(ref, existing.resourceVersion);
         return 'unchanged';
       }
@@ -97,13 +106,55 @@ export class Applier {
         memory.saw(ref, last.version);
         return 'unchanged';
       }
-      return this.#write(kind, desired, existing, mode === 'share' ? undefined : hash);
+      if (mode === 'share') return this.#write(kind, desired, existing, undefined);
+
+      if (existing && existing.claim !== 'ours' && !existing.controllerUid) await this.#requireLiveOwner();
+      const result = await (existing && createOnly
+        ? this.#mark(kind, desired, existing)
+        : this.#write(kind, desired, existing, hash));
+      if (takesBack)
+        this.#events.push({
+          reason: 'TakenBack',
+          message: `Took back ${ref}, which was made for an owner of this name`,
+        });
+      return result;
     });
   }
 
-  async #isAbandoned({ claim, retainer }: Existing): Promise<boolean> {
+  /** The object may have no owner because ours was orphaned during this run. A new reference would have it collected. */
+  async #requireLiveOwner(): Promise<void> {
+    if (!this.#subject.metadata.deletionTimestamp && !(await this.#subject.isLive())) throw new SubjectGoneError();
+  }
+
+  /** Makes an object this owner's, and leaves its content alone. */
+  async #mark(
+    kind: Kind,
+    { metadata }: Desired,
+    { resourceVersion, ownerReferences = [] }: Existing,
+  ): Promise<ApplyResult> {
+    const { kube, memory, writes } = this.#scope;
+    const ref = refOf(kind, metadata);
+    const marks = (names: string[], from: Record<string, string> = {}): object =>
+      Object.fromEntries(names.map((name) => [name, from[name] ?? null]));
+    const written = await kube.patch(kind, metadata, {
+      metadata: {
+        resourceVersion,
+        labels: marks([OWNER_UID_LABEL], metadata.labels),
+        annotations: marks([ORIGIN_ANNOTATION, OWNER_ANNOTATION, RETAIN_ANNOTATION], metadata.annotations),
+        ownerReferences: metadata.ownerReferences && [...ownerReferences, ...metadata.ownerReferences],
+      },
+    });
+    memory.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+    this.#reads.note(kind, ref, written);
+    writes.push({ action: 'changed', ref });
+    return 'changed';
+  }
+
+  async #isAbandoned({ claim, labelledOwner }: Existing): Promise<boolean> {
     if (claim === 'unclaimed') return true;
-    return retainer !== undefined && !(await this.#reads.fetch(this.#scope.controller.resource, retainer, true));
+    return (
+      labelledOwner !== undefined && !(await this.#reads.fetch(this.#scope.controller.resource, labelledOwner, true))
+    );
   }
 
   async #read(kind: Kind, name: ObjectName, subscribe: boolean): Promise<Existing | undefined> {
@@ -166,13 +217,21 @@ export class Applier {
     const { stored, ref } = this.#subject;
     const { metadata: given, status: _status, ...body } = manifest;
     // Picked one by one, so that an object that was read can be applied again without its server-set metadata.
-    const metadata: Desired['metadata'] = { ...name, labels: given.labels, annotations: given.annotations };
+    const metadata: Desired['metadata'] = {
+      ...name,
+      labels: given.labels,
+      annotations: withoutNotes(given.annotations),
+    };
+    if (ownership) {
+      const origin = originOf(this.#scope.controller.name, ref, refOf(kind, name));
+      metadata.annotations = { ...metadata.annotations, [ORIGIN_ANNOTATION]: origin };
+    }
     // The finalizers of an object that was read are other controllers'.
     if (!('uid' in given && given.uid)) metadata.finalizers = given.finalizers;
     if (ownership?.labelled) {
       metadata.labels = { ...given.labels, [OWNER_UID_LABEL]: stored.metadata.uid };
       metadata.annotations = {
-        ...given.annotations,
+        ...metadata.annotations,
         [OWNER_ANNOTATION]: ref,
         ...(ownership.retained && { [RETAIN_ANNOTATION]: 'true' }),
       };
@@ -189,6 +248,11 @@ export class Applier {
     }
     this.#applied.set(ref, hash);
   }
+}
+
+/** Handlers pass an owner's annotations on, and a note that is copied to a child would hold that child's finalizer for ever. */
+function withoutNotes(annotations: Metadata['annotations']): Metadata['annotations'] {
+  return annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => !isChildrenNote(name)));
 }
 
 /** An apply never removes a key that was written through `stringData`. */
@@ -214,6 +278,8 @@ function cannotOwn({ kind, metadata }: KubeObject, ref: string): ReconcileError 
 
 function notOwned(ref: string, { claim }: Existing): ReconcileError {
   const remedy =
-    claim === 'theirs' ? 'has another owner' : "was made by someone else. Remove it, or apply it with mode: 'adopt'";
+    claim === 'theirs'
+      ? "has another owner, or was made by another controller. If that was this one under an earlier name, list its field manager in 'replaces'"
+      : "was made by someone else. Remove it, or apply it with mode: 'adopt'";
   return new ReconcileError({ reason: 'NotOwned', message: `${ref} already exists and ${remedy}`, object: ref });
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type {
   ApplyOptions,
   ApplyResult,
+  Cascade,
   Context,
   DeleteOptions,
   DeleteResult,
@@ -17,15 +18,17 @@ import { ifAbsent } from '../resource/errors.ts';
 import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
 import { copyOf, mergePatch, toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resource/object.ts';
-import { validated } from '../resource/validate.ts';
+import { invalidOptions } from './apply-options.ts';
 import { Applier } from './apply.ts';
-import { deleteLabelledChildren } from './labelled-children.ts';
+import { LabelledChildren } from './labelled-children.ts';
 import { patchWithStatus } from './patch.ts';
+import { Readiness } from './readiness.ts';
 import { Reads } from './reads.ts';
 import { Remover } from './remove.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import { StatusDraft } from './status.ts';
 import type { Subject } from './subject.ts';
+import type { Witness } from './witness.ts';
 
 /** What a run needs from the process around it. */
 export interface Surroundings {
@@ -41,6 +44,9 @@ export interface Surroundings {
 /** The `ctx` that a handler gets. Its methods are bound, so they can be taken apart from it. */
 export class RunContext implements Context {
   readonly draft: StatusDraft;
+  readonly readiness: Readiness;
+  readonly labelled: LabelledChildren;
+  readonly witness: Witness;
   readonly events: EventOptions[] = [];
   readonly settings: unknown;
   readonly signal: AbortSignal;
@@ -52,7 +58,7 @@ export class RunContext implements Context {
   readonly #remover: Remover;
   #aborted: Promise<never> | undefined;
 
-  constructor(scope: RunScope, subject: Subject, surroundings: Surroundings, firstRun: boolean) {
+  constructor(scope: RunScope, subject: Subject, witness: Witness, surroundings: Surroundings, firstRun: boolean) {
     this.#scope = scope;
     this.#subject = subject;
     this.#surroundings = surroundings;
@@ -60,7 +66,11 @@ export class RunContext implements Context {
     this.signal = surroundings.signal;
     this.draft = new StatusDraft(scope, subject);
     this.#reads = new Reads(scope, subject);
-    this.#applier = new Applier(scope, subject, this.#reads, firstRun);
+    this.readiness = new Readiness(scope, subject);
+    this.witness = witness;
+    this.labelled = new LabelledChildren(scope, subject, witness);
+    const parts = { reads: this.#reads, labelled: this.labelled, events: this.events };
+    this.#applier = new Applier(scope, subject, parts, firstRun);
     this.#remover = new Remover(scope, subject, this.#reads);
   }
 
@@ -119,7 +129,7 @@ export class RunContext implements Context {
     return retryOnConflict(async () => {
       const stored = await this.#unlessAborted(this.#reads.fetch(kind, name, true));
       if (!stored) return 'absent';
-      const before = toWire(validated(kind, stored));
+      const before = toWire(this.#reads.validated(kind, stored, true));
       const edited = copyOf(before);
       await change(edited);
       if (kind.id === 'Secret') masker.addSecret(edited);
@@ -138,7 +148,15 @@ export class RunContext implements Context {
     });
   };
 
-  owns = ({ metadata }: KubeObject): boolean => this.#reads.describe(metadata).claim === 'ours';
+  owns = (object: KubeObject): boolean => this.#reads.owns(object);
+
+  cascade = async (): Promise<Cascade> => {
+    if (!this.#scope.controller.tracksCascade)
+      throw invalidOptions('ctx.cascade needs "tracksCascade: true" in defineController');
+    if (!this.#subject.metadata.deletionTimestamp)
+      throw invalidOptions('ctx.cascade is for finalize: this object is not being deleted');
+    return this.#unlessAborted(this.witness.cascade());
+  };
 
   enqueue = async (kind: Kind, target: Target): Promise<void> => {
     const name = await this.#reads.locate(kind, target);
@@ -159,13 +177,20 @@ export class RunContext implements Context {
     await this.draft.save();
   };
 
-  setCondition = (condition: Condition): void => this.draft.setCondition(condition);
+  setCondition = (condition: Condition): void => {
+    if (condition.type === 'Ready') this.readiness.ready = { ...condition };
+    this.draft.setCondition(condition);
+  };
+
   removeCondition = (type: string): void => this.draft.removeCondition(type);
   event = (event: EventOptions): void => void this.events.push(event);
   mask = (value: string): void => this.#scope.masker.add(value);
 
-  deleteLabelledChildren(): Promise<void> {
-    return deleteLabelledChildren(this.#subject, this.#scope.controller.owns, this.#reads, this.#remover);
+  async deleteLabelledChildren(): Promise<void> {
+    const warning = await this.labelled.delete(this.#reads, this.#remover);
+    if (!warning) return;
+    this.log.warn(warning.message);
+    this.event(warning);
   }
 
   /** Waits on Redis and on discovery are shared and cannot be cancelled, but an aborted handler must not sit in one. */

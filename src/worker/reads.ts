@@ -2,18 +2,21 @@ import type { GetOptions, ListOptions, Target } from '../authoring/context.ts';
 import { listedNamespace, listWithin, locate } from '../kube/reading.ts';
 import type { Selection } from '../kube/request-path.ts';
 import { listSubscription, objectSubscription } from '../queue/topics.ts';
-import { type Kind, refOf } from '../resource/kind.ts';
+import { watchedKinds } from '../authoring/controller.ts';
+import { type Claim, claimOn } from '../resource/claim.ts';
+import { ReconcileError } from '../resource/errors.ts';
+import { type Kind, kindId, refOf } from '../resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
-import { type Claim, claimOn, controllerOf, retainerOf } from '../resource/ownership.ts';
+import { controllerOf, labelledOwnerOf } from '../resource/ownership.ts';
 import { validated, validatedList } from '../resource/validate.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
 
 /** What a write needs to know of the object that is there. Copied, as a handler may change what it was given. */
-export interface Existing extends Pick<Metadata, 'uid' | 'resourceVersion' | 'managedFields'> {
+export interface Existing extends Pick<Metadata, 'uid' | 'resourceVersion' | 'managedFields' | 'ownerReferences'> {
   claim: Claim;
   controllerUid?: string | undefined;
-  retainer?: ObjectName | undefined;
+  labelledOwner?: ObjectName | undefined;
   terminating: boolean;
 }
 
@@ -40,7 +43,11 @@ export class Reads {
 
   async get(kind: Kind, target: Target, { subscribe = true }: GetOptions = {}): Promise<KubeObject | undefined> {
     const object = await this.fetch(kind, await this.locate(kind, target), subscribe);
-    return object && validated(kind, object);
+    return object && this.validated(kind, object, subscribe);
+  }
+
+  validated(kind: Kind, object: KubeObject, subscribed: boolean): KubeObject {
+    return validatedOrRetried(kind, object, this.#wakes(kind, object.metadata.namespace, subscribed));
   }
 
   /** As `get`, without the schema. */
@@ -75,7 +82,12 @@ export class Reads {
       kind.id,
       objects.map(({ metadata }) => [refOf(kind, metadata), metadata.resourceVersion]),
     );
-    return validatedList(kind, objects, onInvalid);
+    const wakes = this.#wakes(kind, namespace, subscribe);
+    return validatedList(kind, objects, (object, invalid) => {
+      const error = wakes(invalid) ? invalid : retryable(invalid);
+      if (!onInvalid) throw error;
+      onInvalid(object, error);
+    });
   }
 
   async fetchAll(kind: Kind, selection: Selection): Promise<KubeObject[]> {
@@ -87,20 +99,53 @@ export class Reads {
 
   note(kind: Kind, ref: string, object: KubeObject | undefined): void {
     if (object && kind.id === 'Secret') this.#scope.masker.addSecret(object);
-    this.latest.set(ref, object && this.describe(object.metadata));
+    this.latest.set(ref, object && this.describe(kind, object.metadata));
   }
 
-  describe(metadata: Metadata): Existing {
+  owns({ apiVersion, kind, metadata }: KubeObject): boolean {
+    return this.describe({ id: kindId(apiVersion, kind) }, metadata).claim === 'ours';
+  }
+
+  describe(kind: Pick<Kind, 'id'>, metadata: Metadata): Existing {
     const { uid, resourceVersion, managedFields, deletionTimestamp } = metadata;
-    const { resource } = this.#scope.controller;
+    const { controller, names } = this.#scope;
+    const claimant = { controllers: names, ref: this.#subject.ref, uid: this.#subject.metadata.uid };
     return {
       uid,
       resourceVersion,
       managedFields,
-      claim: claimOn(metadata, resource, this.#subject.metadata),
+      ownerReferences: metadata.ownerReferences?.map((reference) => ({ ...reference })),
+      claim: claimOn(metadata, refOf(kind, metadata), claimant),
       controllerUid: controllerOf(metadata)?.uid,
-      retainer: retainerOf(metadata, resource),
+      labelledOwner: labelledOwnerOf(metadata, controller.resource),
       terminating: deletionTimestamp !== undefined,
     };
   }
+
+  #wakes(kind: Kind, namespace: string | undefined, subscribed: boolean): Wakes {
+    const scope = this.#scope;
+    const hidesStatus = (): boolean =>
+      watchedKinds(scope.controller).some(({ id, ignoresStatus }) => id === kind.id && ignoresStatus);
+    return (error) => subscribed && scope.watches(kind, namespace) && !(isInStatus(error) && hidesStatus());
+  }
+}
+
+/** Whether mending the object that this error is about would start a run. */
+type Wakes = (error: ReconcileError) => boolean;
+
+/** As `validated`. A permanent failure waits to be woken, so the failure is permanent only if mending the object does that. */
+export function validatedOrRetried(kind: Kind, object: KubeObject, wakes: Wakes): KubeObject {
+  try {
+    return validated(kind, object);
+  } catch (error) {
+    throw error instanceof ReconcileError && !wakes(error) ? retryable(error) : error;
+  }
+}
+
+export function isInStatus({ field }: ReconcileError): boolean {
+  return /^status\b/.test(field ?? '');
+}
+
+function retryable({ reason, message, field, object }: ReconcileError): ReconcileError {
+  return new ReconcileError({ reason, message, field, object });
 }

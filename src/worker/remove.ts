@@ -2,6 +2,7 @@ import type { DeleteOptions, DeleteResult, PruneOptions, Target } from '../autho
 import { ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import { keyOf, type KubeObject, type ObjectName, parseKey } from '../resource/object.ts';
+import { invalidOptions } from './apply-options.ts';
 import type { Existing, Reads } from './reads.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
@@ -23,10 +24,12 @@ export class Remover {
     const given = typeof target === 'object' && 'metadata' in target ? target.metadata : undefined;
     const name = await reads.locate(kind, given ?? (target as Target));
     const ref = refOf(kind, name);
-    if (given && options.ifUnchanged) return this.#delete(kind, name, reads.describe(given), options);
+    if (options.ifUnchanged && !given)
+      throw invalidOptions(`Cannot delete ${ref}: ifUnchanged needs the object that was read, and not its name`, ref);
+    if (given && options.ifUnchanged) return this.#delete(kind, name, reads.describe(kind, given), options);
     return retryOnConflict(async (retrying) => {
       if (retrying || (!given && !reads.latest.has(ref))) await reads.fetch(kind, name, false);
-      const existing = given && !retrying ? reads.describe(given) : reads.latest.get(ref);
+      const existing = given && !retrying ? reads.describe(kind, given) : reads.latest.get(ref);
       return this.#delete(kind, name, given && given.uid !== existing?.uid ? undefined : existing, options);
     });
   }
@@ -43,7 +46,7 @@ export class Remover {
     for (const name of await this.#candidates(kind, namespace, labels)) {
       if (keptKeys.has(keyOf(name)) || keptNames.has(name.name)) continue;
       const object = spare && (await reads.fetch(kind, name, false));
-      if (object && spare(object)) continue;
+      if (object && reads.owns(object) && spare(object)) continue;
       if ((await this.delete(kind, name, { propagation })) === 'deleted') deleted.push(name);
     }
     return deleted;
@@ -61,7 +64,7 @@ export class Remover {
     }
     const objects = await this.#reads.fetchAll(kind, { namespace, labels, metadataOnly: true });
     return objects
-      .filter(({ metadata }) => this.#reads.describe(metadata).claim === 'ours')
+      .filter(({ metadata }) => this.#reads.describe(kind, metadata).claim === 'ours')
       .map(({ metadata }) => parseKey(keyOf(metadata)));
   }
 

@@ -10,6 +10,8 @@ import type { Memory } from './memory.ts';
 /** What the parts of one run share. */
 export interface RunScope {
   readonly controller: Controller;
+  /** The controller's name, and then the earlier ones that `replaces` gives. */
+  readonly names: readonly string[];
   readonly key: string;
   readonly kube: KubeClient;
   readonly memory: Memory;

@@ -1,27 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Controller, watchedKinds } from '../authoring/controller.ts';
+import { type Controller, needsWitness, watchedKinds } from '../authoring/controller.ts';
 import { done, isResult, type Outcome, type Result } from '../authoring/outcome.ts';
 import { reportReady } from '../authoring/ready.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Turn } from '../queue/consumer.ts';
 import { LeaseLostError } from '../queue/lease.ts';
-import type { RunEnd, RunStep, Summary, Write } from '../queue/records.ts';
+import type { RunEnd, RunStep, Write } from '../queue/records.ts';
+import { controllerBehind, managerOf } from '../resource/claim.ts';
+import { timestamp } from '../resource/conditions.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { Masker } from '../resource/masker.ts';
-import { copyOf } from '../resource/merge-patch.ts';
+import { copyOf, toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, parseKey } from '../resource/object.ts';
-import { CHILDREN_FINALIZER, PAUSED_ANNOTATION } from '../resource/ownership.ts';
+import { PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import { isResource } from '../resource/resource.ts';
-import { validated } from '../resource/validate.ts';
-import { managerOf } from './apply.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
-import { labelledKindsOf, remainsOf } from './labelled-children.ts';
 import { Memory } from './memory.ts';
+import { isInStatus, validatedOrRetried } from './reads.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
+import { findVanished, type Identity, liveUidOf, remainsOf, unfinalized, wasHeldBy } from './vanished.ts';
+import { Witness } from './witness.ts';
 
 /** What all runs of one controller in one process share. */
 export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue' | 'beforeEffect'> {
@@ -43,6 +45,13 @@ export type Ending =
   | Result
   | { type: 'failed'; error: ReconcileError; step: RunStep; suspended?: boolean };
 
+/** One object as a run works on it. A run opens a second if it must also clean up after one that has vanished. */
+interface Opened {
+  scope: RunScope;
+  subject: Subject;
+  ctx: RunContext;
+}
+
 /** Once is any crash or kill. Twice in a row, this object may be the cause. */
 const SUSPECT_INTERRUPTIONS = 2;
 /** A conflict is not a failure, unless it never clears. */
@@ -60,7 +69,9 @@ export class Run {
   readonly #kube: KubeClient;
   #log: Logger | undefined;
   #memory: Memory | undefined;
-  #subject: Subject | undefined;
+  #opened: Opened | undefined;
+  /** That of an object that is gone, until the run has cleaned up after it. */
+  #vanished: Identity | undefined;
   #step: RunStep = 'read';
   #handled = false;
   #over = false;
@@ -83,11 +94,21 @@ export class Run {
     return (this.#log ??= this.#masker.logger(log, { controller: controller.name, object: this.#turn.key }));
   }
 
-  /** What must be remembered of the object in case it vanishes. */
-  get identity(): Pick<Summary, 'uid' | 'labelled'> {
-    const subject = this.#subject;
-    const { uid, labelled } = this.#turn.last ?? {};
-    return subject ? { uid: subject.metadata.uid, labelled: labelledKindsOf(subject) } : { uid, labelled };
+  get identity(): Identity {
+    if (this.#vanished) return this.#vanished;
+    if (!this.#opened) {
+      const { uid, labelled, witness, heldAt, misses } = this.#turn.last ?? {};
+      return { uid, labelled, witness, heldAt, misses };
+    }
+    const { controller } = this.#environment;
+    const { subject, ctx } = this.#opened;
+    const { uid, resourceVersion } = subject.metadata;
+    return {
+      uid,
+      labelled: ctx.labelled.places,
+      witness: ctx.witness.state,
+      heldAt: controller.finalize && wasHeldBy(subject.stored, controller.finalizer) ? resourceVersion : undefined,
+    };
   }
 
   /** Hides the Secret values that the run has seen. */
@@ -114,21 +135,24 @@ export class Run {
       if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
       throw error;
     });
-    if (!stored || keyOf(stored.metadata) !== key) {
-      const remains = last && remainsOf(parseKey(key), last);
-      if (remains) await this.#open(remains, false, false).ctx.deleteLabelledChildren();
-      return { type: 'gone' };
+    const known = last?.uid === stored?.metadata.uid;
+    if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
+    if (!stored || !known) {
+      const ending = await this.#cleanUpAfter(this.identity, stored);
+      if (!stored || ending.type !== 'gone') return ending;
     }
     if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
-    if (controller.resource.id === 'Secret') this.#masker.addSecret(stored);
 
-    const known = last?.uid === stored.metadata.uid;
     const trusted = known && !causes.some(({ verify }) => verify);
+    this.#vanished = undefined;
     const { scope, subject, ctx } = this.#open(stored, trusted, !known && !('status' in stored));
+    if (known && last?.witness) ctx.witness.state = trusted ? last.witness : 'unsure';
 
     let ending =
       this.#suspension() ?? (await this.#handle(subject, ctx).catch((error: unknown) => this.#endingFor(error)));
     this.#over = true;
+    // It may hold the only record of what the handler did outside, and a failed write resets it.
+    const status = controller.finalize && { ...ctx.status };
     if (ending.type !== 'gone') {
       this.#step = 'status';
       ending = await this.#report(ending, stored, ctx).catch((error: unknown) => {
@@ -139,41 +163,93 @@ export class Run {
       });
     }
     await sendEvents(scope, this.#kube, subject, ctx.events);
-    return ending;
+    return subject.missed && this.identity.heldAt ? this.#cleanUpAfter(this.identity, undefined, status) : ending;
   }
 
-  #open(
-    stored: KubeObject,
-    trusted: boolean,
-    firstRun: boolean,
-  ): { scope: RunScope; subject: Subject; ctx: RunContext } {
-    const scope = this.#scope((this.#memory = new Memory(this.#turn, trusted)));
-    const subject = (this.#subject = new Subject(scope, this.#kube, stored));
-    const surroundings = { ...this.#environment, signal: this.#turn.lease.signal, check: () => this.#check() };
-    return { scope, subject, ctx: new RunContext(scope, subject, surroundings, firstRun) };
+  /**
+   * Does what an object's finalizers would have done, had they held it. `successor` has its name now, and `status` is
+   * what this run could not write. It ends as `gone` once nothing is left to do.
+   */
+  async #cleanUpAfter(identity: Identity, successor: KubeObject | undefined, status?: object): Promise<Ending> {
+    const { controller } = this.#environment;
+    const { key, causes, interruptions } = this.#turn;
+    // A run that died left no record, and may have got as far as a finalizer or a witness.
+    const deletion =
+      interruptions > 0 && causes.find(({ ref, deleted }) => deleted && ref === `${controller.resource.id}/${key}`);
+    const uid = identity.uid ?? (deletion ? deletion.deleted : undefined);
+    if (!uid || uid === successor?.metadata.uid) return { type: 'gone' };
+    if (!identity.labelled && !identity.witness && !identity.heldAt && !deletion) return { type: 'gone' };
+
+    const name = parseKey(key);
+    const vanished = (this.#vanished = { ...identity, uid });
+    if (!successor && (await liveUidOf(this.#kube, controller.resource, name)) === uid) return { type: 'conflict' };
+    const isDue = controller.finalize && (identity.heldAt || deletion);
+    const copy = isDue ? await findVanished(this.#kube, controller, name, vanished, causes, this.log) : undefined;
+    const stored = copy ?? remainsOf(controller, name, vanished);
+    const deleting = { ...stored, metadata: { ...stored.metadata, deletionTimestamp: timestamp() } };
+    const { scope, subject, ctx } = this.#open(status ? toWire({ ...deleting, status }) : deleting, false, false);
+    subject.detached = true;
+    if (identity.witness || (deletion && needsWitness(controller))) ctx.witness.state = 'unsure';
+    try {
+      // What an earlier owner left is for its successor to take back, unless a delete is known to have been cut short.
+      const ending = await this.#finalize(subject, ctx, copy !== undefined || !successor);
+      if (ending.type === 'gone') {
+        unfinalized(controller).delete(uid);
+        this.#vanished = {};
+      }
+      return ending;
+    } finally {
+      if (copy && this.#vanished === vanished)
+        unfinalized(controller).set(uid, toWire({ ...copy, status: ctx.status }));
+      await sendEvents(scope, this.#kube, subject, ctx.events);
+    }
+  }
+
+  #open(stored: KubeObject, trusted: boolean, firstRun: boolean): Opened {
+    if (this.#environment.controller.resource.id === 'Secret') this.#masker.addSecret(stored);
+    const memory = (this.#memory = new Memory(this.#turn, trusted));
+    const check = (): void => this.#check(memory);
+    const scope = this.#scope(memory, check);
+    const subject = new Subject(scope, this.#kube, stored);
+    const surroundings = { ...this.#environment, signal: this.#turn.lease.signal, check };
+    const ctx = new RunContext(scope, subject, new Witness(scope, subject), surroundings, firstRun);
+    this.#over = false;
+    return (this.#opened = { scope, subject, ctx });
   }
 
   async #handle(subject: Subject, ctx: RunContext): Promise<Ending> {
     const { controller } = this.#environment;
-    const finalizes = controller.finalize !== undefined && (controller.finalizeIf?.(copyOf(subject.stored)) ?? true);
-    if (subject.metadata.deletionTimestamp) return this.#finalize(subject, ctx, finalizes);
+    if (subject.metadata.deletionTimestamp) return this.#finalize(subject, ctx, true);
+    const finalizes = this.#finalizes(subject);
+    // Before the schema, as an object that fails it can still be deleted.
+    await ctx.labelled.record();
 
     this.#step = 'validate';
-    const object = validated(controller.resource, copyOf(subject.stored));
+    // A change to its own status wakes no object.
+    const object = validatedOrRetried(controller.resource, copyOf(subject.stored), (error) => !isInStatus(error));
     this.#step = 'reconcile';
+    if (finalizes && controller.tracksCascade) await ctx.witness.place();
+    else if (ctx.witness.state && !ctx.labelled.places) await ctx.witness.release();
     await subject.setFinalizers([controller.finalizer], finalizes);
     return this.#call(() => controller.reconcile?.(object, ctx));
   }
 
-  async #finalize(subject: Subject, ctx: RunContext, finalizes: boolean): Promise<Ending> {
+  #finalizes({ stored }: Subject): boolean {
+    const { controller } = this.#environment;
+    return controller.finalize !== undefined && (controller.finalizeIf?.(copyOf(stored)) ?? true);
+  }
+
+  async #finalize(subject: Subject, ctx: RunContext, withChildren: boolean): Promise<Ending> {
     const { controller } = this.#environment;
     this.#step = 'finalize';
-    if (finalizes && subject.hasFinalizer(controller.finalizer)) {
+    const isHeld = subject.hasFinalizer(controller.finalizer);
+    if (isHeld && this.#finalizes(subject)) {
       const result = await this.#call(() => controller.finalize?.(copyOf(subject.stored), ctx));
       if (result.type !== 'done') return result;
     }
-    if (subject.hasFinalizer(CHILDREN_FINALIZER)) await ctx.deleteLabelledChildren();
-    await subject.setFinalizers([controller.finalizer, CHILDREN_FINALIZER], false);
+    if (withChildren) await ctx.deleteLabelledChildren();
+    if (ctx.witness.state || ctx.labelled.places || (isHeld && controller.tracksCascade)) await ctx.witness.release();
+    await subject.patch(() => ctx.labelled.releasePatch(controller.finalizer));
     // Whatever other finalizers still hold it, this controller is done with it.
     return { type: 'gone' };
   }
@@ -206,12 +282,14 @@ export class Run {
       controller.report ?? (controller.reconcile && isResource(controller.resource) ? reportReady : undefined);
     const outcome = this.#outcomeOf(ending);
     if (outcome && report) {
+      ctx.readiness.stalled = outcome.type === 'failed' && outcome.permanent;
       if (report(outcome, ctx, stored) !== false) ctx.draft.markObserved();
     } else if (outcome?.type === 'failed') {
       ctx.event({ type: 'Warning', reason: outcome.reason, message: outcome.message });
     }
     // Also after a conflict or at shutdown: the status may hold the only record of what the handler did outside.
     await ctx.draft.save();
+    await ctx.readiness.save();
     return ending;
   }
 
@@ -247,22 +325,29 @@ export class Run {
     };
   }
 
-  #check(): void {
+  /** `memory` tells which of the run's objects is asking, as a handler may leave work behind after it has returned. */
+  #check(memory = this.#memory): void {
     const { lease } = this.#turn;
     if (lease.lost || lease.signal.aborted) throw lease.signal.reason;
-    if (this.#over)
+    if (this.#over || memory !== this.#memory)
       throw new ReconcileError({ reason: 'RunOver', message: 'The run has ended. Await everything that uses ctx' });
   }
 
-  #scope(memory: Memory): RunScope {
+  #scope(memory: Memory, check: () => void): RunScope {
     const { controller, namespaces } = this.#environment;
     const log = (): Logger => this.log;
     return {
       controller,
+      names: [
+        controller.name,
+        ...(controller.replaces ?? []).flatMap(
+          (manager) => (typeof manager === 'string' && controllerBehind(manager)) || [],
+        ),
+      ],
       namespaces,
       memory,
       key: this.#turn.key,
-      kube: this.#kube.with({ guard: { signal: this.#turn.lease.signal, check: () => this.#check() } }),
+      kube: this.#kube.with({ guard: { signal: this.#turn.lease.signal, check } }),
       masker: this.#masker,
       writes: this.writes,
       get log() {

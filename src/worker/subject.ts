@@ -1,5 +1,6 @@
 import { hasStatus, ReconcileError } from '../resource/errors.ts';
 import { refOf } from '../resource/kind.ts';
+import { mergePatched } from '../resource/merge-patch.ts';
 import type { KubeObject, Metadata } from '../resource/object.ts';
 import type { ClientScope, KubeClient } from '../kube/client.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
@@ -10,13 +11,19 @@ export class SubjectGoneError extends ReconcileError {
   }
 }
 
-type Patch = { metadata?: Partial<Metadata> } & Record<string, unknown>;
+export type Patch = { metadata?: Partial<Record<keyof Metadata, unknown>> } & Record<string, unknown>;
 
 /** The object being reconciled, as it is stored. Every write to it is conditional on the version last seen. */
 export class Subject {
   readonly ref: string;
   /** Never handed to a handler, which could change it. */
   stored: KubeObject<{ status?: unknown }>;
+  /** Has the last word on each patch, with `stored` as the patch will find it. */
+  amend: (patch: Patch) => Patch | undefined = (patch) => patch;
+  /** A write found the object gone, or replaced by another of its name. */
+  missed = false;
+  /** The object is known to be gone, and writes change only this copy. */
+  detached = false;
   readonly #scope: RunScope;
   readonly #kube: KubeClient;
   #lastWrite: Promise<unknown> = Promise.resolve();
@@ -36,6 +43,12 @@ export class Subject {
 
   hasFinalizer(finalizer: string): boolean {
     return this.metadata.finalizers?.includes(finalizer) ?? false;
+  }
+
+  /** Asks the API server whether this very object is still there, and is not being deleted. */
+  async isLive(): Promise<boolean> {
+    const fresh = await this.#kube.get(this.#scope.controller.resource, this.metadata);
+    return fresh?.metadata.uid === this.metadata.uid && !fresh.metadata.deletionTimestamp;
   }
 
   /** Adds or removes these finalizers, and leaves the others as they are. */
@@ -71,19 +84,29 @@ export class Subject {
     const { controller, memory } = this.#scope;
     if (retrying) {
       const fresh = await kube.get(controller.resource, this.metadata);
-      if (fresh?.metadata.uid !== this.metadata.uid) throw new SubjectGoneError();
+      if (fresh?.metadata.uid !== this.metadata.uid) throw this.#gone();
       this.stored = fresh;
     }
-    const patch = patchFor();
+    const wanted = patchFor();
+    const patch = wanted && this.amend(wanted);
     if (!patch) return false;
+    if (this.detached) {
+      this.stored = mergePatched(this.stored, patch);
+      return false;
+    }
     const { resourceVersion } = this.metadata;
     const conditional = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
     this.stored = await kube
       .patch(controller.resource, this.metadata, conditional, subresource)
       .catch((error: unknown) => {
-        throw hasStatus(error, 404) ? new SubjectGoneError() : error;
+        throw hasStatus(error, 404) ? this.#gone() : error;
       });
     memory.wrote(this.ref, resourceVersion, this.metadata.resourceVersion);
     return this.metadata.resourceVersion !== resourceVersion;
+  }
+
+  #gone(): SubjectGoneError {
+    this.missed = true;
+    return new SubjectGoneError();
   }
 }

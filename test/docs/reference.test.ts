@@ -73,7 +73,7 @@ test('the reference has exactly the options of a kind, and the members and optio
     ...membersOf('src/resource/kind.ts', 'KindOptions'),
     ...membersOf('src/resource/resource.ts', 'ResourceOptions', 'CrdOptions'),
   ]);
-  const options = ['Get', 'List', 'Apply', 'Delete', 'Prune'].map((verb) => `${verb}Options`);
+  const options = ['ApplyChoices', ...['Get', 'List', 'Delete', 'Prune'].map((verb) => `${verb}Options`)];
   expectSameNames(
     namesIn(section('The context')),
     membersOf('src/authoring/context.ts', 'Reader', 'StatusContext', 'Context', ...options),

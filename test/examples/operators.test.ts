@@ -103,7 +103,7 @@ describe.concurrent('SecretCopy', () => {
     const early = await member();
     await start();
     expect((await cluster.ready(SecretCopy, copy)).status?.copies).toBe(1);
-    expect((await cluster.get(Secret, early))?.metadata.annotations).toBeUndefined();
+    expect(Object.keys((await cluster.get(Secret, early))!.metadata.annotations!)).toEqual(['evenkeel.dev/origin']);
 
     const late = await member();
     expect((await cluster.waitFor(Secret, late)).data).toEqual(data);

@@ -61,7 +61,7 @@ describe('rights', () => {
     const controllers = [defineController({ resource: Widget, anyKind: true, reconcile })];
     const others = install({ controllers })
       .rights('worker')
-      .filter((right) => !right.includes('widgets'));
+      .filter((right) => !/widgets|podtemplates/.test(right));
     expect(others).toEqual(['create events *']);
     expect(caveatsOf(controllers)).toEqual([expect.stringContaining('"permissions"')]);
   });

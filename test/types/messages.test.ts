@@ -23,6 +23,16 @@ export default defineController({
 
 const mistakes: [what: string, source: string, message: string][] = [
   ['a misspelt spec field', controller('ctx.log.info(spec.replcas)'), "Did you mean 'replicas'?"],
+  ...[
+    "mode: 'share', retain: true",
+    "mode: 'share', ifForeign: 'fail'",
+    "mode: 'adopt', createOnly: true",
+    'retain: true, under: await ctx.get(ConfigMap, name)',
+  ].map((options): [string, string, string] => [
+    `an apply with ${options}`,
+    controller(`await ctx.apply(ConfigMap, { metadata: { name } }, { ${options} })`),
+    'is not assignable to type',
+  ]),
   ['a get of an undeclared kind', controller('await ctx.get(Secret, name)'), "Add Secret to 'reads'"],
   ['a list of an undeclared kind', controller('await ctx.list(Secret)'), "Add Secret to 'reads'"],
   [

@@ -36,6 +36,7 @@ export default defineController({
   finalizer: FINALIZER,
   finalizeIf: ({ metadata, status }) => isActive(status) || hasFinalizer(metadata),
   finalize: uninstall,
+  tracksCascade: true,
 
   conditions: { heartbeat: true },
   report,

@@ -34,19 +34,24 @@ const CONTROLLER_GRACE_MS = 120_000;
 
 /** Removes what the garbage collector cannot, and leaves the rest to it. */
 export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): Promise<Result> {
-  // In an orphaning delete, wait until the garbage collector has removed the owner references. The objects are then no
-  // longer ours, and so are kept.
-  if (hasFinalizer(cdi.metadata, 'orphan')) return waiting({ reason: 'Deleting' });
   const pass = new Pass(cdi.metadata, ctx);
   // This comes first because a resource that no longer owns the marker is let go at once below, and may still own the
   // CRDs.
   await disownCrds(pass);
+  const cascade = await ctx.cascade();
+  if (cascade === 'orphan') return done();
   const marker = await ctx.get(ConfigMap, markerName(ctx));
   const isExtra = marker ? !ctx.owns(marker) : ctx.status.phase === 'Error';
   if (isExtra) return done();
 
   const removesWorkloads = isRecord(cdi.spec) && cdi.spec.uninstallStrategy === 'RemoveWorkloads';
   const begun = ctx.status.phase === 'Deleting' || ctx.status.phase === 'Deleted';
+  // A marker that is still ours would also prove that nothing was orphaned.
+  if (cascade === 'unknown' && !marker && !begun) {
+    const message = 'Nothing shows whether this delete was meant to orphan the install, so its workloads and CRDs stay';
+    ctx.event({ type: 'Warning', reason: 'ChildrenKept', message });
+    return done();
+  }
   const volumes = removesWorkloads || begun ? [] : await usersVolumes(ctx);
   if (volumes.length > 0) return refuse(pass, cdi, volumes);
 

@@ -112,7 +112,14 @@ export function deletionScenarios(world: World) {
   test('an orphaning delete leaves everything in place, whatever the strategy', async () => {
     await world.create(world.name, {}, { uninstallStrategy: 'RemoveWorkloads' });
     await world.deployed();
+    // The engine sees the delete only when the garbage collector is done, and has no marker to go by.
+    await world.halt();
+    const markers = await world.cluster.list(ConfigMap, { fields: { 'metadata.name': 'cdi-config' } });
+    expect(markers).toHaveLength(1);
+    await world.cluster.delete(ConfigMap, markers[0]!);
     await world.cluster.delete(CDI, world, 'Orphan');
+    await world.cluster.waitFor(CDI, world, ({ metadata }) => !metadata.finalizers!.includes('orphan'));
+    await world.run();
     await world.gone(CDI, world);
     for (const { metadata } of [...(await world.deployments()), ...(await world.crds())]) {
       expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);

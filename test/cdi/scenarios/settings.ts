@@ -106,6 +106,7 @@ export function settingScenarios(world: World) {
     await world.change({ customizeComponents: { patches, flags: { controller: { V: '3', b: '', A: 'x' } } } });
     expect((await world.get(Service, at('cdi-api'))).metadata.annotations).toEqual({
       order: 'last',
+      'evenkeel.dev/origin': 'cdi CDI.cdi.kubevirt.io/cdi Service/cdi/cdi-api',
       'cdi.kubevirt.io/customizer-identifier': expect.any(String),
     });
     expect((await pods())[1].containers).toMatchObject([
@@ -126,7 +127,9 @@ export function settingScenarios(world: World) {
     expect(await world.generations()).toEqual(before);
 
     await world.change({ imagePullPolicy: null, customizeComponents: null });
-    expect((await world.get(Service, at('cdi-api'))).metadata.annotations).toBeUndefined();
+    expect(Object.keys((await world.get(Service, at('cdi-api'))).metadata.annotations!)).toEqual([
+      'evenkeel.dev/origin',
+    ]);
     await world.deployed();
   });
 }

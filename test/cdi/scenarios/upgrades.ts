@@ -131,7 +131,9 @@ export function upgradeScenarios(world: World) {
     expect(rewritten.metadata.resourceVersion).not.toBe(stored.metadata.resourceVersion);
 
     await world.deployed();
-    expect((await world.get(Service, at('cdi-api'))).metadata.annotations).toBeUndefined();
+    expect(Object.keys((await world.get(Service, at('cdi-api'))).metadata.annotations!)).toEqual([
+      'evenkeel.dev/origin',
+    ]);
     expect((await world.get(Deployment, at('cdi-deployment'))).spec.selector).toEqual({
       matchLabels: { 'cdi.kubevirt.io': 'cdi-deployment' },
     });
