@@ -53,6 +53,7 @@ const engine = await build({
   entryPoints: {
     evenkeel: 'src/cli/evenkeel.ts',
     'dev-thread': 'src/cli/dev-thread.ts',
+    'lease-thread': 'src/queue/lease-thread.ts',
     index: 'src/index.ts',
     engine: 'src/engine/index.ts',
     testing: 'src/testing/index.ts',

@@ -8,7 +8,7 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { builtins } from '../src/cli/builtins.ts';
 import { parseYaml, toYaml } from '../src/resource/yaml.ts';
-import { builtPath, packagePath } from '../src/runtime/package-files.ts';
+import { builtPath, packagePath } from '../src/package-files.ts';
 
 const HEADER = '# Written by "npm run manifests". Change it with a kustomize overlay, not here.\n';
 const KUSTOMIZATION = `apiVersion: kustomize.config.k8s.io/v1beta1

@@ -12,6 +12,7 @@ const FILES: [names: string[], load: () => Promise<Command | Command[]>][] = [
   [['status'], async () => (await import('./status.ts')).statusCommand()],
   [['why'], async () => (await import('./why.ts')).whyCommand()],
   [['requeue'], async () => (await import('./requeue.ts')).requeueCommand()],
+  [['rollback'], async () => (await import('./rollback.ts')).rollbackCommand()],
   [['pause', 'resume'], async () => (await import('./pause.ts')).pauseCommands()],
 ];
 

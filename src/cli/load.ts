@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type Controller, distinctControllers, isController } from '../authoring/controller.ts';
 import { digest } from '../resource/digest.ts';
 import { messageOf, SetupError } from '../resource/errors.ts';
-import { builtPath } from '../runtime/package-files.ts';
+import { builtPath } from '../package-files.ts';
 import { builtins } from './builtins.ts';
 
 export interface LoadedCode {

@@ -138,8 +138,8 @@ async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, port
     await Promise.race([stopped, Promise.all([starting, serving])]);
     // Node would write it only at a clean exit, and it is a restart after a crash that should be quick.
     flushCompileCache();
-    const ledgers = engine.controllers.map(({ ledger }) => ledger);
-    await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(ledgers, flags.idleFor!)]) : stopped);
+    const queues = engine.controllers.map(({ queue }) => queue);
+    await (flags.exitWhenIdle ? Promise.race([stopped, untilIdle(queues, flags.idleFor!)]) : stopped);
     log.info('Stopping');
   } finally {
     await engine.stop();

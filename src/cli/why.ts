@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ObjectDetail, RunView, Tie } from '../gateway/api/schemas.ts';
+import type { ObjectDetail, RunView, Link } from '../gateway/api/schemas.ts';
 import {
   counted,
   durationText,
@@ -7,7 +7,7 @@ import {
   relativeText,
   resultNames,
   shortKind,
-  tieText,
+  linkText,
   writeText,
 } from '../gateway/api/wording.ts';
 import { clientCommand, type ClientFlags, columns, GatewayClient, objectNamespaceOption } from './gateway-client.ts';
@@ -56,8 +56,8 @@ function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
 }
 
-function tieLines(ties: Tie[], total: number): string[] {
-  const lines = ties.map((tie) => `${shortKind(tie.kind)} ${tieText(tie)}${tie.absent ? ' (absent)' : ''}`);
+function tieLines(ties: Link[], total: number): string[] {
+  const lines = ties.map((tie) => `${shortKind(tie.kind)} ${linkText(tie)}${tie.absent ? ' (absent)' : ''}`);
   return total > ties.length ? [...lines, `and ${total - ties.length} more`] : lines;
 }
 

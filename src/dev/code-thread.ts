@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { builtPath } from '../runtime/package-files.ts';
+import { builtPath } from '../package-files.ts';
 import { SetupError } from '../resource/errors.ts';
 import type { Activity, Order, Replies, Report, WarmUp } from './messages.ts';
 

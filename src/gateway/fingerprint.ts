@@ -1,4 +1,3 @@
-import type { Sighting } from '../queue/records.ts';
 import { labelTokens } from '../queue/topics.ts';
 import { digest } from '../resource/digest.ts';
 import { toJson } from '../resource/json.ts';
@@ -15,7 +14,8 @@ export interface Fingerprint {
   readonly labels: string;
   readonly owner: OwnerName | undefined;
   readonly paused: boolean;
-  readonly unobserved: Sighting['unobserved'];
+  /** How its `status.observedGeneration` compares with its generation, if they differ. */
+  readonly unobserved: 'behind' | 'never' | undefined;
 }
 
 export function fingerprintOf(

@@ -34,7 +34,7 @@ export interface OutboundResponse {
  * connections, within limits of time and size. Any status is a response; all else rejects with an `OutboundError`.
  *
  *     const allow = { hosts: ctx.settings.FEED_HOSTS, setting: 'FEED_HOSTS' };
- *     const feed = await guardedRequest(spec.url, { allow, signal: ctx.signal, maxRedirects: 5 });
+ *     const handler = await guardedRequest(spec.url, { allow, signal: ctx.signal, maxRedirects: 5 });
  */
 export async function guardedRequest(url: string | URL, request: OutboundRequest): Promise<OutboundResponse> {
   const { send } = await import('./send.ts');

@@ -6,7 +6,6 @@ import type { KubeClient } from '../kube/client.ts';
 import { listWithin } from '../kube/reading.ts';
 import { asRead } from '../outbound/as-read.ts';
 import { Lease } from '../queue/lease.ts';
-import { memoryFields } from '../queue/records.ts';
 import { toMilliseconds } from '../resource/duration.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import { keyOf, type KubeObject, type Metadata } from '../resource/object.ts';
@@ -135,7 +134,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
   const { controller, settings, metadata, children } = task;
   const { kube, namespaces, log, controllers } = options;
   const drafts = new Drafts();
-  const lease = new Lease(Infinity);
+  const lease = new Lease(() => true);
   const effects: string[] = [];
   const woken = new Set<string>();
   // The rest of the run depends on the answer. Without its lease it can do nothing more, even if it catches the error.
@@ -159,8 +158,11 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
       causes: [{ type: 'manual', verify: true }],
       last: undefined,
       interruptions: 0,
-      memory: new Map(children.map((ref) => [memoryFields.child + ref, ''])),
-      subscribe: () => Promise.resolve(),
+      isCulprit: false,
+      observed: { known: new Map(), children: new Map(children.map((ref) => [ref, ''])), topics: new Map() },
+      requestedAt: 0,
+      freshAfter: 0,
+      subscribe: () => Promise.resolve(0),
     },
   );
   const ending = await withStoppedRequests(

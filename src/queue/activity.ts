@@ -1,5 +1,5 @@
-import type { Ledger } from './ledger.ts';
 import type { RunRecord } from './records.ts';
+import type { WorkQueue } from './work-queue.ts';
 
 /** How many times fell in each bucket. Buckets are a quarter of an octave wide, and add up across workers. */
 type Spread = Record<string, number>;
@@ -21,23 +21,19 @@ export interface ActivityPoint {
   runMs: [number, number] | null;
 }
 
+/** lua/update.lua keeps entries for as long. */
 const WINDOW_MS = 10 * 60 * 1000;
 const SLOT_MS = 5000;
 const FLUSH_MS = 1000;
 const BUCKETS_PER_OCTAVE = 4;
 
-const appendScript = /* lua */ `
-local oldest = string.format('%d', redis.call('TIME')[1] * 1000 - ${WINDOW_MS})
-redis.call('XADD', KEYS[1], 'MINID', '~', oldest, '*', 'tally', ARGV[1])
-redis.call('PEXPIRE', KEYS[1], ${WINDOW_MS})`;
-
 /** Sums up a worker's runs for the charts, and stores one small entry a second while there are any. */
 export class ActivityWriter {
-  readonly #ledger: Ledger;
+  readonly #queue: WorkQueue;
   #tally: Tally | undefined;
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(queue: WorkQueue) {
+    this.#queue = queue;
   }
 
   add({ result, waitedMs, durationMs }: RunRecord): void {
@@ -50,22 +46,21 @@ export class ActivityWriter {
   }
 
   #flush(): void {
-    const { redis, base } = this.#ledger;
     const tally = JSON.stringify(this.#tally);
     this.#tally = undefined;
     // A gap in a chart is better than commands that pile up during an outage, which the heartbeat reports.
-    if (!redis.problem) redis.client.eval(appendScript, 1, `${base}activity`, tally).catch(() => undefined);
+    if (!this.#queue.redis.problem) this.#queue.addActivity(tally).catch(() => undefined);
   }
 }
 
 /** The last ten minutes of all workers' runs. Each read fetches only the entries that are new. */
 export class ActivityReader {
-  readonly #ledger: Ledger;
+  readonly #queue: WorkQueue;
   readonly #slots = new Map<number, Tally>();
   #lastId = '0-0';
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(queue: WorkQueue) {
+    this.#queue = queue;
   }
 
   /** Only slots that are over, as one that is still filling would read as a drop in the rate. */
@@ -87,9 +82,8 @@ export class ActivityReader {
   }
 
   async #catchUp(): Promise<void> {
-    const { redis, base } = this.#ledger;
     const from = this.#lastId;
-    const entries = await redis.client.xrange(`${base}activity`, `(${from}`, '+');
+    const entries = await this.#queue.inspect.activityAfter(from);
     // Another request has counted these meanwhile.
     if (from !== this.#lastId) return;
     for (const [id, [, text]] of entries) {

@@ -5,7 +5,7 @@ import type { RedisOptions } from 'ioredis';
 import { messageOf, SetupError } from '../resource/errors.ts';
 
 export interface RedisSettings {
-  /** `redis://`, `rediss://`, or `redis+sentinel://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/MASTER[/DB]`. */
+  /** `redis://` or `rediss://`, with several hosts for a Redis Cluster, or `redis+sentinel://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/MASTER[/DB]`. */
   url: string;
   /** Starts every key, so that several installs can share one Redis. */
   prefix: string;
@@ -16,10 +16,13 @@ export interface RedisSettings {
 
 const URL_FORM = /^redis(?<tls>s?)(?<sentinel>\+sentinel)?:\/\/(?:(?<login>.*)@)?(?<hosts>[^/?#@]+)(?<path>\/[^?#]*)?$/;
 
-export function addressOf({ url, caFile, sentinelPassword }: RedisSettings): RedisOptions {
+/** `nodes` is set if the URL names several nodes of a Redis Cluster. */
+export type Address = RedisOptions & { nodes?: { host: string; port: number }[] };
+
+export function addressOf({ url, caFile, sentinelPassword }: RedisSettings): Address {
   // The URL is never quoted, as it holds the password.
   const malformed = new SetupError(
-    'REDIS_URL is not understood. Write it as redis://[USER:PASSWORD@]HOST[:PORT][/DB], rediss://... for TLS, or redis+sentinel://HOST:PORT,HOST:PORT/MASTER.',
+    'REDIS_URL is not understood. Write it as redis://[USER:PASSWORD@]HOST[:PORT][/DB], rediss://... for TLS, redis://HOST:PORT,HOST:PORT for a cluster, or redis+sentinel://HOST:PORT,HOST:PORT/MASTER.',
   );
   const parts = URL_FORM.exec(url.trim())?.groups;
   if (!parts) throw malformed;
@@ -34,7 +37,7 @@ export function addressOf({ url, caFile, sentinelPassword }: RedisSettings): Red
   const path = (parts.path ?? '').split('/').filter(Boolean);
   const name = parts.sentinel && path.shift();
   const db = Number(path.shift() ?? 0);
-  if (path.length > 0 || !Number.isInteger(db) || (parts.sentinel ? !name : addresses.length > 1)) throw malformed;
+  if (path.length > 0 || !Number.isInteger(db) || (parts.sentinel && !name)) throw malformed;
 
   const [user = '', ...password] = (parts.login ?? '').split(':');
   const login = { username: unescape(user) || undefined, password: unescape(password.join(':')) || undefined, db };
@@ -45,6 +48,7 @@ export function addressOf({ url, caFile, sentinelPassword }: RedisSettings): Red
     return {
       ...login,
       ...address,
+      ...(addresses.length > 1 && { nodes: addresses }),
       tls: tls && { ...tls, servername: isIP(address!.host) ? undefined : address!.host },
     };
   }

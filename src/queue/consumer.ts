@@ -1,156 +1,228 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
 import type { Controller } from '../authoring/controller.ts';
+import { toMilliseconds } from '../resource/duration.ts';
+import { OperationError } from './batcher.ts';
+import { Headroom } from './headroom.ts';
+import type { ActiveJob, JobRun, JobSource } from './jobs.ts';
 import { Lease, LeaseLostError } from './lease.ts';
-import { LeasingWorker, RETRY_MS } from './leasing-worker.ts';
-import type { Holder, Ledger } from './ledger.ts';
-import type { Member, RunEnd, RunState } from './records.ts';
-import { QUEUE_FORMAT } from './script/upgrade.ts';
+import { Membership, type MembershipOptions } from './membership.ts';
+import type { Heartbeat, RunEnd, RunId, RunState, Stamp, Wish } from './records.ts';
+import { type Quarantine, type Slot, Slots } from './slots.ts';
 
-/** One turn to run a key. */
-export interface Turn extends RunState {
+/** One key, taken from the queue to be run. */
+export interface WorkItem extends RunState {
   readonly lease: Lease;
-  /** Records interest in a topic. Await it before the read, or a change in between is lost. */
-  subscribe(entry: string): Promise<void>;
+  /** Returns the stamp of the topic's last change. Await it before the read, or a change in between is lost. */
+  subscribe(topic: string): Promise<Stamp>;
 }
 
-export interface ConsumerOptions {
-  ledger: Ledger;
+export interface ConsumerOptions extends Omit<MembershipOptions, 'describe' | 'onHeartbeat'> {
   controller: Controller;
-  member: Omit<Member, 'role' | 'detail'>;
-  leaseMs: number;
-  /** Never rejects. What it returns is recorded only if the lease still holds. */
-  run(turn: Turn): Promise<RunEnd>;
+  quarantine: Quarantine;
+  log: Logger;
+  /** Never rejects. What it returns is recorded only if the run is still this worker's. */
+  run(item: WorkItem): Promise<RunEnd>;
 }
 
-/** A key that the ledger has given to a job. Its lease began no earlier than `askedAt`. */
-interface Taken {
-  holder: Holder;
-  state: RunState;
-  askedAt: number;
-}
-
-const HEARTBEAT_MS = 500;
-/** Each so many runs under way let the ledger gather for another millisecond, which is small beside their own waits. */
+const RETRY_MS = 250;
+/** How often runs are checked against the lease, and a crowded worker asks whether another namespace is waiting. */
+const CHECK_MS = 100;
+/** Keeps the list in a job short enough to read. */
+const MAX_RUNS_IN_JOB = 50;
+/** Each so many runs under way let operations gather for another millisecond, which is small beside their own waits. */
 const RUNS_PER_GATHER_MS = 24;
 const MAX_GATHER_MS = 5;
+/** How long aborted runs get to be handed back, and then the queue to hear that the worker has left. */
+const HAND_BACK_MS = 3000;
+const LEAVE_MS = 1000;
 
-/** Takes one controller's keys from the queue, and runs each under a lease. */
+/** Takes jobs and keys from one controller's queue, as far as the worker has room, and runs them. */
 export class Consumer {
   readonly #options: ConsumerOptions;
-  readonly #worker: LeasingWorker;
-  readonly #jobs = new Set<Promise<void>>();
-  readonly #leaseCheck: NodeJS.Timeout;
-  #heartbeat: NodeJS.Timeout | undefined;
-  #heartbeatAt = Infinity;
+  readonly #rateLimit: Wish['rateLimit'];
+  readonly #slots: Slots;
+  readonly #source: JobSource;
+  readonly #membership: Membership;
+  readonly #headroom = new Headroom(() => this.#wake?.());
+  readonly #carrying = new Set<Promise<void>>();
+  readonly #check: NodeJS.Timeout;
+  /** What the last heartbeat said is waiting, of the work that calls no worker by itself. */
+  #waiting = { suspect: false, outside: false };
+  #wake: (() => void) | undefined;
   #stopping = false;
   /** Set once the grace of a stop is over. */
   #abortReason: Error | undefined;
 
   constructor(options: ConsumerOptions) {
-    const { ledger, controller, leaseMs } = options;
+    const { queue, controller, quarantine } = options;
+    const { concurrency, resource, rateLimit } = controller;
     this.#options = options;
-    this.#worker = new LeasingWorker(ledger, controller, leaseMs, (job, token) =>
-      this.#track(this.#process({ job: job.id!, token: token!, leaseMs, turn: 1 })),
-    );
-    this.#leaseCheck = setInterval(() => this.#worker.runs.forEach(({ lease }) => lease.lost), leaseMs / 20);
-    ledger.onNextTimer = (delayMs) => this.#beatWithin(delayMs);
-    this.#beatWithin(0);
+    this.#rateLimit = rateLimit && { max: rateLimit.max, perMs: toMilliseconds(rateLimit.per, 'rateLimit.per') };
+    this.#slots = new Slots(concurrency, resource.scope === 'Namespaced');
+    quarantine.members.add(this.#slots);
+    queue.keepsTime = true;
+    this.#source = queue.jobs.openSource();
+    this.#membership = new Membership({
+      ...options,
+      describe: () => this.#describe(),
+      onHeartbeat: (heartbeat, held) => this.#heard(heartbeat, held),
+    });
+    this.#check = setInterval(() => this.#checkRuns(), CHECK_MS);
+    this.#checkRuns();
+    void this.#takeJobs();
   }
 
   get running(): number {
-    return this.#worker.runs.size;
+    return this.#slots.runs.length;
   }
 
   /** Takes no more keys. Runs that outlast `graceMs` are aborted with `reason`. */
   async stop(graceMs: number, reason: Error): Promise<void> {
-    const { ledger, member, leaseMs } = this.#options;
     this.#stopping = true;
-    clearTimeout(this.#heartbeat);
-    const closed = this.#worker.close();
+    this.#wake?.();
     const abortLate = setTimeout(() => {
       this.#abortReason = reason;
-      for (const { lease } of this.#worker.runs.values()) lease.abort(reason);
+      for (const { lease } of this.#slots.runs) lease.abort(reason);
     }, graceMs);
-    // Without Redis none of this ends. Leases then run out, and other workers take over.
+    // Without Redis none of this ends. The lease then runs out, and other workers take over.
     const giveUp = (delayMs: number): Promise<void> => sleep(delayMs, undefined, { ref: false });
-    await Promise.race([Promise.allSettled(this.#jobs), giveUp(graceMs + leaseMs)]);
-    await Promise.race([closed.then(() => ledger.leave('worker', member.id)).catch(() => undefined), giveUp(1000)]);
+    await Promise.race([Promise.all(this.#carrying), giveUp(graceMs + HAND_BACK_MS)]);
     clearTimeout(abortLate);
-    clearInterval(this.#leaseCheck);
+    clearInterval(this.#check);
+    this.#options.queue.keepsTime = false;
+    await Promise.race([Promise.allSettled([this.#membership.leave(), this.#source.close()]), giveUp(LEAVE_MS)]);
   }
 
-  #track(job: Promise<void>): Promise<void> {
-    this.#jobs.add(job);
-    return job.finally(() => this.#jobs.delete(job));
+  get #mayStart(): boolean {
+    return !this.#stopping && this.#membership.mayStart;
   }
 
-  /** Runs keys until none is due. A key that is left as running is queued again once the job's lock has gone. */
-  async #process(first: Holder): Promise<void> {
-    let taken = await take(first, () => this.#options.ledger.begin(first));
-    try {
-      while (taken) taken = await this.#run(taken);
-    } finally {
-      this.#worker.runs.delete(first.token);
-      this.#pace();
+  async #takeJobs(): Promise<void> {
+    let found = false;
+    while (!this.#stopping) {
+      const slots = this.#slots;
+      const free = slots.open || Number(slots.isCrowded && this.#waiting.outside);
+      const room = this.#mayStart ? Math.min(free, this.#headroom.starts(slots.size)) : 0;
+      if (room === 0) {
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+        continue;
+      }
+      this.#waiting.outside = false;
+      // Asking for several at once spares a round trip for each, which counts when Redis is far away.
+      const count: number = found ? Math.max(1, Math.min(room, this.#options.queue.jobsWaiting)) : 1;
+      // The heartbeat reports a Redis that fails.
+      const jobs = await this.#source.take(count).catch(() => sleep(RETRY_MS, []));
+      found = jobs.length > 0;
+      for (const job of jobs) {
+        const carrying = this.#carry(job).finally(() => this.#carrying.delete(carrying));
+        this.#carrying.add(carrying);
+      }
     }
   }
 
-  /** Returns the job's next key, if it gets one. */
-  async #run({ holder, state, askedAt }: Taken): Promise<Taken | undefined> {
-    const { ledger, controller } = this.#options;
-    const { key } = state;
-    const lease = new Lease(holder.leaseMs);
-    const run = { key, lease, ended: false };
-    this.#worker.runs.set(holder.token, run);
-    this.#pace();
-    lease.renewed(askedAt);
+  /** Runs keys under one job until none is due, or the worker has no room for another. */
+  async #carry(job: ActiveJob): Promise<void> {
+    const { queue, quarantine, log } = this.#options;
+    const forSuspects = this.#waiting.suspect && quarantine.isFree;
+    const slot: Slot = { id: randomUUID(), job, forSuspects, sequence: 0, run: undefined };
+    this.#waiting.suspect = false;
+    this.#slots.add(slot);
+    try {
+      let isHeld = this.#options.lease.heldFromNow();
+      const first = this.#mayStart ? this.#wish(slot) : undefined;
+      // The call was meant for a worker that can answer it.
+      if (!first) queue.jobs.add();
+      let state = first && (await this.#persist(() => queue.begin(first)));
+      while (state) {
+        const [id, { key }] = [this.#idOf(slot), state];
+        const end = await this.#run(slot, state, new Lease(isHeld));
+        const goesOn = this.#mayStart && job.runs.length < MAX_RUNS_IN_JOB && this.#headroom.starts(this.#slots.size - 1) > 0;
+        const next = goesOn ? this.#wish(slot) : undefined;
+        isHeld = this.#options.lease.heldFromNow();
+        state = await this.#persist(() => queue.finish(id, key, end, next));
+      }
+    } catch (error) {
+      // The next heartbeat shows Redis that the job has gone, and its key is queued again.
+      if (!this.#stopping) log.error({ err: error }, 'A run could not be recorded');
+    }
+    this.#slots.delete(slot);
+    this.#wake?.();
+    await job.end();
+  }
+
+  #wish(slot: Slot): Wish {
+    slot.sequence++;
+    this.#headroom.noteStart();
+    const avoid = this.#slots.avoided(this.#slots.size - 1);
+    return { id: this.#idOf(slot), avoid, suspect: slot.forSuspects || undefined, rateLimit: this.#rateLimit };
+  }
+
+  #idOf({ id: job, sequence }: Slot): RunId {
+    const { id: worker, version } = this.#options.member;
+    return { worker, version, job, sequence };
+  }
+
+  async #run(slot: Slot, state: RunState, lease: Lease): Promise<RunEnd> {
+    const { queue } = this.#options;
+    const { key, causes, interruptions } = state;
+    const id = this.#idOf(slot);
+    const shown: JobRun = { object: key, causes: [...new Set(causes.map(({ type }) => type))], result: 'running' };
+    slot.run = { key, lease, wasInterrupted: interruptions > 0 };
+    // The run's first request goes out before the label does. Later runs of the job are labelled by the heartbeat.
+    if (slot.job.runs.push(shown) === 1) setImmediate(() => slot.job.label());
+    queue.batcher.gatherMs = Math.min(MAX_GATHER_MS, Math.floor(this.#slots.size / RUNS_PER_GATHER_MS));
     if (this.#abortReason) lease.abort(this.#abortReason);
-    const subscribe = async (entry: string): Promise<void> => {
-      if (!(await ledger.subscribe(holder, key, entry))) lease.lose();
-      if (lease.lost) throw new LeaseLostError();
+    const subscribe = async (topic: string): Promise<Stamp> => {
+      const changedAt = await this.#persist(() => queue.subscribe(id, topic));
+      if (changedAt === null) lease.lose();
+      if (changedAt === null || lease.lost) throw new LeaseLostError();
+      return changedAt;
     };
     const end = await this.#options.run({ ...state, lease, subscribe });
-    run.ended = true;
+    Object.assign(shown, { result: end.record.result, reason: end.record.reason });
+    slot.run = undefined;
+    return end;
+  }
 
-    const next = { ...holder, turn: holder.turn + 1 };
-    while (!lease.lost) {
-      // BullMQ's rate limit counts jobs.
-      const goesOn = !this.#stopping && !controller.rateLimit;
+  /** An outage of Redis is waited out, so that it never counts as a failure of the object. */
+  async #persist<Result>(operation: () => Promise<Result>): Promise<Result> {
+    for (;;) {
       try {
-        return await take(next, () => ledger.finish(holder, key, end, goesOn ? next : undefined));
-      } catch {
+        return await operation();
+      } catch (error) {
+        if (error instanceof OperationError || this.#abortReason) throw error;
         await sleep(RETRY_MS);
       }
     }
-    return undefined;
   }
 
-  #pace(): void {
-    this.#options.ledger.gatherMs = Math.min(MAX_GATHER_MS, Math.floor(this.running / RUNS_PER_GATHER_MS));
+  #checkRuns(): void {
+    this.#options.lease.want();
+    for (const { run } of this.#slots) void run?.lease.lost;
+    if (this.#slots.size === 0) this.#options.queue.batcher.gatherMs = 0;
+    if (this.#slots.isCrowded) this.#membership.beatNow();
   }
 
-  /** Each heartbeat also starts the timers that are due, so one is brought forward to meet the next timer. */
-  #beatWithin(delayMs: number): void {
-    const at = performance.now() + delayMs;
-    if (this.#stopping || at >= this.#heartbeatAt) return;
-    clearTimeout(this.#heartbeat);
-    this.#heartbeatAt = at;
-    this.#heartbeat = setTimeout(() => void this.#beat(), Math.min(delayMs + 1, HEARTBEAT_MS));
+  #describe(): ReturnType<MembershipOptions['describe']> {
+    const slots = this.#slots;
+    for (const { job } of slots) job.label();
+    const { concurrency } = this.#options.controller;
+    return {
+      detail: { running: this.running, concurrency, shortOf: this.#headroom.shortage, stopping: this.#stopping || undefined },
+      held: Object.fromEntries(slots.values().map(({ id, sequence, run }) => [id, run ? sequence : 0])),
+      avoid: slots.isCrowded ? slots.avoided(slots.size) : undefined,
+    };
   }
 
-  async #beat(): Promise<void> {
-    const { ledger, member, controller } = this.#options;
-    this.#heartbeatAt = Infinity;
-    const detail = { running: this.running, concurrency: controller.concurrency, queueFormat: QUEUE_FORMAT };
-    const mayStart = await ledger.heartbeat({ ...member, role: 'worker', detail }).catch(() => false);
-    // A start that fails has been reported by the connection, and the next heartbeat tries again.
-    if (mayStart && !this.#stopping && !this.#worker.isRunning()) this.#worker.run().catch(() => undefined);
-    this.#beatWithin(HEARTBEAT_MS);
+  #heard({ unknownJobs, wantsRecount, hasSuspects, hasKeyOutside }: Heartbeat, held: Record<string, number>): void {
+    const { queue, quarantine } = this.#options;
+    for (const { id, sequence, run } of this.#slots) if (unknownJobs.includes(id) && held[id] === sequence) run?.lease.lose();
+    if (!this.#mayStart) return;
+    if (wantsRecount) queue.recountJobs().catch(() => undefined);
+    this.#waiting = { suspect: hasSuspects && quarantine.isFree && this.#slots.open > 0, outside: hasKeyOutside };
+    if (this.#waiting.suspect) queue.jobs.add();
+    this.#wake?.();
   }
-}
-
-async function take(holder: Holder, ask: () => Promise<RunState | undefined>): Promise<Taken | undefined> {
-  const askedAt = performance.now();
-  const state = await ask();
-  return state && { holder, state, askedAt };
 }

@@ -1,6 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Ledger } from './ledger.ts';
-import { promptly, surveyOf } from './survey.ts';
+import type { WorkQueue } from './work-queue.ts';
 
 const POLL_MS = 100;
 
@@ -8,14 +7,16 @@ const POLL_MS = 100;
  * Resolves once these queues have had no demand for `quietMs`. Other workers' runs count, as one of them may be dead
  * and its runs need taking over. So does a Redis that cannot be asked.
  */
-export async function untilIdle(ledgers: readonly Ledger[], quietMs: number): Promise<void> {
-  const hasDemand = (ledger: Ledger): Promise<boolean> =>
-    promptly(ledger.redis, () => surveyOf(ledger)).then(
-      ({ demand }) => demand > 0,
-      () => true,
-    );
+export async function untilIdle(queues: readonly WorkQueue[], quietMs: number): Promise<void> {
+  const hasDemand = ({ redis, inspect }: WorkQueue): Promise<boolean> =>
+    redis
+      .promptly(() => inspect.status())
+      .then(
+        ({ demand }) => demand > 0,
+        () => true,
+      );
   for (let busyAt = performance.now(); ; await setTimeout(POLL_MS)) {
-    if ((await Promise.all(ledgers.map(hasDemand))).includes(true)) busyAt = performance.now();
+    if ((await Promise.all(queues.map(hasDemand))).includes(true)) busyAt = performance.now();
     else if (performance.now() - busyAt >= quietMs) return;
   }
 }

@@ -6,18 +6,14 @@ export class LeaseLostError extends ReconcileError {
   }
 }
 
-/** A run gives up at this share of its lease, so it has stopped by the time that a successor can start. */
-const SAFE_SHARE = 0.8;
-
-/** A run's right to act. BullMQ neither aborts a handler that loses its lock nor notices a renewal that hangs. */
+/** One run's right to act. It is lost with its worker's lease, and never comes back. */
 export class Lease {
   readonly #controller = new AbortController();
   readonly #loss = new AbortController();
-  readonly #durationMs: number;
-  #validUntil = Infinity;
+  readonly #isHeld: () => boolean;
 
-  constructor(durationMs: number) {
-    this.#durationMs = durationMs;
+  constructor(isHeld: () => boolean) {
+    this.#isHeld = isHeld;
   }
 
   /** Aborted when the lease is lost, or by `abort`. */
@@ -30,15 +26,9 @@ export class Lease {
     return this.#loss.signal;
   }
 
-  /** Reads the clock, as a process that was frozen may get here before its timers do. */
   get lost(): boolean {
-    if (performance.now() > this.#validUntil) this.lose();
+    if (!this.#isHeld()) this.lose();
     return this.#loss.signal.aborted;
-  }
-
-  /** `askedAt` is when the renewal was sent: the lock may have been set at any time after that. */
-  renewed(askedAt: number): void {
-    if (!this.lost) this.#validUntil = askedAt + SAFE_SHARE * this.#durationMs;
   }
 
   lose(): void {

@@ -12,7 +12,7 @@ export type CauseType =
   | 'conflict'
   /** A worker stopped, or lost its lease, during the last run. */
   | 'interrupted'
-  /** A gateway started, found that Redis had lost data, or made its periodic pass. */
+  /** A gateway found that it changed while nobody watched or that Redis had lost data, or the periodic pass reached it. */
   | 'resync'
   /** It was last run by other code or settings. */
   | 'rollout'
@@ -31,6 +31,8 @@ export interface Cause {
   version?: string;
   /** The UID of `ref`, when the change was its deletion. */
   deleted?: string;
+  /** `ref` is of the reconciled kind, and nothing but its status changed. */
+  statusOnly?: boolean;
   /** The field manager or user behind the change. */
   by?: string;
   /** The W3C `traceparent` of the change, when traces are on. */
@@ -42,28 +44,33 @@ export interface Cause {
 }
 
 /** One watch event, as one controller sees it. */
-export interface Change extends Pick<Cause, 'deleted' | 'by' | 'trace'> {
+export interface Change extends Pick<Cause, 'deleted' | 'statusOnly' | 'by' | 'trace'> {
   ref: string;
   version: string;
+  /** The version that the gateway saw before this one. */
+  previous?: string | undefined;
   /** The object's key, if it is of the reconciled kind. */
   key?: string;
-  /** More than its status changed. */
-  edited?: boolean;
   owner?: string;
   formerOwner?: string;
-  /** Set if the change can concern readers: the kind's ID, its namespace, and `labelTokens` before and after. */
-  audience?: { kind: string; namespace: string; labels: string[] };
+  /** A change of status that the controller has asked not to hear of. It only keeps the delivered version current. */
+  ignored?: boolean;
+  /** What a list could select the object by: its kind's ID, its namespace, and its `labelTokens` before and after. */
+  selectable?: { kind: string; namespace: string | undefined; labels: string[] };
 }
 
-/** One object as a gateway sees it during a resync. Without `version`, it is gone. */
-export interface Sighting {
+/** What a gateway changes in an object's record, after comparing it with the cluster. */
+export interface Correction {
   key: string;
-  ref: string;
-  version?: string;
-  /** How its `status.observedGeneration` compares with its generation, if they differ. */
-  unobserved?: 'behind' | 'never' | undefined;
-  /** The version of each object that it owns, by ref. */
-  children: Record<string, string>;
+  /** Of the object now. Without it, the object is gone. */
+  version: string | undefined;
+  /** By ref, the version of each child whose entry is wrong, or `false` for one that the object does not own any more. */
+  children: Record<string, string | false>;
+  /** The refs of which the last run's knowledge is out of date. */
+  outdated: string[];
+  /** Why it must run, if it must. What `missed` a change goes first, and what is `new` does not wait for the `rest`. */
+  run: 'missed' | 'new' | 'rest' | undefined;
+  verify?: boolean;
 }
 
 export interface Request {
@@ -93,6 +100,7 @@ export interface Summary {
   failures?: number | undefined;
   /** Runs in a row that ended in a write conflict. */
   conflicts?: number | undefined;
+  fight?: Fight | undefined;
   /** Of the code and settings that ran. */
   version: string;
   uid?: string | undefined;
@@ -104,6 +112,20 @@ export interface Summary {
   heldAt?: string | undefined;
   /** Set if it went past that finalizer: the runs in a row that found no copy of it to finalize. */
   misses?: number | undefined;
+}
+
+/** Runs that follow one another closely, each making the same write because somebody has undone the one before. */
+export interface Fight {
+  /** What is written. */
+  ref: string;
+  /** A digest of what the runs want it to hold. */
+  intent: string;
+  rounds: number;
+  /** When the latest round ended, or its backoff did. */
+  quietFrom: number;
+  /** Both are looked for only once the object backs off. */
+  field?: string | undefined;
+  manager?: string | undefined;
 }
 
 export interface Write {
@@ -128,28 +150,94 @@ export interface RunRecord {
   traceId?: string;
 }
 
+/** What an object's last run knew of one object. lua/echo.lua judges changes by it. */
+export interface Known {
+  /** At which the run saw it, or left it. */
+  version?: string;
+  /** Its UID, if the run deleted it. */
+  deleted?: string;
+  /** If it is a child, its UID and the hash of the manifest that was applied. */
+  applied?: { uid: string; hash: string } | undefined;
+}
+
+/**
+ * What a list held, so that a gateway can tell later whether it still would. It is empty if that cannot be told, and
+ * for the topic of a single object. Objects that are `Known` by name are left out of it.
+ */
+export interface Listed {
+  /** Of all the objects that the topic covers. */
+  digest?: string;
+  /** For a list that chose a few among those: the version of the list, and those of its members by ref. */
+  chosen?: { version: string; members: Record<string, string> };
+}
+
+/** What an object's runs have seen of the cluster. */
+export interface Observed {
+  /** By ref. */
+  known: Map<string, Known>;
+  /** By ref, the version of each object that gateways have seen it own. */
+  children: Map<string, string>;
+  /** Its subscriptions, by topic. */
+  topics: Map<string, Listed>;
+}
+
+/** The entries of `Observed` to store. `undefined` removes one. */
+export interface ObservedChanges {
+  known: Map<string, Known | undefined>;
+  children: Map<string, undefined>;
+  topics: Map<string, Listed | undefined>;
+}
+
+/** Microseconds by Redis's clock. Stamps put requests, changes and reads in order without comparing two clocks. */
+export type Stamp = number;
+
 /** What a worker learns when it starts a run. */
 export interface RunState {
   key: string;
   causes: Cause[];
   last: Summary | undefined;
-  /** Runs in a row that never ended. */
+  observed: Observed;
+  /** When the run was last requested, or when the object's last run ended if that is later. */
+  requestedAt: Stamp;
+  /** The same, or the latest change to what the object subscribes to. Only a read that was sent later serves the run. */
+  freshAfter: Stamp;
+  /** Runs in a row that went down with their worker. */
   interruptions: number;
-  /** The object's memory: see `memoryFields`. */
-  memory: Map<string, string>;
+  /** The last of those ran apart from all other suspects. */
+  isCulprit: boolean;
+}
+
+/** Names one run. A job's runs are numbered from 1. */
+export interface RunId {
+  worker: string;
+  /** Of the worker's code and settings. */
+  version: string;
+  job: string;
+  sequence: number;
+}
+
+/** A job's request for its next key. */
+export interface Wish {
+  id: RunId;
+  /** No key in these namespaces. */
+  avoid?: string[] | undefined;
+  /** A suspect, and nothing else. */
+  suspect?: boolean | undefined;
+  rateLimit?: { max: number; perMs: number } | undefined;
 }
 
 export interface RunEnd {
   summary: Summary;
   record: RunRecord;
-  remember: Record<string, string>;
-  forget: string[];
+  observed: ObservedChanges;
   /** Replaces the object's timer. */
   timerMs?: number | undefined;
   /** Run again at once, for this cause. */
   again?: Cause | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
+  /** Changes to `ref` wait this long for their run. Without `ref`, changes to the status of the object's own kind do. */
+  hold?: { ref: string | undefined; forMs: number } | undefined;
 }
 
 /** Whether a controller is paused, as of this version of the record in the API server. */
@@ -167,12 +255,65 @@ export interface Member {
   detail?: object;
 }
 
-/** The start of each field in an object's memory. */
-export const memoryFields = {
-  /** + ref: `VERSION` that the last run saw, `VERSION UID HASH` of what it applied, or `-UID` of what it deleted. */
-  known: 'v ',
-  /** + ref: a gateway has seen that this object is owned. */
-  child: 'c ',
-  /** + `TOPIC%KEY%LABELS`: the object's entry among the readers. */
-  subscription: 's ',
-} as const;
+/** The answer to a heartbeat. */
+export interface Heartbeat {
+  /** The record of releases as it is stored, for `decodeReleases`. */
+  releases: string | undefined;
+  /** The number of the layout whose workers hold the controller, if it is not this one. */
+  otherLayout: string | undefined;
+  /** Of the worker's jobs, those whose run Redis has no record of. */
+  unknownJobs: string[];
+  /** The count of waiting jobs may be wrong. */
+  wantsRecount: boolean;
+  hasSuspects: boolean;
+  /** A key is due outside the namespaces that the worker named. */
+  hasKeyOutside: boolean;
+}
+
+/** One version of a controller's code and settings, as somebody deployed it. */
+export interface Release {
+  version: string;
+  /** Where the deployer numbers its releases: who numbers them, and this one's number. */
+  order?: { deployment: string; revision: number } | undefined;
+}
+
+export interface Releases {
+  /** Only workers of this version start runs. */
+  current: Release;
+  since: number;
+  /** Those that it has replaced, latest first. */
+  retired: Release[];
+}
+
+/** One controller's queue as a whole. */
+export interface QueueStatus {
+  /** By Redis's clock, as are all times in the queue. */
+  now: number;
+  /** Objects that should start now, timers that have come due included. */
+  waiting: number;
+  running: number;
+  /** Timers that are not due yet. */
+  scheduled: number;
+  failing: number;
+  paused: boolean;
+  /** Objects that need a worker now: due or running. Those of a paused controller are not due. */
+  demand: number;
+  members: Member[];
+  releases: Releases | undefined;
+}
+
+/** Where an object is in the queue, and how its last run ended. */
+export interface ObjectState {
+  runningSince: number | undefined;
+  /** In a lane. A timer that has only just come due is not. */
+  queued: boolean;
+  timerAt: number | undefined;
+  last: Summary | undefined;
+}
+
+/** All that the queue holds of an object, apart from its causes and history. */
+export interface ObjectRecord extends ObjectState {
+  observed: Observed;
+  /** Its own version, as last delivered by a gateway. */
+  delivered: string | undefined;
+}

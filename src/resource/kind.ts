@@ -96,6 +96,11 @@ export function refOf(kind: Pick<Kind, 'id'>, name: ObjectName): string {
   return `${kind.id}/${keyOf(name)}`;
 }
 
+export function parseRef(ref: string): { kindId: string; key: string } {
+  const slash = ref.indexOf('/');
+  return { kindId: ref.slice(0, slash), key: ref.slice(slash + 1) };
+}
+
 export function crdNameOf({ plural, group }: Pick<Kind, 'plural' | 'group'>): string {
   return `${plural}.${group}`;
 }

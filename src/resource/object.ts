@@ -60,6 +60,11 @@ export function parseKey(key: string): ObjectName {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
+/** The resource versions of one kind are ordered as numbers. Between other strings, any difference counts as newer. */
+export function isNewerVersion(version: string, than: string): boolean {
+  return /^\d+ \d+$/.test(`${version} ${than}`) ? BigInt(version) > BigInt(than) : version !== than;
+}
+
 /** For names from outside the cluster, which are anybody's text: only what could be a name may become a key. */
 export function plausibleName(namespaced: boolean, target: ObjectName | undefined): ObjectName | undefined {
   const parts: unknown[] = namespaced ? [target?.namespace, target?.name] : [target?.name];

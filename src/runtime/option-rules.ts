@@ -3,7 +3,7 @@
 export const DEFAULTS = {
   host: '127.0.0.1',
   redisPrefix: 'evenkeel',
-  lease: '2s',
+  lease: '15s',
   shutdownGrace: '20s',
   logLevel: 'info',
   webhookPort: 9443,

@@ -9,7 +9,7 @@ import { Gateway } from '../gateway/gateway.ts';
 import { Pauses } from '../gateway/pauses.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { RedisConnection } from '../queue/connection.ts';
-import { Ledger } from '../queue/ledger.ts';
+import { WorkQueue } from '../queue/work-queue.ts';
 import type { Member } from '../queue/records.ts';
 import { digest } from '../resource/digest.ts';
 import { SetupError } from '../resource/errors.ts';
@@ -18,6 +18,7 @@ import { Worker } from '../worker/worker.ts';
 import { clusterIdOf } from './cluster-id.ts';
 import type { EngineConfig } from './config.ts';
 import { homeNamespace } from './home-namespace.ts';
+import { releaseOrder } from './release-order.ts';
 
 /** What the roles of one engine share. The engine opens and closes these. */
 export interface Connections {
@@ -31,7 +32,7 @@ export interface Connections {
 export interface Loaded {
   controller: Controller;
   settings: unknown;
-  ledger: Ledger;
+  queue: WorkQueue;
   member: Omit<Member, 'role' | 'detail'>;
 }
 
@@ -59,16 +60,18 @@ export class Roles {
       .map(([controller, settings]) => ({
         controller,
         settings,
-        ledger: new Ledger(redis, controller),
+        queue: new WorkQueue(redis, controller),
         member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, env)])) },
       }));
     const shared = { controllers: this.controllers, kube, namespaces, log };
+    const home = homeNamespace(env, config.kubeconfig);
     if (roles.includes('gateway')) {
-      const pauses = new Pauses({ kube, namespace: homeNamespace(env, config.kubeconfig), prefix: redis.prefix, log });
+      const pauses = new Pauses({ kube, namespace: home, prefix: redis.prefix, log });
       this.gateway = new Gateway({ ...shared, pauses, trace: telemetry.traces?.change });
     }
     if (roles.includes('worker')) {
-      this.worker = new Worker({ ...shared, leaseMs, onRun, aroundRun: telemetry.aroundRun });
+      const order = releaseOrder(env, home, kube, log);
+      this.worker = new Worker({ ...shared, id, redis, order, leaseMs, onRun, aroundRun: telemetry.aroundRun });
     }
     const worked = this.worker ? this.controllers.map(({ controller }) => controller) : [];
     telemetry.measure({ redis, gateway: this.gateway, worked });
@@ -86,7 +89,7 @@ export class Roles {
         kube,
         namespaces: config.namespaces,
         log,
-        ledgers: new Map(roles.controllers.map(({ controller, ledger }) => [controller, ledger])),
+        queues: new Map(roles.controllers.map(({ controller, queue }) => [controller, queue])),
         queueIsOpen: roles.queueIsOpen,
         onAnswered: (...review) => telemetry.record((metrics) => metrics.reviewed(...review)),
       });
@@ -106,7 +109,7 @@ export class Roles {
     const clusterId = clusterIdOf(kube, log, signal);
     await Promise.all([clusterId, redis.verify(clusterId)]);
     if (signal.aborted) return;
-    this.gateway?.startFeeding();
+    this.gateway?.startQueueing();
     this.worker?.start();
     this.#started = true;
     void this.#keepClaim(await clusterId);

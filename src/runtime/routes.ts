@@ -4,7 +4,7 @@ import { mountDashboard } from '../gateway/api/mount.ts';
 import { eventRoute } from '../gateway/events/route.ts';
 import type { Access } from '../http/auth.ts';
 import { addHealthRoutes, type Problems } from '../http/health.ts';
-import { builtPath } from './package-files.ts';
+import { builtPath } from '../package-files.ts';
 import type { Roles } from './roles.ts';
 
 export interface RouteOptions {

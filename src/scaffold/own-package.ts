@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, SetupError } from '../resource/errors.ts';
-import { builtPath, packagePath } from '../runtime/package-files.ts';
+import { builtPath, packagePath } from '../package-files.ts';
 import { createScratchFolder } from '../sandbox/scratch-folder.ts';
 
 export const TARBALL = `${manifest.name}-${manifest.version}.tgz`;

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { shellWord } from '../dev/kubectl-script.ts';
 import { messageOf, SetupError } from '../resource/errors.ts';
-import { packagePath } from '../runtime/package-files.ts';
+import { packagePath } from '../package-files.ts';
 import { packOwnPackage, TARBALL } from './own-package.ts';
 
 const VENDORED = `vendor/${TARBALL}`;

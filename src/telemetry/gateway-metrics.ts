@@ -1,6 +1,5 @@
 import { Gauge, Registry } from '@prometheus-io/client';
 import type { Gateway } from '../gateway/gateway.ts';
-import { promptly, surveyOf } from '../queue/survey.ts';
 
 /**
  * The state of the watches and the shared queues, made afresh for each scrape. Without Redis the queue's series are
@@ -13,7 +12,7 @@ export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
 
   const watchUp = gauge('evenkeel_watch_up', '1 unless a kind that is needed is not being watched.', ['watch']);
   const problems = gateway.problems();
-  for (const { name } of gateway.watches) watchUp.set({ watch: name }, name in problems ? 0 : 1);
+  for (const { name } of gateway.reflectors) watchUp.set({ watch: name }, name in problems ? 0 : 1);
 
   const depth = gauge('workqueue_depth', 'Objects that wait for a run, in the shared queue.', ['controller', 'name']);
   const demand = gauge('evenkeel_demand', 'Objects that are due or running. Scale workers by this.');
@@ -24,20 +23,20 @@ export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
   const paused = gauge('evenkeel_controller_paused', '1 while the controller is paused.');
   const workers = gauge('evenkeel_workers', 'Workers that are alive.');
   await Promise.all(
-    gateway.feeds.map(async (feed) => {
-      const { ledger } = feed;
-      const controller = feed.controller.name;
-      const census = feed.census();
-      objects.set({ controller }, census.objects);
-      pausedObjects.set({ controller }, census.pausedObjects);
-      const survey = await promptly(ledger.redis, () => surveyOf(ledger)).catch(() => undefined);
-      if (!survey) return;
-      depth.set({ controller, name: controller }, survey.waiting);
-      demand.set({ controller }, survey.demand);
-      failing.set({ controller }, survey.failing);
-      scheduled.set({ controller }, survey.scheduled);
-      paused.set({ controller }, Number(survey.paused));
-      workers.set({ controller }, survey.members.filter(({ role }) => role === 'worker').length);
+    gateway.handlers.map(async (handler) => {
+      const { queue } = handler;
+      const controller = handler.controller.name;
+      const counts = handler.countObjects();
+      objects.set({ controller }, counts.objects);
+      pausedObjects.set({ controller }, counts.pausedObjects);
+      const status = await queue.redis.promptly(() => queue.inspect.status()).catch(() => undefined);
+      if (!status) return;
+      depth.set({ controller, name: controller }, status.waiting);
+      demand.set({ controller }, status.demand);
+      failing.set({ controller }, status.failing);
+      scheduled.set({ controller }, status.scheduled);
+      paused.set({ controller }, Number(status.paused));
+      workers.set({ controller }, status.members.filter(({ role }) => role === 'worker').length);
     }),
   );
   return registry;

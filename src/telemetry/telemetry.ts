@@ -2,8 +2,8 @@ import type { Controller } from '../authoring/controller.ts';
 import type { Environment } from '../authoring/settings.ts';
 import type { RequestListener } from '../kube/api-request.ts';
 import { ActivityWriter } from '../queue/activity.ts';
-import type { Turn } from '../queue/consumer.ts';
-import type { Ledger } from '../queue/ledger.ts';
+import type { WorkItem } from '../queue/consumer.ts';
+import type { WorkQueue } from '../queue/work-queue.ts';
 import type { RunEnd } from '../queue/records.ts';
 import type { Metrics, MetricSources } from './metrics.ts';
 import type { Traces } from './traces.ts';
@@ -22,7 +22,7 @@ export async function tracesFor(env: Environment, role: string): Promise<Traces 
 export class Telemetry {
   readonly traces: Traces | undefined;
   readonly #underWay = new Set<{ controller: string; startedAt: number }>();
-  readonly #activity = new Map<Ledger, ActivityWriter>();
+  readonly #activity = new Map<WorkQueue, ActivityWriter>();
   readonly #early: ((metrics: Metrics) => void)[] = [];
   readonly #sources = Promise.withResolvers<Omit<MetricSources, 'underWay'>>();
   #loading: Promise<Metrics> | undefined;
@@ -43,18 +43,18 @@ export class Telemetry {
   };
 
   readonly aroundRun = async (
-    { controller, ledger }: { controller: Controller; ledger: Ledger },
-    turn: Turn,
+    { controller, queue }: { controller: Controller; queue: WorkQueue },
+    item: WorkItem,
     run: () => Promise<RunEnd>,
   ): Promise<RunEnd> => {
     const entry = { controller: controller.name, startedAt: performance.now() };
     this.#underWay.add(entry);
-    const end = await (this.traces?.run(controller, turn, run) ?? run());
+    const end = await (this.traces?.run(controller, item, run) ?? run());
     this.#underWay.delete(entry);
     const seconds = (performance.now() - entry.startedAt) / 1000;
     const { record, timerMs } = end;
-    if (!this.#activity.has(ledger)) this.#activity.set(ledger, new ActivityWriter(ledger));
-    this.#activity.get(ledger)!.add(record);
+    if (!this.#activity.has(queue)) this.#activity.set(queue, new ActivityWriter(queue));
+    this.#activity.get(queue)!.add(record);
     this.record((metrics) => metrics.ran(controller.name, record, seconds, timerMs !== undefined));
     return end;
   };

@@ -13,7 +13,7 @@ import {
 import { NodeSDK } from '@opentelemetry/sdk-node';
 import type { Controller } from '../authoring/controller.ts';
 import type { ApiRequest } from '../kube/api-request.ts';
-import type { Turn } from '../queue/consumer.ts';
+import type { WorkItem } from '../queue/consumer.ts';
 import type { Cause, Change, RunEnd } from '../queue/records.ts';
 
 /** How long a stopping process waits for a collector to take the last spans. */
@@ -62,7 +62,7 @@ export class Traces {
   };
 
   /** A run that serves several changes continues the trace of the earliest, and links to the others. */
-  async run(controller: Controller, { key, causes }: Turn, run: () => Promise<RunEnd>): Promise<RunEnd> {
+  async run(controller: Controller, { key, causes }: WorkItem, run: () => Promise<RunEnd>): Promise<RunEnd> {
     const [first, ...others] = causes.filter((cause) => cause.trace).toSorted((a, b) => a.at! - b.at!);
     const parent = contextOf(first);
     const attributes = {

@@ -2,8 +2,7 @@ import { type Controller, isQueued } from '../authoring/controller.ts';
 import { KubeClient } from '../kube/client.ts';
 import { crdsOf, lastOfEachName } from '../manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
-import { countsOf, historyOf, isActive, timerOf } from '../queue/inspect.ts';
-import { Ledger } from '../queue/ledger.ts';
+import { WorkQueue } from '../queue/work-queue.ts';
 import type { Cause, RunRecord } from '../queue/records.ts';
 import { findCondition } from '../resource/conditions.ts';
 import { SetupError } from '../resource/errors.ts';
@@ -62,8 +61,9 @@ export class TestCluster extends ClusterObjects {
   /** The log lines of every engine started by `run`. */
   readonly logs: string[] = [];
   readonly #controllers: readonly Controller[];
-  readonly #ledgers: Map<Controller, Ledger>;
+  readonly #queues: Map<Controller, WorkQueue>;
   readonly #stops: (() => Promise<unknown>)[] = [];
+  #revision = 0;
 
   /** @internal */
   constructor(
@@ -78,8 +78,8 @@ export class TestCluster extends ClusterObjects {
     this.valkey = valkey;
     this.redis = redis;
     this.#controllers = controllers;
-    this.#ledgers = new Map(
-      controllers.filter(isQueued).map((controller) => [controller, new Ledger(redis, controller)]),
+    this.#queues = new Map(
+      controllers.filter(isQueued).map((controller) => [controller, new WorkQueue(redis, controller)]),
     );
   }
 
@@ -88,7 +88,6 @@ export class TestCluster extends ClusterObjects {
     const engine = createInternalEngine({
       controllers: this.#controllers,
       codeVersion: 'test',
-      env: {},
       kubeconfig: this.controlPlane.kubeconfig,
       redis: { url: this.valkey.url, prefix: PREFIX },
       // A test may stop at a breakpoint, or share a busy machine.
@@ -97,6 +96,8 @@ export class TestCluster extends ClusterObjects {
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
       webhooks: webhooks ? loopbackWebhooks(webhooks === true ? {} : webhooks) : undefined,
       ...options,
+      // Each is a later release than the one before, so that a test can go back to earlier settings.
+      env: { EVENKEEL_REVISION: String(++this.#revision), ...options.env },
     });
     this.#stops.push(() => engine.stop());
     await engine.start();
@@ -167,8 +168,8 @@ export class TestCluster extends ClusterObjects {
       target,
       async (object: WithStatus) => {
         const runs = await this.runs(kind, target);
-        if (runs.length === 0 || !isObserved(object) || (await isActive(this.ledger(kind), keyOf(object.metadata))))
-          return false;
+        const { queued, runningSince } = await this.queue(kind).inspect.stateOf(keyOf(object.metadata));
+        if (runs.length === 0 || !isObserved(object) || queued || runningSince) return false;
         return (await this.get(kind, target))?.metadata.resourceVersion === object.metadata.resourceVersion;
       },
       options,
@@ -200,18 +201,18 @@ export class TestCluster extends ClusterObjects {
 
   /** The object's recent runs, newest first. */
   runs(kind: Kind, target: Named): Promise<RunRecord[]> {
-    return historyOf(this.ledger(kind), keyOf(nameOf(target)));
+    return this.queue(kind).inspect.historyOf(keyOf(nameOf(target)));
   }
 
   /** When the object's timer is due, in milliseconds since 1970. */
-  timer(kind: Kind, target: Named): Promise<number | undefined> {
-    return timerOf(this.ledger(kind), keyOf(nameOf(target)));
+  async timer(kind: Kind, target: Named): Promise<number | undefined> {
+    return (await this.queue(kind).inspect.stateOf(keyOf(nameOf(target)))).timerAt;
   }
 
   /** Waits until nothing of this kind is waiting or running. */
   async idle(kind: Kind, options?: WaitOptions): Promise<void> {
     const busy = async (): Promise<number> =>
-      countsOf(this.ledger(kind)).then(({ waiting, running }) => waiting + running);
+      this.queue(kind).inspect.status().then(({ waiting, running }) => waiting + running);
     await until(
       async () => (await busy()) === 0,
       async () => `${await busy()} objects of ${kind.id} are still due`,
@@ -220,9 +221,9 @@ export class TestCluster extends ClusterObjects {
   }
 
   /** The queue of the controller that reconciles this kind. @internal */
-  ledger(kind: Kind): Ledger {
-    const ledger = this.#ledgerOf(kind);
-    if (ledger) return ledger;
+  queue(kind: Kind): WorkQueue {
+    const queue = this.#queueOf(kind);
+    if (queue) return queue;
     throw new SetupError(`No controller given to startCluster reconciles ${kind.kind}.`);
   }
 
@@ -230,7 +231,7 @@ export class TestCluster extends ClusterObjects {
     const name = nameOf(target);
     const object = await this.get(kind, name);
     const shown = object && { ...object, metadata: { ...object.metadata, managedFields: undefined } };
-    const runs = this.#ledgerOf(kind) && !this.redis.problem ? await this.runs(kind, name) : [];
+    const runs = this.#queueOf(kind) && !this.redis.problem ? await this.runs(kind, name) : [];
     const errors = this.logs
       .filter((line) => /"level":"(error|warn)"/.test(line) && line.includes(name.namespace ?? ''))
       .slice(-3);
@@ -249,8 +250,8 @@ export class TestCluster extends ClusterObjects {
     await Promise.all([this.kube.close(), this.controlPlane.stop(), this.valkey.stop()]);
   }
 
-  #ledgerOf(kind: Kind): Ledger | undefined {
-    return [...this.#ledgers].find(([{ resource }]) => resource.id === kind.id)?.[1];
+  #queueOf(kind: Kind): WorkQueue | undefined {
+    return [...this.#queues].find(([{ resource }]) => resource.id === kind.id)?.[1];
   }
 
   async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
@@ -260,7 +261,7 @@ export class TestCluster extends ClusterObjects {
       () => Date.now() >= askedAt,
       () => 'The clock stands still',
     );
-    await this.ledger(kind).request({ key: keyOf(nameOf(target)), cause });
+    await this.queue(kind).request({ key: keyOf(nameOf(target)), cause });
     const find = async (): Promise<RunRecord | undefined> =>
       (await this.runs(kind, target)).findLast(({ startedAt }) => startedAt >= askedAt);
     return until(find, () => this.describe(kind, target), options);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { builtPath } from '../runtime/package-files.ts';
+import { builtPath } from '../package-files.ts';
 import { until } from './wait.ts';
 
 export type Command = 'run' | 'gateway' | 'worker';

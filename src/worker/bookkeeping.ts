@@ -1,5 +1,5 @@
 import type { Controller } from '../authoring/controller.ts';
-import type { Turn } from '../queue/consumer.ts';
+import type { WorkItem } from '../queue/consumer.ts';
 import type { RunEnd, RunRecord, RunResult } from '../queue/records.ts';
 import { backoffMs } from '../resource/backoff.ts';
 import type { Ending, Run } from './run.ts';
@@ -8,8 +8,9 @@ const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 5 * 60 * 1000;
 /** An outage of the API server says nothing about the object, which should not go on waiting long after it. */
 const MAX_OUTAGE_RETRY_MS = 5000;
-/** Longer than a worker takes to come back, so that a suspect does not run beside the others that it took down. */
 const FIRST_SUSPENSION_MS = 2000;
+/** `requeueAfter: 0`, or a time in the past, would otherwise make a busy loop against the API server. */
+const LEAST_REQUEUE_MS = 250;
 const MAX_LISTED = 8;
 
 export interface Stamp {
@@ -21,12 +22,12 @@ export interface Stamp {
 /** What the queue should keep of a run, and when the next one is due. */
 export function bookkeepingFor(
   controller: Controller,
-  turn: Turn,
+  item: WorkItem,
   run: Run,
   ending: Ending,
   { worker, version, startedAt }: Stamp,
 ): RunEnd {
-  const { causes, last } = turn;
+  const { causes, last } = item;
   const failure = ending.type === 'failed' ? ending : undefined;
   const result: RunResult = failure?.error.permanent ? 'stalled' : ending.type;
   const stated = failure?.error.reason ?? ('reason' in ending ? ending.reason : undefined);
@@ -49,7 +50,7 @@ export function bookkeepingFor(
     error: failure && { step: failure.step, object: failure.error.object, field: failure.error.field },
   };
   return {
-    ...run.memoryChanges(),
+    observed: run.observedChanges(),
     summary: {
       result,
       reason,
@@ -60,7 +61,7 @@ export function bookkeepingFor(
       ...run.identity,
     },
     record,
-    timerMs: timerFor(controller, ending, failures, turn.interruptions),
+    timerMs: timerFor(controller, ending, failures, item.interruptions),
     again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
     suspended: failure?.suspended,
   };
@@ -76,10 +77,10 @@ function timerFor(
     case 'done':
     case 'waiting': {
       const delays = [everyMs, ending.requeueAfterMs].filter((delay) => delay !== undefined);
-      return delays.length > 0 ? Math.min(...delays) : undefined;
+      return delays.length > 0 ? Math.max(LEAST_REQUEUE_MS, Math.min(...delays)) : undefined;
     }
     case 'failed':
-      if (ending.suspended) return backoffMs(interruptions - 1, FIRST_SUSPENSION_MS, MAX_RETRY_MS);
+      if (ending.suspended) return backoffMs(interruptions - 2, FIRST_SUSPENSION_MS, MAX_RETRY_MS);
       if (ending.error.permanent) return undefined;
       return backoffMs(
         failures,

@@ -4,7 +4,7 @@ import { type Controller, needsWitness, watchedKinds } from '../authoring/contro
 import { done, isResult, type Outcome, type Result } from '../authoring/outcome.ts';
 import { reportReady } from '../authoring/ready.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { Turn } from '../queue/consumer.ts';
+import type { WorkItem } from '../queue/consumer.ts';
 import { LeaseLostError } from '../queue/lease.ts';
 import type { RunEnd, RunStep, Write } from '../queue/records.ts';
 import { controllerBehind, managerOf } from '../resource/claim.ts';
@@ -63,7 +63,7 @@ const ABORT_GRACE_MS = 1000;
 export class Run {
   readonly writes: Write[] = [];
   readonly #environment: RunEnvironment;
-  readonly #turn: Turn;
+  readonly #turn: WorkItem;
   readonly #masker = new Masker();
   /** For the engine's own requests, which go on after a timeout but not after the lease is lost. */
   readonly #kube: KubeClient;
@@ -76,7 +76,7 @@ export class Run {
   #handled = false;
   #over = false;
 
-  constructor(environment: RunEnvironment, turn: Turn) {
+  constructor(environment: RunEnvironment, turn: WorkItem) {
     this.#environment = environment;
     this.#turn = turn;
     const check = (): void => {

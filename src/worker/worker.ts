@@ -1,8 +1,11 @@
 import type { Logger } from 'pino';
 import type { Controller } from '../authoring/controller.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { Consumer, type ConsumerOptions, type Turn } from '../queue/consumer.ts';
+import type { RedisConnection } from '../queue/connection.ts';
+import { Consumer, type ConsumerOptions, type WorkItem } from '../queue/consumer.ts';
 import type { RunEnd, RunRecord } from '../queue/records.ts';
+import { Quarantine } from '../queue/slots.ts';
+import { LeaseKeeper } from '../queue/worker-lease.ts';
 import { ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import { bookkeepingFor } from './bookkeeping.ts';
@@ -14,28 +17,41 @@ export interface FinishedRun {
   record: RunRecord;
 }
 
-export interface WorkerOptions {
-  controllers: readonly (Pick<ConsumerOptions, 'controller' | 'ledger' | 'member'> & { settings: unknown })[];
+export interface WorkerOptions extends Pick<ConsumerOptions, 'order'> {
+  id: string;
+  controllers: readonly (Pick<ConsumerOptions, 'controller' | 'queue' | 'member'> & { settings: unknown })[];
   kube: KubeClient;
+  redis: RedisConnection;
   namespaces: readonly string[] | undefined;
   leaseMs: number;
   log: Logger;
   onRun?: ((run: FinishedRun) => void) | undefined;
   /** Measures and traces each run. */
   aroundRun: (
-    of: Pick<ConsumerOptions, 'controller' | 'ledger'>,
-    turn: Turn,
+    of: Pick<ConsumerOptions, 'controller' | 'queue'>,
+    item: WorkItem,
     run: () => Promise<RunEnd>,
   ) => Promise<RunEnd>;
 }
 
-/** Runs the controllers' handlers on keys from the queue. It keeps nothing between runs, so any number may run, or none. */
+/** Runs the controllers' handlers on keys from the queue. Nothing that it keeps is needed, so any number may run, or none. */
 export class Worker {
   readonly #options: WorkerOptions;
+  readonly #keeper: LeaseKeeper | undefined;
   #consumers: Consumer[] = [];
 
   constructor(options: WorkerOptions) {
+    const { id, controllers, redis, leaseMs, log } = options;
     this.#options = options;
+    if (controllers.length === 0) return;
+    // Its thread starts now, so that it is ready by the time that the API server and Redis have been checked.
+    this.#keeper = new LeaseKeeper({
+      redis: redis.settings,
+      worker: id,
+      leaseMs,
+      controllers: controllers.map(({ controller }) => controller.name),
+      onError: (error) => log.error({ err: error }, 'The thread that renews leases has failed, so no run can start'),
+    });
   }
 
   get running(): number {
@@ -43,34 +59,37 @@ export class Worker {
   }
 
   start(): void {
-    const { controllers, kube, namespaces, leaseMs, log, aroundRun } = this.#options;
-    this.#consumers = controllers.map(({ controller, ledger, member, settings }) => {
+    const { controllers, kube, namespaces, order, log, aroundRun } = this.#options;
+    const quarantine = new Quarantine();
+    this.#consumers = controllers.map(({ controller, queue, member, settings }) => {
       const environment = { controller, kube, namespaces, log, settings, enqueue: this.#enqueue };
-      const run = (turn: Turn): Promise<RunEnd> =>
-        aroundRun({ controller, ledger }, turn, () => this.#run(environment, member, turn));
-      return new Consumer({ controller, ledger, member, leaseMs, run });
+      const run = (item: WorkItem): Promise<RunEnd> =>
+        aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
+      const lease = this.#keeper!.leases.get(controller.name)!;
+      return new Consumer({ controller, queue, member, lease, order, quarantine, log, run });
     });
   }
 
   /** Lets runs finish for `graceMs`, then aborts the rest and hands them back to the queue. */
   async stop(graceMs: number): Promise<void> {
     await Promise.all(this.#consumers.map((consumer) => consumer.stop(graceMs, new ShutdownError())));
+    await this.#keeper?.stop();
   }
 
-  async #run(environment: RunEnvironment, { id, version }: ConsumerOptions['member'], turn: Turn): Promise<RunEnd> {
+  async #run(environment: RunEnvironment, { id, version }: ConsumerOptions['member'], item: WorkItem): Promise<RunEnd> {
     const { controller } = environment;
     const startedAt = Date.now();
-    const run = new Run(environment, turn);
+    const run = new Run(environment, item);
     const ending = await run.execute();
-    const end = bookkeepingFor(controller, turn, run, ending, { worker: id, version, startedAt });
-    this.#log(run, turn, ending, end);
-    this.#options.onRun?.({ controller, key: turn.key, record: end.record });
+    const end = bookkeepingFor(controller, item, run, ending, { worker: id, version, startedAt });
+    this.#log(run, item, ending, end);
+    this.#options.onRun?.({ controller, key: item.key, record: end.record });
     return end;
   }
 
-  #log(run: Run, turn: Turn, ending: Ending, { record, timerMs }: RunEnd): void {
+  #log(run: Run, item: WorkItem, ending: Ending, { record, timerMs }: RunEnd): void {
     const { result, reason, durationMs, writeCount, causes } = record;
-    const quiet = ending.type !== 'failed' && writeCount === 0 && !turn.lease.lost;
+    const quiet = ending.type !== 'failed' && writeCount === 0 && !item.lease.lost;
     if (quiet && !this.#options.log.isLevelEnabled('debug')) return;
     const fields = {
       result,
@@ -80,7 +99,7 @@ export class Worker {
       causes: causes.map(({ type }) => type),
       nextRunMs: timerMs,
     };
-    if (turn.lease.lost) return run.log.warn(fields, 'The run lost its lease and will be repeated');
+    if (item.lease.lost) return run.log.warn(fields, 'The run lost its lease and will be repeated');
     if (ending.type !== 'failed') return run.log[quiet ? 'debug' : 'info'](fields, 'Reconciled');
     // A stack helps only with an error that nobody meant to throw.
     const { cause, message } = ending.error;
@@ -93,6 +112,6 @@ export class Worker {
       const message = `No controller for ${kind.kind} is loaded in this worker, so ctx.enqueue cannot wake one`;
       throw new ReconcileError({ reason: 'UndeclaredKind', message, permanent: true });
     }
-    await Promise.all(targets.map(({ ledger }) => ledger.request({ key, cause: { type: 'enqueued', ref: from } })));
+    await Promise.all(targets.map(({ queue }) => queue.request({ key, cause: { type: 'enqueued', ref: from } })));
   };
 }

@@ -39,7 +39,7 @@ const create = (name: string, spec = {}, namespace = 'default') =>
 async function announce(object: any, oldObject?: any) {
   const edited = { ...object, spec: { size: 7 } };
   await post(VALIDATE, reviewOf(Gadget, edited, oldObject && { operation: 'UPDATE', oldObject }));
-  await engine.controllers[0]!.ledger.count('test', 0);
+  await engine.controllers[0]!.queue.count('test', 0);
 }
 
 test('a run names who asked, and the finalizer that it adds causes no other', async () => {
@@ -95,10 +95,10 @@ test('1,000 admitted creates cause at most 1,050 runs', async () => {
   expect(ours().length).toBeLessThanOrEqual(1050);
 });
 
-const timersDueSoon = () => cluster.redis.client.zcount(`${cluster.ledger(Gadget).base}timers`, 0, Date.now() + 60_000);
+const timersDueSoon = () => cluster.redis.client.zcount(`${cluster.queue(Gadget).base}timers`, 0, Date.now() + 60_000);
 
 test('reviews of objects that never come cause at most 30 runs a minute', async () => {
-  await cluster.redis.client.del(`${cluster.ledger(Gadget).base}unconfirmed`);
+  await cluster.redis.client.del(`${cluster.queue(Gadget).base}unconfirmed`);
   for (let index = 0; index < 100; index++) await announce({ metadata: { name: `g${index}`, namespace: 'never' } });
   await announce({ metadata: { name: 'not a/name', namespace: 'never' } });
   await expect.poll(timersDueSoon).toBe(0);

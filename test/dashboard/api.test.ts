@@ -3,7 +3,7 @@ import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Access } from '../../src/http/auth.ts';
 import { objectActionRules, pauseRules } from '../../src/manifests/rights.ts';
-import { Ledger } from '../../src/queue/ledger.ts';
+import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { surveyOf } from '../../src/queue/survey.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import { createAccount, grant, kubeconfigOf } from '../support/accounts.ts';
@@ -256,19 +256,19 @@ test('the exported rules are enough to pause, and without them the gateway still
 });
 
 test('a gateway that has seen less cannot undo a pause', async () => {
-  const ledger = new Ledger(cluster.redis, { name: 'unserved' });
-  await ledger.pause({ paused: true, version: '100' });
-  await ledger.pause({ paused: false, version: '99' });
-  expect((await surveyOf(ledger)).paused).toBe(true);
-  await ledger.pause({ paused: false, version: '101' });
-  expect((await surveyOf(ledger)).paused).toBe(false);
+  const queue = new WorkQueue(cluster.redis, { name: 'unserved' });
+  await queue.pause({ paused: true, version: '100' });
+  await queue.pause({ paused: false, version: '99' });
+  expect((await surveyOf(queue)).paused).toBe(true);
+  await queue.pause({ paused: false, version: '101' });
+  expect((await surveyOf(queue)).paused).toBe(false);
 });
 
 test('with no worker alive, demand counts changes and timers that are due', async () => {
   await cluster.idle(Lamp);
   await cluster.idle(Grid);
   await engine.worker!.stop(0);
-  await cluster.redis.client.zadd(`${cluster.ledger(Grid).base}timers`, Date.now(), 'witness');
+  await cluster.redis.client.zadd(`${cluster.queue(Grid).base}timers`, Date.now(), 'witness');
   await newLamp();
   await expect
     .poll(() => api.get('/controllers'))

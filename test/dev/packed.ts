@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { mkdtempDisposable, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { TARBALL } from '../../src/scaffold/own-package.ts';
 import { until } from '../../src/testing/wait.ts';
 import { checkInstalled, emptyProject, gitUrlOfSources } from '../ship/installed.ts';

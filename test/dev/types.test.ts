@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readObjects } from '../../src/manifests/object-files.ts';
 import { toYaml } from '../../src/resource/yaml.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { kindsModule } from '../../src/typegen/kinds-module.ts';
 import { evenkeel, save, scratchFolder, shell } from './dev-process.ts';
 

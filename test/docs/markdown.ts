@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 
 const FENCED = /^```(\w*)\n(.*?)^```$/gms;
 

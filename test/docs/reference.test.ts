@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { ConfigMap, defineController } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { toMilliseconds } from '../../src/resource/duration.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { compile } from '../support/compiler.ts';
 import { modulesOf, proseOf, read } from './markdown.ts';
 

@@ -26,7 +26,7 @@ beforeAll(async () => {
   proxy = await startApiProxy(cluster);
   const engine = await cluster.run({ kubeconfig: proxy.kubeconfig });
   // The start-up pass would otherwise add a run to whichever test came first.
-  while (!engine.gateway!.feeds[0]!.outbox.drained) await cluster.get(Namespace, { name: 'default' });
+  while (!engine.gateway!.handlers[0]!.outbox.drained) await cluster.get(Namespace, { name: 'default' });
 });
 afterAll(async () => {
   await cluster.stop();
@@ -360,7 +360,7 @@ describe.concurrent('reading is subscribing', () => {
       await ctx.get(ConfigMap, 'source', { subscribe: spec.value === '' });
     });
     const readers = async () =>
-      (await cluster.redis.client.zrange(`${cluster.ledger(Script).base}readers`, 0, '-1')).filter((entry) =>
+      (await cluster.redis.client.zrange(`${cluster.queue(Script).base}readers`, 0, '-1')).filter((entry) =>
         entry.includes(namespace),
       );
     await cluster.settled(Script, object);
@@ -374,11 +374,11 @@ describe.concurrent('reading is subscribing', () => {
     const { object, at } = await play(cluster, async ({ metadata: { namespace } }, ctx) => {
       if (runs++ > 0) return;
       const [key, ref] = [`${namespace}/main`, `ConfigMap/${namespace}/child`];
-      const ledger = cluster.ledger(Script);
-      await ledger.request({ key, cause: { type: 'enqueued', ref } });
+      const queue = cluster.queue(Script);
+      await queue.request({ key, cause: { type: 'enqueued', ref } });
       await ctx.apply(ConfigMap, map('child'));
       const { resourceVersion } = (await cluster.get(ConfigMap, { name: 'child', namespace }))!.metadata;
-      await ledger.change({ ref, version: resourceVersion, owner: key });
+      await queue.change({ ref, version: resourceVersion, owner: key });
     });
     await cluster.waitFor(ConfigMap, at('child'));
     await expect
@@ -540,7 +540,7 @@ describe.concurrent('finalizers', () => {
 
   test('a key that can be no name leaves nothing in Redis', async ({ expect }) => {
     const namespace = await cluster.namespace();
-    await cluster.ledger(Script).request({ key: `${namespace}/a/b`, cause: { type: 'enqueued' } });
+    await cluster.queue(Script).request({ key: `${namespace}/a/b`, cause: { type: 'enqueued' } });
     await expect.poll(() => tracesOf(cluster, namespace)).toEqual([]);
   });
 

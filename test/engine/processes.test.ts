@@ -99,7 +99,7 @@ describe('one gateway and three workers', () => {
     await edit(probe, { value: 'b' });
     const failures = async () =>
       JSON.parse(
-        (await cluster.redis.client.hget(`${cluster.ledger(Probe).base}results`, `${probe.metadata.namespace}/probe`))!,
+        (await cluster.redis.client.hget(`${cluster.queue(Probe).base}results`, `${probe.metadata.namespace}/probe`))!,
       ).failures;
     await expect.poll(failures).toBeLessThan(5);
     await edit(probe, { failRate: 0 });

@@ -56,7 +56,7 @@ describe.concurrent('when Redis fails', () => {
     await expect.poll(() => engine.problems().redis).toHaveProperty('connection');
     expect(cluster.logs.join()).toContain('Redis cannot be used');
     await cluster.patch(Probe, probe, { spec: { value: 'b' } });
-    const { outbox } = engine.gateway!.feeds[0]!;
+    const { outbox } = engine.gateway!.handlers[0]!;
     for (let version = 0; version < 100_000; version++)
       outbox.add({ ref: 'ConfigMap/other/busy', version: `${version}` });
     expect(outbox.unsent).toBeLessThanOrEqual(20_000);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sourcesVersion } from '../../src/runtime/code-version.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { writeProject } from '../support/compiler.ts';
 
 const program = {

@@ -10,7 +10,7 @@ import { pino } from 'pino';
 import { afterAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import widgets from '../../examples/widget.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { clientOf, TOKEN, tokens } from '../dashboard/client.ts';
 import { writeProject } from '../support/compiler.ts';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { loadCommands } from '../../src/cli/commands.ts';
 import { addressOf } from '../../src/queue/address.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 
 const page = readFileSync(packagePath('docs/configuration.md'), 'utf8');
 const sections = page.split(/^## /m).map((text) => ({ heading: text.split('\n')[0]!, text }));

@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { simulatorSettings } from '../../src/controllers/designate/demo/index.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { Program } from '../../src/sandbox/program.ts';
 import { findTools } from '../../src/sandbox/tools.ts';
 import { until } from '../../src/testing/wait.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cp, mkdir, readFile, realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { findTool } from '../../src/sandbox/tools.ts';
 import { run } from './yaml.ts';
 

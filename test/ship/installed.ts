@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { simulatorSettings } from '../../src/controllers/designate/demo/index.ts';
 import { ConfigMap } from '../../src/resource/builtin.ts';
 import { defineKind } from '../../src/resource/kind.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { Program } from '../../src/sandbox/program.ts';
 import { startCluster } from '../../src/testing/cluster.ts';
 import { checkFastifyApp } from '../library/fastify-app.ts';

@@ -4,7 +4,7 @@ import { crdsOf } from '../../src/manifests/crds.ts';
 import { ensureCredentials } from '../../src/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
 import { countsOf, historyOf, timerOf } from '../../src/queue/inspect.ts';
-import { Ledger } from '../../src/queue/ledger.ts';
+import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/resource/builtin.ts';
 import { findCondition } from '../../src/resource/conditions.ts';
 import { createLogger } from '../../src/runtime/logger.ts';
@@ -148,14 +148,14 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
 
   const redis = new RedisConnection(pods.redis, await createLogger({ level: 'silent' }));
   using _ = { [Symbol.dispose]: () => redis.close() };
-  const ledger = new Ledger(redis, widgetController);
+  const queue = new WorkQueue(redis, widgetController);
   const key = `${namespace}/w0`;
   // A change that reached the queue after the last worker left is served first.
-  await expect.poll(async () => (await scale()) || (await countsOf(ledger)).scheduled, PATIENCE).toBe(names.length);
+  await expect.poll(async () => (await scale()) || (await countsOf(queue)).scheduled, PATIENCE).toBe(names.length);
   await Promise.all(exits);
-  await redis.client.zadd(`${ledger.base}timers`, Date.now() + 300, key);
+  await redis.client.zadd(`${queue.base}timers`, Date.now() + 300, key);
   await expect.poll(scale, PATIENCE).toBe(1);
   await expect.poll(scale, PATIENCE).toBe(0);
-  expect((await historyOf(ledger, key))[0]!.causes).toMatchObject([{ type: 'timer' }]);
-  expect(await timerOf(ledger, key)).toBeGreaterThan(Date.now());
+  expect((await historyOf(queue, key))[0]!.causes).toMatchObject([{ type: 'timer' }]);
+  expect(await timerOf(queue, key)).toBeGreaterThan(Date.now());
 });

@@ -3,7 +3,7 @@ import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parseYaml } from '../../src/resource/yaml.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { createScratchFolder } from '../../src/sandbox/scratch-folder.ts';
 import { commandPath } from '../../src/testing/process.ts';
 

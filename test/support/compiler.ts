@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 
 /** Writes a project inside the checkout, where `evenkeel` is the sources to the compiler and the build to Node. */
 export function writeProject(files: Record<string, string>) {

@@ -8,7 +8,7 @@ import { Badge, StateBadge, type Tone, When } from '../parts/badges.tsx';
 import { Callout, Empty, Loading, Panel } from '../parts/panels.tsx';
 import { objectsPath } from '../route.ts';
 import { Runs } from './runs.tsx';
-import { Ties } from './ties.tsx';
+import { Links } from './links.tsx';
 
 export function ObjectPage({ path }: { path: string }): ReactNode {
   const { data, error } = useLive<ObjectDetail>(path, 1000);
@@ -66,7 +66,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
       <div className="columns uneven">
         <Runs {...data} />
         <div className="stack">
-          <Ties {...data} />
+          <Links {...data} />
           <Conditions {...data} />
         </div>
       </div>

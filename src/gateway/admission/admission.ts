@@ -6,7 +6,7 @@ import type { Logger } from 'pino';
 import type { Controller } from '../../authoring/controller.ts';
 import { type Address, listen } from '../../http/server.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { Ledger } from '../../queue/ledger.ts';
+import type { WorkQueue } from '../../queue/work-queue.ts';
 import { backoffMs } from '../../resource/backoff.ts';
 import { hasStatus, messageOf, SetupError } from '../../resource/errors.ts';
 import { webhookConfigurations } from '../../webhooks/configurations.ts';
@@ -32,7 +32,7 @@ export interface AdmissionOptions extends WebhookOptions {
   namespaces: readonly string[] | undefined;
   log: Logger;
   /** The queues of those that have one. */
-  ledgers: ReadonlyMap<Controller, Ledger>;
+  queues: ReadonlyMap<Controller, WorkQueue>;
   /** Whether Redis is there, and has been found to be this cluster's. */
   queueIsOpen(): boolean;
   onAnswered(path: string, status: number, seconds: number): void;
@@ -60,8 +60,8 @@ export class Admission {
     this.#server = createWebhookServer(
       webhooksOf([...controllers.keys()]).map((webhook) => {
         const { controller } = webhook;
-        const ledger = options.ledgers.get(controller);
-        const hints = ledger && webhook.hints ? new Hints(controller.resource, ledger) : undefined;
+        const queue = options.queues.get(controller);
+        const hints = queue && webhook.hints ? new Hints(controller.resource, queue) : undefined;
         return {
           webhook,
           environment: { controller, settings: controllers.get(controller), kube, namespaces, log },

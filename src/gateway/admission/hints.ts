@@ -1,4 +1,4 @@
-import type { Ledger } from '../../queue/ledger.ts';
+import type { WorkQueue } from '../../queue/work-queue.ts';
 import { type Kind, refOf } from '../../resource/kind.ts';
 import { keyOf, plausibleName } from '../../resource/object.ts';
 import { sameContent } from '../../webhooks/changes.ts';
@@ -12,14 +12,14 @@ const MAX_USER_LENGTH = 256;
 /** Tells one controller's queue of admitted requests, without ever being waited for. */
 export class Hints {
   readonly #kind: Kind;
-  readonly #ledger: Ledger;
+  readonly #queue: WorkQueue;
   #second = 0;
   #sent = 0;
   #unanswered = 0;
 
-  constructor(kind: Kind, ledger: Ledger) {
+  constructor(kind: Kind, queue: WorkQueue) {
     this.#kind = kind;
-    this.#ledger = ledger;
+    this.#queue = queue;
   }
 
   add({ operation, namespace, object, old, userInfo }: AdmissionRequest): void {
@@ -31,7 +31,7 @@ export class Hints {
     const replaced = old?.metadata.resourceVersion;
     this.#sent++;
     this.#unanswered++;
-    void this.#ledger
+    void this.#queue
       .hint({
         key: keyOf(name),
         ref: refOf(this.#kind, name),

@@ -1,7 +1,7 @@
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import manifest from '../../../package.json' with { type: 'json' };
-import { RedisAwayError } from '../../queue/survey.ts';
+import { RedisAwayError } from '../../queue/connection.ts';
 import { ApiError } from '../../resource/errors.ts';
 import type { ApiOptions } from './mount.ts';
 import { addActionRoutes, addReadRoutes } from './routes.ts';

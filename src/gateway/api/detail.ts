@@ -1,67 +1,62 @@
 import { z } from 'zod';
 import type { KubeClient } from '../../kube/client.ts';
-import { historyOf } from '../../queue/inspect.ts';
-import { pendingCausesOf, runningSince, standingsOf, tiesOf } from '../../queue/standing.ts';
-import { promptly, surveyOf } from '../../queue/survey.ts';
+import { parseListTopic } from '../../queue/topics.ts';
 import { messageOf } from '../../resource/errors.ts';
+import { parseRef } from '../../resource/kind.ts';
 import { keyOf, type ObjectName, parseKey } from '../../resource/object.ts';
-import type { Feed } from '../feed.ts';
+import type { EventHandler } from '../event-handler.ts';
 import type { Gateway } from '../gateway.ts';
 import { diagnosisOf, explained } from './explain.ts';
 import { rowOf } from './objects.ts';
-import { condition, type ObjectDetail, type Tie } from './schemas.ts';
+import { condition, type ObjectDetail, type Link } from './schemas.ts';
 
-const MAX_TIES = 200;
+const MAX_LINKS = 200;
 /** The history is still worth showing while the API server hangs. */
 const CONDITIONS_MS = 2000;
 
 const withConditions = z.object({ status: z.object({ conditions: z.array(z.unknown()) }) });
 
-export async function detailOf(gateway: Gateway, kube: KubeClient, feed: Feed, key: string): Promise<ObjectDetail> {
-  const { ledger } = feed;
-  const [[survey, [standing], since, history, pending, ties], live] = await Promise.all([
-    promptly(ledger.redis, () =>
-      Promise.all([
-        surveyOf(ledger),
-        standingsOf(ledger, [key]),
-        runningSince(ledger, key),
-        historyOf(ledger, key),
-        pendingCausesOf(ledger, key),
-        tiesOf(ledger, key),
-      ]),
-    ),
-    conditionsOf(kube, feed, key),
+export async function detailOf(gateway: Gateway, kube: KubeClient, handler: EventHandler, key: string): Promise<ObjectDetail> {
+  const { redis, inspect } = handler.queue;
+  const [[status, record, history, pending], live] = await Promise.all([
+    redis.promptly(() => Promise.all([inspect.status(), inspect.recordOf(key), inspect.historyOf(key), inspect.causesOf(key)])),
+    conditionsOf(kube, handler, key),
   ]);
-  const row = rowOf(feed, key, standing!, survey.now);
+  const row = rowOf(handler, key, record, status.now);
   const { last } = row;
-  const owner = feed.fingerprintOf(key)?.owner;
-  const tieToRef = (ref: string): Tie => {
-    const slash = ref.indexOf('/');
-    return tieTo(gateway, ref.slice(0, slash), parseKey(ref.slice(slash + 1)));
+  const owner = handler.fingerprintOf(key)?.owner;
+  const linkToRef = (ref: string): Link => {
+    const named = parseRef(ref);
+    return linkTo(gateway, named.kindId, parseKey(named.key));
   };
-  const lists = ties.lists.map((list) => ({ ...list, namespace: list.namespace === '*' ? undefined : list.namespace }));
+  const owns = [...record.observed.children.keys()].toSorted();
+  const topics = [...record.observed.topics.keys()].toSorted();
+  const reads = topics.filter((topic) => !parseListTopic(topic));
+  const lists = topics
+    .flatMap((topic) => parseListTopic(topic) ?? [])
+    .map(({ kind, namespace, tokens }) => ({ kind, namespace, selective: tokens.length > 0 }));
   const unfinished = last?.reason !== undefined && last.result !== 'done';
   return {
     ...row,
     ...live,
-    now: survey.now,
-    diagnosis: diagnosisOf(row, survey, since),
+    now: status.now,
+    diagnosis: diagnosisOf(row, status, record.runningSince),
     message: unfinished ? live.conditions.find(({ reason }) => reason === last.reason)?.message : undefined,
     pending: pending.map(explained),
     runs: history.map((run) => ({ ...run, causes: run.causes.map(explained) })),
     omittedRuns: history.length > 1 ? Math.max(0, (last?.failures ?? 0) - history.length) : 0,
-    owner: owner && tieTo(gateway, owner.kindId, owner),
-    owns: ties.owns.slice(0, MAX_TIES).map(tieToRef),
-    ownsCount: ties.owns.length,
-    reads: [...ties.reads.slice(0, MAX_TIES).map(tieToRef), ...lists].slice(0, MAX_TIES),
-    readsCount: ties.reads.length + lists.length,
+    owner: owner && linkTo(gateway, owner.kindId, owner),
+    owns: owns.slice(0, MAX_LINKS).map(linkToRef),
+    ownsCount: owns.length,
+    reads: [...reads.slice(0, MAX_LINKS).map(linkToRef), ...lists].slice(0, MAX_LINKS),
+    readsCount: reads.length + lists.length,
   };
 }
 
 /** Messages are content, so they are read when asked for and kept nowhere. Nothing else of the object is passed on. */
 async function conditionsOf(
   kube: KubeClient,
-  { controller }: Feed,
+  { controller }: EventHandler,
   key: string,
 ): Promise<Pick<ObjectDetail, 'conditions' | 'conditionsProblem'>> {
   try {
@@ -74,11 +69,11 @@ async function conditionsOf(
   }
 }
 
-function tieTo({ feeds, watches }: Gateway, kind: string, { name, namespace }: ObjectName): Tie {
-  const watch = watches.find((one) => one.kind.id === kind && (!one.namespace || one.namespace === namespace));
-  const place = { name, namespace: watch?.kind.scope === 'Cluster' ? undefined : namespace };
+function linkTo({ handlers, reflectors }: Gateway, kind: string, { name, namespace }: ObjectName): Link {
+  const reflector = reflectors.find((one) => one.kind.id === kind && one.covers(namespace));
+  const place = { name, namespace: reflector?.kind.scope === 'Cluster' ? undefined : namespace };
   const key = keyOf(place);
-  const feed = feeds.find((one) => one.controller.resource.id === kind && one.fingerprintOf(key));
-  const absent = watch?.basis === 'list' && !watch.objects.has(key);
-  return { kind, ...place, absent: absent || undefined, controller: feed?.controller.name };
+  const handler = handlers.find((one) => one.controller.resource.id === kind && one.fingerprintOf(key));
+  const absent = reflector?.basis === 'list' && !reflector.objects.has(key);
+  return { kind, ...place, absent: absent || undefined, controller: handler?.controller.name };
 }

@@ -1,5 +1,4 @@
-import type { Cause } from '../../queue/records.ts';
-import type { Survey } from '../../queue/survey.ts';
+import type { Cause, QueueStatus } from '../../queue/records.ts';
 import type { CauseView, ObjectRow } from './schemas.ts';
 import { counted, durationText, refText, relativeText } from './wording.ts';
 
@@ -27,7 +26,7 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
     case 'interrupted':
       return 'Its last run was cut short';
     case 'resync':
-      return 'A gateway went over every object';
+      return 'A resync found that it may have missed a change';
     case 'rollout':
       return "The controller's code or settings changed";
     case 'enqueued':
@@ -44,14 +43,14 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
 }
 
 /** The answer to "why is it stuck?", or to why it is not. */
-export function diagnosisOf(row: ObjectRow, survey: Survey, runningSince: number | undefined): string {
-  const { now, waiting, members } = survey;
+export function diagnosisOf(row: ObjectRow, status: QueueStatus, runningSince: number | undefined): string {
+  const { now, waiting, members } = status;
   const { state, running, nextRunAt, last } = row;
   const due = nextRunAt !== undefined && nextRunAt <= now;
   const failed = last?.failures ? `It has failed ${counted(last.failures, 'time')} in a row. ` : '';
   const hasWorker = members.some(({ role }) => role === 'worker');
   if (state === 'paused') return 'It is paused. No handler runs for it, not even to delete it, until it is resumed.';
-  if (survey.paused && !running) return `${failed}Its controller is paused${due ? ', so its next run is held' : ''}.`;
+  if (status.paused && !running) return `${failed}Its controller is paused${due ? ', so its next run is held' : ''}.`;
   if ((running || due) && !hasWorker) return `${failed}It is due, and no worker is alive to run it.`;
   if (running) {
     return `${failed}It is running${runningSince ? `, and has been for ${durationText(Math.max(0, now - runningSince))}` : ''}.`;

@@ -1,57 +1,59 @@
-import { keysEndingIn, keysThatAre, type Standing, standingsOf } from '../../queue/standing.ts';
+import type { ObjectState, RunResult } from '../../queue/records.ts';
+import type { WorkQueue } from '../../queue/work-queue.ts';
 import { parseKey } from '../../resource/object.ts';
-import type { Feed } from '../feed.ts';
+import type { EventHandler } from '../event-handler.ts';
 import type { ObjectList, ObjectQuery, ObjectRow } from './schemas.ts';
 
 /** Names come from the gateway's own watches, so Redis is asked about little more than the page that is shown. */
-export async function listObjects(feeds: readonly Feed[], query: ObjectQuery, now: number): Promise<ObjectList> {
-  const matches = await Promise.all(feeds.map((feed) => matchesOf(feed, query, now)));
+export async function listObjects(handlers: readonly EventHandler[], query: ObjectQuery, now: number): Promise<ObjectList> {
+  const matches = await Promise.all(handlers.map((handler) => matchesOf(handler, query, now)));
   const groups = [...matches.map(([failing]) => failing), ...matches.map(([, others]) => others)];
   let total = 0;
-  const pages = groups.map(async ({ feed, keys }) => {
+  const pages = groups.map(async ({ handler, keys }) => {
     const from = query.offset - total;
     total += keys.length;
     const [start, end] = [Math.max(0, from), Math.min(keys.length, from + query.limit)];
     const shown = start < end ? keys.sort().slice(start, end) : [];
-    return (await standingsOf(feed.ledger, shown)).map((standing, index) => rowOf(feed, shown[index]!, standing, now));
+    return Promise.all(shown.map(async (key) => rowOf(handler, key, await handler.queue.inspect.stateOf(key), now)));
   });
   return { now, total, objects: (await Promise.all(pages)).flat() };
 }
 
-export function rowOf(feed: Feed, key: string, { running, queued, timerAt, last }: Standing, now: number): ObjectRow {
+export function rowOf(handler: EventHandler, key: string, { runningSince, queued, timerAt, last }: ObjectState, now: number): ObjectRow {
+  const running = runningSince !== undefined;
   const nextRunAt = queued ? now : timerAt;
   const states = [
-    ['paused', feed.fingerprintOf(key)?.paused],
+    ['paused', handler.fingerprintOf(key)?.paused],
     ['failing', last?.result === 'failed' || last?.result === 'stalled'],
     ['running', running],
     ['waiting', nextRunAt !== undefined && nextRunAt <= now],
     ['scheduled', nextRunAt !== undefined],
   ] as const;
   const state = states.find(([, holds]) => holds)?.[0] ?? 'idle';
-  const { name: controller, resource } = feed.controller;
+  const { name: controller, resource } = handler.controller;
   return { controller, kind: resource.id, ...parseKey(key), state, running, nextRunAt, last };
 }
 
 interface Group {
-  feed: Feed;
+  handler: EventHandler;
   keys: string[];
 }
 
-async function matchesOf(feed: Feed, query: ObjectQuery, now: number): Promise<[failing: Group, others: Group]> {
-  const { ledger } = feed;
+async function matchesOf(handler: EventHandler, query: ObjectQuery, now: number): Promise<[failing: Group, others: Group]> {
+  const { queue } = handler;
   const { state, result, namespace, name } = query;
   const search = query.search?.trim().toLowerCase();
   const [failing, inState, withResult] = await Promise.all([
-    keysThatAre(ledger, 'failing', now).then((keys) => new Set(keys)),
-    state && state !== 'paused' ? keysThatAre(ledger, state, now).then((keys) => new Set(keys)) : undefined,
-    result && keysEndingIn(ledger, result).then((keys) => new Set(keys)),
+    queue.inspect.keysThatAre('failing', now),
+    state && state !== 'paused' ? queue.inspect.keysThatAre(state, now) : undefined,
+    result && keysEndingIn(queue, result),
   ]);
   const groups: [Group, Group] = [
-    { feed, keys: [] },
-    { feed, keys: [] },
+    { handler, keys: [] },
+    { handler, keys: [] },
   ];
-  for (const watch of feed.reconciledWatches) {
-    for (const [key, { paused }] of watch.objects) {
+  for (const reflector of handler.primaryReflectors) {
+    for (const [key, { paused }] of reflector.objects) {
       const excluded =
         (state === 'paused' && !paused) ||
         inState?.has(key) === false ||
@@ -63,4 +65,10 @@ async function matchesOf(feed: Feed, query: ObjectQuery, now: number): Promise<[
     }
   }
   return groups;
+}
+
+async function keysEndingIn(queue: WorkQueue, result: RunResult): Promise<Set<string>> {
+  const keys = new Set<string>();
+  for await (const page of queue.inspect.results()) for (const [key, last] of page) if (last.result === result) keys.add(key);
+  return keys;
 }

@@ -1,43 +1,44 @@
 import type { RedisConnection } from '../../queue/connection.ts';
-import { clockOf, type Survey, surveyOf } from '../../queue/survey.ts';
-import type { Feed } from '../feed.ts';
+import type { QueueStatus } from '../../queue/records.ts';
+import type { EventHandler } from '../event-handler.ts';
 import type { Gateway } from '../gateway.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
 import { counted, shortKind } from './wording.ts';
 
 export async function overviewOf(gateway: Gateway, redis: RedisConnection): Promise<Overview> {
-  const surveys = await Promise.all(gateway.feeds.map(({ ledger }) => surveyOf(ledger)));
-  const controllers = gateway.feeds.map((feed, index) => controllerView(feed, surveys[index]!));
+  const statuses = await Promise.all(gateway.handlers.map(({ queue }) => queue.inspect.status()));
+  const controllers = gateway.handlers.map((handler, index) => controllerView(handler, statuses[index]!));
   const problems = [
     ...gatewayProblems(gateway, redis),
-    ...controllers.flatMap((controller, index) => controllerProblems(controller, surveys[index]!)),
+    ...controllers.flatMap((controller, index) => controllerProblems(controller, statuses[index]!)),
   ];
   return {
-    now: await clockOf(redis),
+    now: await redis.now(),
     demand: controllers.reduce((sum, { demand }) => sum + demand, 0),
     problems: problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')),
     controllers,
-    members: membersOf(controllers, surveys),
-    watches: gateway.watches.map(({ name, state, objects }) => ({ name, phase: state.phase, objects: objects.size })),
+    members: membersOf(controllers, statuses),
+    watches: gateway.reflectors.map(({ name, state, objects }) => ({ name, phase: state.phase, objects: objects.size })),
   };
 }
 
-function controllerView(feed: Feed, { now: _now, members, ...counts }: Survey): ControllerView {
-  const { name, resource } = feed.controller;
+function controllerView(handler: EventHandler, { now: _now, members, releases, ...counts }: QueueStatus): ControllerView {
+  const { name, resource } = handler.controller;
   return {
     name,
     kind: resource.id,
     plural: resource.plural,
     namespaced: resource.scope === 'Namespaced',
     ...counts,
-    ...feed.census(),
+    ...handler.countObjects(),
+    version: releases?.current.version,
     workers: members.filter(({ role }) => role === 'worker').length,
   };
 }
 
 /** Each controller keeps its own list of the processes that serve it. */
-function membersOf(controllers: ControllerView[], surveys: Survey[]): MemberView[] {
-  const entries = surveys.flatMap(({ members }, index) =>
+function membersOf(controllers: ControllerView[], statuses: QueueStatus[]): MemberView[] {
+  const entries = statuses.flatMap(({ members }, index) =>
     members.map((member) => ({ ...member, name: controllers[index]!.name })),
   );
   return [...Map.groupBy(entries, ({ role, id }) => `${role} ${id}`)]
@@ -51,7 +52,7 @@ function membersOf(controllers: ControllerView[], surveys: Survey[]): MemberView
 
 function gatewayProblems(gateway: Gateway, { problem }: RedisConnection): Problem[] {
   const unwatched = gateway.problems();
-  const problems: Problem[] = gateway.watches
+  const problems: Problem[] = gateway.reflectors
     .filter(({ name }) => name in unwatched)
     .map(({ name, state }) =>
       'problem' in state
@@ -66,17 +67,17 @@ function gatewayProblems(gateway: Gateway, { problem }: RedisConnection): Proble
   return problems;
 }
 
-function controllerProblems(view: ControllerView, { members }: Survey): Problem[] {
+function controllerProblems(view: ControllerView, { members }: QueueStatus): Problem[] {
   const { name: controller, paused, demand, workers, failing, waiting, pausedObjects } = view;
   const objects = (count: number): string =>
     `${counted(count, `${shortKind(view.kind)} object`)} ${count === 1 ? 'is' : 'are'}`;
-  const versions = new Set(members.filter(({ role }) => role === 'worker').map(({ version }) => version));
+  const replaced = members.filter(({ role, version }) => role === 'worker' && view.version && version !== view.version);
   const found: [holds: boolean, Problem['severity'], message: string, state?: Problem['state']][] = [
     [demand > 0 && workers === 0, 'error', `${objects(demand)} due, and no worker is alive.`, 'waiting'],
     [failing > 0, 'error', `${objects(failing)} failing.`, 'failing'],
     [paused, 'warning', `Controller ${controller} is paused. ${objects(waiting)} waiting.`, 'waiting'],
     [pausedObjects > 0, 'warning', `${objects(pausedObjects)} paused.`, 'paused'],
-    [versions.size > 1, 'warning', `The workers of ${controller} run ${versions.size} different versions.`],
+    [replaced.length > 0, 'warning', `${counted(replaced.length, 'worker')} of ${controller} ${replaced.length === 1 ? 'has' : 'have'} been replaced by newer code or settings, and ${replaced.length === 1 ? 'starts' : 'start'} no runs.`],
   ];
   return found
     .filter(([holds]) => holds)

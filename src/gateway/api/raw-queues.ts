@@ -5,12 +5,12 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway.ts';
 
 /** Bull Board, read-only. Its caller has checked the pass. */
-export function createRawQueues({ feeds }: Gateway, prefix: string, path: string, uiBasePath: string): FastifyInstance {
+export function createRawQueues({ handlers }: Gateway, prefix: string, path: string, uiBasePath: string): FastifyInstance {
   const serverAdapter = new FastifyAdapter().setBasePath(prefix + path);
   const description =
-    'A job calls a worker, which runs any objects that are due. Those wait in the lanes that the dashboard counts.';
+    'A job gets its object when a worker starts it, and under a backlog goes on to more. Its data lists those runs.';
   createBullBoard({
-    queues: feeds.map(({ ledger }) => new BullMQAdapter(ledger.queue, { readOnlyMode: true, description })),
+    queues: handlers.map(({ queue }) => new BullMQAdapter(queue.jobs.queue, { readOnlyMode: true, description })),
     serverAdapter,
     options: {
       uiBasePath,

@@ -3,11 +3,11 @@ import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { ActivityReader } from '../../queue/activity.ts';
-import { keysThatAre } from '../../queue/standing.ts';
-import { clockOf, promptly, RedisAwayError } from '../../queue/survey.ts';
+import { RedisAwayError } from '../../queue/connection.ts';
+import { rollBack } from '../../queue/releases.ts';
 import { keyOf, parseKey } from '../../resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../resource/ownership.ts';
-import type { Feed } from '../feed.ts';
+import type { EventHandler } from '../event-handler.ts';
 import { detailOf } from './detail.ts';
 import type { ApiOptions } from './mount.ts';
 import { listObjects } from './objects.ts';
@@ -34,7 +34,7 @@ function answers<Schema>(schema: Schema): { 200: Schema; default: typeof schemas
 
 export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, access }: ApiOptions): void {
   const api = server.withTypeProvider<ZodTypeProvider>();
-  const readers = new Map(gateway.feeds.map((feed) => [feed, new ActivityReader(feed.ledger)]));
+  const readers = new Map(gateway.handlers.map((handler) => [handler, new ActivityReader(handler.queue)]));
 
   api.get(
     '/api/session',
@@ -44,7 +44,7 @@ export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, a
   api.get(
     '/api/controllers',
     { schema: { summary: 'Problems, queues, processes and watches', response: answers(schemas.overview) } },
-    () => promptly(redis, () => overviewOf(gateway, redis)),
+    () => redis.promptly(() => overviewOf(gateway, redis)),
   );
   api.get(
     `${CONTROLLER}/activity`,
@@ -56,16 +56,16 @@ export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, a
       },
     },
     ({ params }) => {
-      const reader = readers.get(feedNamed(gateway.feeds, params.controller))!;
-      return promptly(redis, async () => ({ points: await reader.points(await clockOf(redis)) }));
+      const reader = readers.get(handlerNamed(gateway.handlers, params.controller))!;
+      return redis.promptly(async () => ({ points: await reader.points(await redis.now()) }));
     },
   );
   api.get(
     '/api/objects',
     { schema: { summary: 'Search objects', querystring: schemas.objectQuery, response: answers(schemas.objectList) } },
     ({ query }) => {
-      const feeds = query.controller ? [feedNamed(gateway.feeds, query.controller)] : gateway.feeds;
-      return promptly(redis, async () => listObjects(feeds, query, await clockOf(redis)));
+      const handlers = query.controller ? [handlerNamed(gateway.handlers, query.controller)] : gateway.handlers;
+      return redis.promptly(async () => listObjects(handlers, query, await redis.now()));
     },
   );
   api.get(
@@ -77,14 +77,14 @@ export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, a
         response: answers(schemas.objectDetail),
       },
     },
-    ({ params }) => detailOf(gateway, kube, ...objectNamed(gateway.feeds, params)),
+    ({ params }) => detailOf(gateway, kube, ...objectNamed(gateway.handlers, params)),
   );
 }
 
 export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis, log }: ApiOptions): void {
   const api = server.withTypeProvider<ZodTypeProvider>();
-  const run = async ({ ledger }: Feed, keys: string[]): Promise<schemas.Queued> => {
-    await Promise.all(keys.map((key) => ledger.request({ key, cause: { type: 'manual', verify: true } })));
+  const run = async ({ queue }: EventHandler, keys: string[]): Promise<schemas.Queued> => {
+    await Promise.all(keys.map((key) => queue.request({ key, cause: { type: 'manual', verify: true } })));
     return { queued: keys.length };
   };
   api.addHook('onResponse', async ({ method, url }, { statusCode }) => {
@@ -95,8 +95,8 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
     `${OBJECT}/requeue`,
     { schema: { summary: 'Run an object now', params: objectParams, response: answers(schemas.queued) } },
     ({ params }) => {
-      const [feed, key] = objectNamed(gateway.feeds, params);
-      return promptly(redis, () => run(feed, [key]));
+      const [handler, key] = objectNamed(gateway.handlers, params);
+      return redis.promptly(() => run(handler, [key]));
     },
   );
   api.post(
@@ -105,8 +105,36 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       schema: { summary: 'Run every failing object now', params: controllerParams, response: answers(schemas.queued) },
     },
     ({ params }) => {
-      const feed = feedNamed(gateway.feeds, params.controller);
-      return promptly(redis, async () => run(feed, await keysThatAre(feed.ledger, 'failing', await clockOf(redis))));
+      const handler = handlerNamed(gateway.handlers, params.controller);
+      return redis.promptly(async () => run(handler, [...(await handler.queue.inspect.keysThatAre('failing', 0))]));
+    },
+  );
+  api.post(
+    `${CONTROLLER}/requeue`,
+    { schema: { summary: 'Run every object, as backlog', params: controllerParams, response: answers(schemas.queued) } },
+    async ({ params }) => {
+      const handler = handlerNamed(gateway.handlers, params.controller);
+      // The pass itself takes a while, and should not be promised while Redis is away.
+      await redis.promptly(() => redis.now());
+      handler.outbox.resync('verify');
+      return { queued: handler.countObjects().objects };
+    },
+  );
+  api.post(
+    `${CONTROLLER}/rollback`,
+    {
+      schema: {
+        summary: 'Let an earlier version of the code and settings run again',
+        params: controllerParams,
+        querystring: schemas.rollbackQuery,
+        response: answers(schemas.rollback),
+      },
+    },
+    async ({ params, query }) => {
+      const { queue } = handlerNamed(gateway.handlers, params.controller);
+      const versions = await redis.promptly(() => rollBack(queue, query.to));
+      if (versions) return versions;
+      throw new NotFoundError(`Controller ${queue.name} has had no earlier version${query.to ? ` that starts with "${query.to}"` : ''}.`);
     },
   );
   for (const [verb, paused] of [
@@ -118,9 +146,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       `${OBJECT}/${verb.toLowerCase()}`,
       { schema: { summary: `${verb} an object`, params: objectParams, response } },
       async ({ params }) => {
-        const [feed, key] = objectNamed(gateway.feeds, params);
+        const [handler, key] = objectNamed(gateway.handlers, params);
         const annotations = { [PAUSED_ANNOTATION]: paused ? 'true' : null };
-        await kube.patch(feed.controller.resource, parseKey(key), { metadata: { annotations } });
+        await kube.patch(handler.controller.resource, parseKey(key), { metadata: { annotations } });
         return { paused };
       },
     );
@@ -128,10 +156,10 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       `${CONTROLLER}/${verb.toLowerCase()}`,
       { schema: { summary: `${verb} a controller`, params: controllerParams, response } },
       async ({ params }) => {
-        const { controller, ledger } = feedNamed(gateway.feeds, params.controller);
+        const { controller, queue } = handlerNamed(gateway.handlers, params.controller);
         const state = await gateway.pauses.set(controller.name, paused);
         // It is on record, and gateways tell Redis as soon as that is back.
-        await promptly(redis, () => ledger.pause(state)).catch((error: unknown) => {
+        await redis.promptly(() => queue.pause(state)).catch((error: unknown) => {
           if (!(error instanceof RedisAwayError)) throw error;
         });
         return { paused };
@@ -140,18 +168,18 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
   }
 }
 
-function feedNamed(feeds: readonly Feed[], name: string): Feed {
-  const feed = feeds.find(({ controller }) => controller.name === name);
-  if (feed) return feed;
-  const known = feeds.map(({ controller }) => controller.name).join(', ');
+function handlerNamed(handlers: readonly EventHandler[], name: string): EventHandler {
+  const handler = handlers.find(({ controller }) => controller.name === name);
+  if (handler) return handler;
+  const known = handlers.map(({ controller }) => controller.name).join(', ');
   throw new NotFoundError(`This gateway has no controller "${name}". It has: ${known}.`);
 }
 
 /** Only what the gateway watches, so that the API reaches no further than the controllers do. */
-function objectNamed(feeds: readonly Feed[], params: z.output<typeof objectParams>): [Feed, key: string] {
+function objectNamed(handlers: readonly EventHandler[], params: z.output<typeof objectParams>): [EventHandler, key: string] {
   const { controller, namespace, name } = params;
-  const feed = feedNamed(feeds, controller);
+  const handler = handlerNamed(handlers, controller);
   const key = keyOf({ name, namespace: namespace === NO_NAMESPACE ? undefined : namespace });
-  if (feed.fingerprintOf(key)) return [feed, key];
-  throw new NotFoundError(`This gateway sees no ${shortKind(feed.controller.resource.id)} ${key}.`);
+  if (handler.fingerprintOf(key)) return [handler, key];
+  throw new NotFoundError(`This gateway sees no ${shortKind(handler.controller.resource.id)} ${key}.`);
 }

@@ -20,6 +20,7 @@ const controller = z.object({
   plural: z.string(),
   namespaced: z.boolean(),
   paused: z.boolean(),
+  version: z.string().optional().describe('Of the code and settings that may run.'),
   demand: count.describe('Objects that are due or running. Those of a paused controller are not due.'),
   objects: count,
   waiting: count.describe('Objects that should start now, timers that have come due included.'),
@@ -138,7 +139,8 @@ export const condition = z.object({
   lastTransitionTime: z.string().optional(),
 });
 
-const tie = z.object({
+/** Another object, or a list, that an object owns or reads. */
+const link = z.object({
   kind: z.string(),
   namespace: z.string().optional(),
   name: z.string().optional().describe('Absent for a list.'),
@@ -156,14 +158,18 @@ export const objectDetail = objectRow.extend({
   pending: z.array(cause).describe('What has asked for the next run.'),
   runs: z.array(run).describe('Newest first. After a long series of failures, the oldest is the first of them.'),
   omittedRuns: count.describe('Failures between the oldest run and the others.'),
-  owner: tie.optional(),
-  owns: z.array(tie).describe('The first few of ownsCount.'),
+  owner: link.optional(),
+  owns: z.array(link).describe('The first few of ownsCount.'),
   ownsCount: count,
-  reads: z.array(tie).describe('The first few of readsCount.'),
+  reads: z.array(link).describe('The first few of readsCount.'),
   readsCount: count,
 });
 
 export const queued = z.object({ queued: count });
+export const rollbackQuery = z.object({
+  to: z.string().optional().describe('The start of a version. Default: the latest that has a live worker, or else the last.'),
+});
+export const rollback = z.object({ from: z.string(), to: z.string() });
 export const pauseResult = z.object({ paused: z.boolean() });
 
 export type Session = z.output<typeof session>;
@@ -178,5 +184,6 @@ export type ObjectList = z.output<typeof objectList>;
 export type ObjectDetail = z.output<typeof objectDetail>;
 export type CauseView = z.output<typeof cause>;
 export type RunView = z.output<typeof run>;
-export type Tie = z.output<typeof tie>;
+export type Link = z.output<typeof link>;
+export type Rollback = z.output<typeof rollback>;
 export type Queued = z.output<typeof queued>;

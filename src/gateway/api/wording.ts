@@ -1,5 +1,5 @@
 /** Words and paths that the API, the page and the terminal share. It runs in a browser too. */
-import type { MemberView, ObjectRow, RunView, Tie } from './schemas.ts';
+import type { MemberView, ObjectRow, RunView, Link } from './schemas.ts';
 
 /** Stands for the namespace of a cluster-scoped object in a path. No namespace can have this name. */
 export const NO_NAMESPACE = '-';
@@ -36,7 +36,7 @@ export function refText(ref: string): string {
 }
 
 /** What follows the kind, for something that an object owns or reads. */
-export function tieText({ namespace, name, selective }: Tie): string {
+export function linkText({ namespace, name, selective }: Link): string {
   if (name) return namespace ? `${namespace}/${name}` : name;
   return `${selective ? 'some, by label' : 'all'}${namespace ? ` in ${namespace}` : ''}`;
 }

@@ -2,7 +2,7 @@ import type { FastifyPluginAsync } from 'fastify';
 import { z } from 'zod';
 import type { PushedEvent } from '../../authoring/pushed-events.ts';
 import type { Access } from '../../http/auth.ts';
-import type { Ledger } from '../../queue/ledger.ts';
+import type { WorkQueue } from '../../queue/work-queue.ts';
 import type { Request } from '../../queue/records.ts';
 import { describeIssues } from '../../resource/errors.ts';
 import { keyOf, type ObjectName, plausibleName } from '../../resource/object.ts';
@@ -12,7 +12,7 @@ import { eventsIn } from './decode.ts';
 import { mentionIn, type Wake, wakesFor } from './object-events.ts';
 
 export interface EventOptions extends Omit<CallEnvironment, 'controller' | 'settings'> {
-  controllers: readonly (Pick<CallEnvironment, 'controller' | 'settings'> & { ledger: Ledger })[];
+  controllers: readonly (Pick<CallEnvironment, 'controller' | 'settings'> & { queue: WorkQueue })[];
   access: Access;
   /** Whether Redis is there, and has been found to be this cluster's. */
   queueIsOpen(): boolean;
@@ -39,7 +39,7 @@ export const eventRoute: FastifyPluginAsync<EventOptions> = async (server, optio
     if (typeof requests === 'string') return unavailable(requests);
     const stored = Promise.withResolvers<boolean>();
     const timer = setTimeout(stored.resolve, STORING_MS, false);
-    Promise.all(requests.map(([ledger, request]) => ledger.request(request))).then(
+    Promise.all(requests.map(([queue, request]) => queue.request(request))).then(
       () => stored.resolve(true),
       () => stored.resolve(false),
     );
@@ -49,13 +49,13 @@ export const eventRoute: FastifyPluginAsync<EventOptions> = async (server, optio
 };
 
 /** Or why a controller could not map an event. */
-async function requestsFor(events: PushedEvent[], options: EventOptions): Promise<[Ledger, Request][] | string> {
+async function requestsFor(events: PushedEvent[], options: EventOptions): Promise<[WorkQueue, Request][] | string> {
   const { kube, namespaces, log } = options;
   const deadline = performance.now() + MAPPING_MS;
-  const requests: [Ledger, Request][] = [];
+  const requests: [WorkQueue, Request][] = [];
   for (const event of events) {
     const mention = mentionIn(event);
-    for (const { controller, settings, ledger } of options.controllers) {
+    for (const { controller, settings, queue } of options.controllers) {
       const wakes: Wake[] = mention ? wakesFor(controller, mention) : [];
       if (controller.events && Object.hasOwn(controller.events, event.type)) {
         const ctx = new HandlerCall({ controller, settings, kube, namespaces, log }, undefined);
@@ -76,7 +76,7 @@ async function requestsFor(events: PushedEvent[], options: EventOptions): Promis
             `An event of type ${event.type} gives no valid name for a ${controller.resource.kind}, or no namespace`,
           );
         if (name.namespace && namespaces && !namespaces.includes(name.namespace)) continue;
-        requests.push([ledger, { key: keyOf(name), cause: { ...cause, type: 'event', by: event.type } }]);
+        requests.push([queue, { key: keyOf(name), cause: { ...cause, type: 'event', by: event.type } }]);
       }
     }
   }

@@ -1,0 +1,81 @@
+-- What a gateway tells the queue: watch events, and what it found changed while nobody watched.
+local control = require('control')
+local lanes = require('lanes')
+local objects = require('objects')
+local requests = require('requests')
+local store = require('store')
+local subscriptions = require('subscriptions')
+
+local keys = store.keys
+local changes = {}
+
+local COUNT_KEPT_S = 600
+
+local function causeOf(change, type)
+  return {
+    type = type,
+    ref = change.ref,
+    version = change.version,
+    deleted = change.deleted,
+    statusOnly = change.statusOnly,
+    by = change.by,
+    trace = change.trace,
+  }
+end
+
+-- A change that wakes nobody moves the delivered version only from the one before it. Otherwise it would hide an
+-- earlier change that was missed.
+local function passQuietly(key, field, change)
+  if change.previous and objects.get(key, field) == change.previous then objects.set(key, field, change.version) end
+end
+
+local function tellOwners(change)
+  local field = objects.field('child', change.ref)
+  if change.formerOwner then
+    objects.set(change.formerOwner, field, nil)
+    requests.request(change.formerOwner, causeOf(change, 'child'))
+  end
+  if not change.owner or change.owner == change.key then return end
+  if change.ignored then return passQuietly(change.owner, field, change) end
+  objects.set(change.owner, field, change.version)
+  requests.request(change.owner, causeOf(change, 'child'))
+end
+
+function changes.change(change)
+  if change.key and change.statusOnly then
+    passQuietly(change.key, 'delivered', change)
+  elseif change.key then
+    requests.request(change.key, causeOf(change, 'edit'))
+    if not change.deleted then objects.set(change.key, 'delivered', change.version) end
+  end
+  tellOwners(change)
+  if not change.ignored then subscriptions.publish(change, causeOf(change)) end
+end
+
+-- Changes may have been missed, so no reply from before now serves a run. Returns what the last whole resync watched.
+function changes.beginResync()
+  control.set('resyncedAt', store.stamp())
+  return control.get('watches')
+end
+
+function changes.endResync(resync) control.set('watches', resync.watches) end
+
+-- Takes a `Correction` of records.ts.
+function changes.correct(correction)
+  local key, run = correction.key, correction.run
+  objects.set(key, 'delivered', correction.version)
+  for ref, version in pairs(correction.children) do objects.set(key, objects.field('child', ref), version or nil) end
+  for _, ref in ipairs(correction.outdated) do objects.set(key, objects.field('known', ref), nil) end
+  if not run then return end
+  local running = objects.isRunning(key)
+  -- A run that is under way will store what it knows, which may be what was just found to be outdated.
+  objects.noteCause(key, { type = 'resync', verify = correction.verify or running or nil }, running)
+  if not running then lanes.add(key, run == 'missed' and 'changes' or 'backlog', run) end
+end
+
+-- Returns the gateway's previous count. If that is not the one which it sent last, Redis has lost writes.
+function changes.count(counter)
+  return tonumber(redis.call('SET', keys.gateway(counter.id), counter.count, 'EX', COUNT_KEPT_S, 'GET')) or 0
+end
+
+return changes

@@ -1,0 +1,50 @@
+-- How a cause becomes a place in a lane.
+local echo = require('echo')
+local lanes = require('lanes')
+local objects = require('objects')
+local store = require('store')
+
+local keys = store.keys
+local requests = {}
+
+local BACKLOG_CAUSES = { resync = true, rollout = true }
+
+-- Until when a change must wait, if it is the next blow in a fight that the object is backing off from.
+local function heldUntil(key, cause)
+  local hold = (cause.type == 'child' or cause.type == 'read') and store.readJson(keys.object(key), 'hold')
+  if not hold or hold.at <= store.now then return nil end
+  local contested = hold.ref == cause.ref or (cause.statusOnly and not hold.ref)
+  return contested and hold.at or nil
+end
+
+-- Queues an object whose cause has been noted.
+function requests.queue(key, cause, group)
+  local held = heldUntil(key, cause)
+  if not held then return lanes.add(key, BACKLOG_CAUSES[cause.type] and 'backlog' or 'changes', group) end
+  if not lanes.has(key) then redis.call('ZADD', keys.timers, 'LT', held, key) end
+end
+
+-- Returns whether a run is now sure to start after this moment.
+function requests.request(key, cause)
+  if objects.isRunning(key) then
+    objects.noteCause(key, cause, true)
+    return cause.version == nil
+  end
+  local isNew = not objects.hasRun(key)
+  if isNew and cause.deleted and not lanes.has(key) then return false end
+  if not echo.isNews(key, cause) then return false end
+  objects.noteCause(key, cause)
+  -- New objects have a flow of their own, so that a flood of them does not hold up an edit in the same namespace.
+  requests.queue(key, cause, isNew and 'new' or nil)
+  return true
+end
+
+-- A timer counts as requested at the moment when it was due.
+function requests.collectTimers()
+  lanes.collectTimers(function(key, at)
+    local requestedAt = math.max(at * 1000, tonumber(objects.get(key, 'requestedAt')) or 0)
+    objects.noteCause(key, { type = objects.isFailing(key) and 'retry' or 'timer', at = at }, false, requestedAt)
+  end)
+end
+
+return requests

@@ -1,0 +1,75 @@
+import { Worker as Thread } from 'node:worker_threads';
+import { builtPath } from '../package-files.ts';
+import type { RedisSettings } from './address.ts';
+import { LeaseState, type LeaseThreadData, monotonicMs } from './lease-state.ts';
+
+/** After Redis has lost its data, the other processes get this long to tell it again which release is current. */
+const SETTLING_MS = 1500;
+
+/** A worker's right to run one controller's objects. lease-thread.ts renews it. */
+export class WorkerLease {
+  readonly state = new LeaseState();
+  /** Called when Redis first grants it. */
+  onGranted: (() => void) | undefined;
+  readonly #renewNow: () => void;
+
+  constructor(renewNow: () => void) {
+    this.#renewNow = renewNow;
+  }
+
+  /** Call it often: the lease is renewed only while the handlers' thread shows signs of life. */
+  want(): void {
+    const isFirst = this.state.get('wantedAt') === 0;
+    this.state.set('wantedAt', monotonicMs());
+    if (isFirst) this.#renewNow();
+  }
+
+  release(): void {
+    this.state.set('wantedAt', 0);
+  }
+
+  get allowsStarts(): boolean {
+    const now = monotonicMs();
+    return now < this.state.get('validUntil') && now > this.state.get('regainedAt') + SETTLING_MS;
+  }
+
+  /** Returns a test of whether the lease has held from now on. It reads the clock, as a frozen process runs no timers. */
+  heldFromNow(): () => boolean {
+    const { state } = this;
+    const regainedAt = state.get('regainedAt');
+    return () => monotonicMs() < state.get('validUntil') && state.get('regainedAt') === regainedAt;
+  }
+}
+
+export interface LeaseKeeperOptions {
+  redis: RedisSettings;
+  worker: string;
+  leaseMs: number;
+  controllers: readonly string[];
+  onError(error: unknown): void;
+}
+
+/** The thread that renews all of one worker's leases. It connects at once, and writes nothing until a lease is wanted. */
+export class LeaseKeeper {
+  /** By controller. */
+  readonly leases: ReadonlyMap<string, WorkerLease>;
+  readonly #thread: Thread;
+
+  constructor({ controllers, onError, ...data }: LeaseKeeperOptions) {
+    this.leases = new Map(controllers.map((name) => [name, new WorkerLease(() => this.#thread.postMessage('renew'))]));
+    const buffers = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
+    this.#thread = new Thread(builtPath('lease-thread.js'), {
+      workerData: { ...data, leases: buffers } satisfies LeaseThreadData,
+      // Whatever the program preloads, such as an agent for traces, has no business here.
+      execArgv: [],
+      env: { ...process.env, NODE_OPTIONS: undefined },
+      resourceLimits: { maxYoungGenerationSizeMb: 1 },
+    });
+    this.#thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.())).on('error', onError);
+    this.#thread.unref();
+  }
+
+  async stop(): Promise<void> {
+    await this.#thread.terminate();
+  }
+}
