@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Duration } from '../resource/duration.ts';
 import type { BodyOf, Kind, ObjectOf } from '../resource/kind.ts';
 import type { Metadata } from '../resource/object.ts';
-import type { Reader } from './context.ts';
+import type { Context, Reader } from './context.ts';
 
 /** A loose object takes any key too, but its named fields can be missing. */
 type IsMap<Value> = string extends keyof Value ? (unknown extends Value[string & keyof Value] ? false : true) : false;
@@ -30,11 +30,8 @@ export interface UserInfo {
 }
 
 /** What a hook can do. Reads are live, default to the object's namespace, and subscribe to nothing. */
-export interface AdmissionContext<
-  Primary extends Kind = Kind,
-  Read extends Kind = Kind,
-  Settings = unknown,
-> extends Reader<Primary | Read> {
+export interface AdmissionContext<Primary extends Kind = Kind, Read extends Kind = Kind, Settings = unknown>
+  extends Reader<Primary | Read>, Pick<Context, 'mask' | 'unmask'> {
   readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
   /** The stored object, except on create. One that does not fit the schema comes as it is. */
   readonly old: ObjectOf<Primary> | undefined;

@@ -192,6 +192,8 @@ export interface Context<
   saveStatus(this: void): Promise<void>;
   /** Hides a value from this run's logs, conditions and Events. Values of Secrets that it read or wrote already are. */
   mask(this: void, value: string): void;
+  /** Keeps a value of a Secret, or a field inside one, readable. User names, hosts and ports already are. `mask` wins. */
+  unmask(this: void, value: string): void;
   /** Wraps a change to a system outside Kubernetes. `evenkeel plan` lists `description` and ends the run there. */
   effect<T>(this: void, description: string, change: () => Promise<T>): Promise<T>;
 }

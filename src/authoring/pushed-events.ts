@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Kind } from '../resource/kind.ts';
 import type { ObjectName } from '../resource/object.ts';
-import type { Reader } from './context.ts';
+import type { Context, Reader } from './context.ts';
 
 /** A CloudEvent as it was sent to `POST /events`. Its extension attributes stand beside the standard ones. */
 export interface PushedEvent {
@@ -15,7 +15,8 @@ export interface PushedEvent {
 }
 
 /** Reads are live, and a list covers every namespace unless it names one. */
-export interface EventContext<Read extends Kind = Kind, Settings = unknown> extends Reader<Read> {
+export interface EventContext<Read extends Kind = Kind, Settings = unknown>
+  extends Reader<Read>, Pick<Context, 'mask' | 'unmask'> {
   readonly settings: Settings;
   readonly log: Logger;
   /** Aborted at the deadline. */

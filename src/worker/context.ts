@@ -185,6 +185,7 @@ export class RunContext implements Context {
   removeCondition = (type: string): void => this.draft.removeCondition(type);
   event = (event: EventOptions): void => void this.events.push(event);
   mask = (value: string): void => this.#scope.masker.add(value);
+  unmask = (value: string): void => this.#scope.masker.allow(value);
 
   async deleteLabelledChildren(): Promise<void> {
     const warning = await this.labelled.delete(this.#reads, this.#remover);

@@ -484,6 +484,32 @@ describe.concurrent('status', () => {
     await expect(stale.apply(ConfigMap, map('late'))).rejects.toThrow('took more than');
   });
 
+  test('a password is hidden in every encoding, and the rest of its Secret is readable', async ({ expect }) => {
+    const [password, inFile] = ['QQ p@ss/"wörd', 'ZZ-in-a-file'];
+    const stringData = { username: 'postgres', port: '5432', tier: 'gold', password, config: `token: ${inFile}` };
+    const before = (namespace) => cluster.create(Secret, { metadata: { name: 'login', namespace }, stringData });
+    const authorization = `Basic ${Buffer.from(`postgres:${password}`).toString('base64')}`;
+    const { object, namespace } = await play(
+      cluster,
+      async (_, ctx) => {
+        await ctx.get(Secret, 'login');
+        ctx.unmask('gold');
+        const url = Object.assign(new URL('https://postgres@db:5432'), { password });
+        const twice = JSON.stringify(JSON.stringify(password));
+        const message = `gold ${url.href}?${new URLSearchParams({ password }).toString()} ${twice} ${inFile}`;
+        ctx.event({ reason: 'Tried', message });
+        throw Object.assign(new Error(message), { config: { headers: { authorization } } });
+      },
+      { before },
+    );
+    const message = 'gold https://postgres:***@db:5432/?password=*** "\\"***\\"" ***';
+    expect(readyOf(await cluster.ready(Script, object, { reason: 'ReconcileFailed' })).message).toBe(message);
+    await expect.poll(() => cluster.list(Event, { namespace })).toContainEqual(expect.objectContaining({ message }));
+    await expect
+      .poll(() => cluster.logs.map((line) => JSON.parse(line)).find(({ msg }) => msg === message))
+      .toMatchObject({ err: { message, config: { headers: { authorization: 'Basic ***' } } } });
+  });
+
   test('G8: Secret values reach no condition, Event, log or Redis', async ({ expect }) => {
     const password = 'correct "horse" battery';
     const before = (namespace) =>
