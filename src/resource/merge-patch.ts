@@ -11,6 +11,8 @@ export function toWire<T>(value: T): T {
 export function copyOf<Value>(value: Value): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copyOf) as Value;
+  // A schema may have made a Date or a URL of a field.
+  if (typeof (value as { toJSON?: unknown }).toJSON === 'function') return value;
   // Spreading first makes every key an own one, so that assigning to `__proto__` is an ordinary assignment.
   const copy = { ...value };
   for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);

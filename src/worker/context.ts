@@ -129,8 +129,9 @@ export class RunContext implements Context {
     return retryOnConflict(async () => {
       const stored = await this.#unlessAborted(this.#reads.fetch(kind, name, true));
       if (!stored) return 'absent';
-      const before = toWire(this.#reads.validated(kind, stored, true));
-      const edited = copyOf(before);
+      const shown = this.#reads.validated(kind, stored, true);
+      const before = toWire(shown);
+      const edited = copyOf(shown);
       await change(edited);
       if (kind.id === 'Secret') masker.addSecret(edited);
       const patch = mergePatch(before, toWire(edited));

@@ -141,6 +141,16 @@ describe.concurrent('64-bit integers', () => {
     expect(await capacities('pools', { metadata })).toEqual([LARGE[0], '1']);
   });
 
+  test('reach update as the schema says', async ({ expect }) => {
+    const schema = z.object({ spec: z.object({ disks: z.array(z.object({ capacity: z.int64() })) }) });
+    const metadata = { name: 'pool', namespace: await cluster.namespace() };
+    await cluster.create(Pool!, { metadata, spec: { disks: [{ capacity: 1 }] } });
+    const grow = ({ spec: { disks } }) => disks[0].capacity < 2 && (disks[0].capacity += 2n ** 53n);
+    const Exact = defineKind({ apiVersion, kind: 'Pool', schema });
+    await cluster.ready(Route!, await start((_route, ctx) => ctx.update(Exact, 'pool', grow), metadata));
+    expect(await capacities('pools', { metadata })).toEqual([LARGE[0]]);
+  });
+
   test('survive apply, status and the log, and an edit by one is noticed', async ({ expect }) => {
     const route = await start(
       async ({ spec }, ctx) => {
