@@ -36,7 +36,7 @@ async function measure(report: Report, count: number): Promise<void> {
     await cluster.create(KeystoneAPI, { ...keystoneSample, metadata: { name: 'keystone', namespace } });
   });
   const KUBECONFIG = await operatorKubeconfig(cluster);
-  const { pid } = await cluster.spawn('run', ['openstack', '--lease', '30s'], { ...settings, KUBECONFIG }).ready();
+  const { pid } = await cluster.spawn('run', ['openstack'], { ...settings, KUBECONFIG }).ready();
   const settle = (): Promise<void> => quiet(pid, cluster.controlPlane.apiServerPid);
   await settle();
 

@@ -710,6 +710,49 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-cdi:worker
+  namespace: evenkeel-cdi
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-cdi
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - replicasets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-cdi:worker
+  namespace: evenkeel-cdi
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-cdi
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-cdi:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-cdi
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-cdi:worker
   namespace: default
   labels:
     app.kubernetes.io/name: evenkeel
@@ -1189,6 +1232,14 @@ spec:
               value: https://raw.githubusercontent.com/kubevirt/containerized-data-importer/v1.66.0/pkg/operator/resources/crds_generated.go
             - name: CDI_CRD_SHA256
               value: 3d7e6bd957b6157dd77d97321bc49a8791525d4c13460b0a44df1a6db0c1cc90
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: EVENKEEL_POD
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
           ports:
             - name: http
               containerPort: 8080

@@ -272,6 +272,49 @@ subjects:
     name: evenkeel-worker
     namespace: evenkeel-designate
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-designate:worker
+  namespace: evenkeel-designate
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-designate
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - replicasets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-designate:worker
+  namespace: evenkeel-designate
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-designate
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-designate:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-designate
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -701,6 +744,14 @@ spec:
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
               value: evenkeel-designate
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: EVENKEEL_POD
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
           ports:
             - name: http
               containerPort: 8080

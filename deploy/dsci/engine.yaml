@@ -485,6 +485,49 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-dsci:worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - replicasets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-dsci:worker
+  namespace: evenkeel-dsci
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-dsci:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-dsci
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-dsci:worker
   namespace: default
   labels:
     app.kubernetes.io/name: evenkeel
@@ -947,6 +990,14 @@ spec:
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
               value: evenkeel-dsci
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: EVENKEEL_POD
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
           ports:
             - name: http
               containerPort: 8080

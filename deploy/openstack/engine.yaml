@@ -471,6 +471,49 @@ subjects:
     name: evenkeel-worker
     namespace: evenkeel-openstack
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-openstack:worker
+  namespace: evenkeel-openstack
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-openstack
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - replicasets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-openstack:worker
+  namespace: evenkeel-openstack
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: worker
+    app.kubernetes.io/instance: evenkeel-openstack
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-openstack:worker
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-worker
+    namespace: evenkeel-openstack
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -900,6 +943,14 @@ spec:
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
               value: evenkeel-openstack
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: EVENKEEL_POD
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
           ports:
             - name: http
               containerPort: 8080

@@ -11,8 +11,6 @@ import { createLogger } from '../runtime/logger.ts';
 import { type LoadedCode, loadControllers } from './load.ts';
 
 const HOST = '127.0.0.1';
-/** Long enough for a laptop that is busy with a build. A run that dies with its thread waits this out. */
-const LEASE_MS = 4000;
 
 let code: LoadedCode;
 let engine: Engine | undefined;
@@ -40,7 +38,6 @@ async function start({ env, redis, ports, anyPort, revision }: Launch): Promise<
       name: 'dev.webhooks.evenkeel.dev',
       url: `https://${HOST}:${ports.webhook}`,
     },
-    lease: LEASE_MS,
     shutdownGrace: 0,
     log: await createLogger({ destination: { write } }),
     onRun({ controller, key, record }) {

@@ -34,12 +34,14 @@ const ENVIRONMENT = `
 Environment:
   KUBECONFIG               the cluster; without it, the pod's service account
   REDIS_URL                redis://[USER:PASSWORD@]HOST[:PORT][/DB], rediss://... for TLS,
+                           redis://HOST:PORT,HOST:PORT for a Redis Cluster,
                            or redis+sentinel://HOST:PORT,HOST:PORT/MASTER
   REDIS_CA_FILE            CA certificates for a Redis over TLS
   REDIS_SENTINEL_PASSWORD  the password of the Sentinels themselves
   EVENKEEL_TOKEN           for the dashboard and the API; without it, a sign-in link is printed
   EVENKEEL_READ_TOKEN      a second token, which can look but not act
   EVENKEEL_NAMESPACE       where paused controllers are recorded; default: the pod's own, else "default"
+  EVENKEEL_REVISION        a number that is higher for each release, so that older code never follows newer
   OTEL_*                   traces are on once OTEL_EXPORTER_OTLP_ENDPOINT is set`;
 
 function roleCommand(name: string, description: string, roles: Role[]): Command {
@@ -60,7 +62,7 @@ function roleCommand(name: string, description: string, roles: Role[]): Command 
       .addOption(
         durationOption(
           '--lease <duration>',
-          'how long a silent worker keeps its runs; raise it if handlers block the event loop',
+          'how long a frozen or cut-off worker keeps its runs, and the longest that a handler may compute without a break',
           DEFAULTS.lease,
           LEAST_LEASE_MS,
         ),

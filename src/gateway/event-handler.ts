@@ -3,7 +3,7 @@ import { type Controller, watchedKinds } from '../authoring/controller.ts';
 import type { Change, Member } from '../queue/records.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import type { Kind } from '../resource/kind.ts';
-import { parseKey } from '../resource/object.ts';
+import { type KubeObject, parseKey } from '../resource/object.ts';
 import { ownerKey } from '../resource/ownership.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { Outbox } from './outbox.ts';
@@ -20,6 +20,8 @@ export interface EventHandlerOptions {
   pauses: Pauses;
   /** Starts a trace for a change, if traces are on. */
   trace: ((controller: Controller, change: Change) => string | undefined) | undefined;
+  /** Hears of each edit to a reconciled object, before the queue does. */
+  onEdit: ((controller: Controller, object: KubeObject) => void) | undefined;
   log: Logger;
 }
 
@@ -38,14 +40,16 @@ export class EventHandler implements ReflectorListener {
   /** Those of the reconciled kind. */
   readonly primaryReflectors: Reflector[];
   readonly relations = new Map<Reflector, Relation>();
+  readonly #onEdit: EventHandlerOptions['onEdit'];
   readonly #trace: EventHandlerOptions['trace'];
 
-  constructor({ controller, queue, member, reflectorsOf, pauses, trace, log }: EventHandlerOptions) {
+  constructor({ controller, queue, member, reflectorsOf, pauses, trace, onEdit, log }: EventHandlerOptions) {
     const { resource, owns, anyKind } = controller;
     this.controller = controller;
     this.queue = queue;
     this.primaryReflectors = reflectorsOf(resource);
     this.#trace = trace;
+    this.#onEdit = onEdit;
     for (const kind of [resource, ...watchedKinds(controller)]) {
       const mentions = watchedKinds(controller).filter(({ id }) => id === kind.id);
       for (const reflector of reflectorsOf(kind)) {
@@ -106,13 +110,14 @@ export class EventHandler implements ReflectorListener {
     this.outbox.resync('differences');
   }
 
-  changed(reflector: Reflector, { key, version, before, after, by }: Transition): void {
+  changed(reflector: Reflector, { key, version, before, after, by, object }: Transition): void {
     const { kind } = reflector;
     const { primary, owned, ignoresStatus } = this.relations.get(reflector)!;
     const onlyStatus = before?.content !== undefined && before.content === after?.content;
     const change: Change = { ref: `${kind.id}/${key}`, version, by, deleted: after ? undefined : before?.uid };
     if (onlyStatus) change.previous = before.version;
     if (primary) Object.assign(change, { key, statusOnly: onlyStatus || undefined });
+    if (primary && object && before && !onlyStatus) this.#onEdit?.(this.controller, object);
     if (owned) {
       change.owner = this.ownerOf(after);
       const formerOwner = this.ownerOf(before);

@@ -7,7 +7,7 @@ import { EventHandler, type EventHandlerOptions } from './event-handler.ts';
 import type { Pauses } from './pauses.ts';
 import { Reflector } from './reflector.ts';
 
-export interface GatewayOptions extends Pick<EventHandlerOptions, 'pauses' | 'trace'> {
+export interface GatewayOptions extends Pick<EventHandlerOptions, 'pauses' | 'trace' | 'onEdit'> {
   controllers: readonly Pick<EventHandlerOptions, 'controller' | 'queue' | 'member'>[];
   kube: KubeClient;
   /** Default: all. Cluster-scoped kinds are watched whole either way. */
@@ -23,7 +23,7 @@ export class Gateway {
   readonly #kube: KubeClient;
   readonly #stopping = new AbortController();
 
-  constructor({ controllers, kube, namespaces, pauses, trace, log }: GatewayOptions) {
+  constructor({ controllers, kube, namespaces, pauses, trace, onEdit, log }: GatewayOptions) {
     const reflectorsOf = (kind: Kind): Reflector[] => {
       const scopes = (kind.scope === 'Namespaced' && namespaces) || [undefined];
       // One controller's version may be unserved, which must not blind another that names a version that is.
@@ -34,7 +34,7 @@ export class Gateway {
     };
     this.#kube = kube;
     this.pauses = pauses;
-    this.handlers = controllers.map((entry) => new EventHandler({ ...entry, reflectorsOf, pauses, trace, log }));
+    this.handlers = controllers.map((entry) => new EventHandler({ ...entry, reflectorsOf, pauses, trace, onEdit, log }));
     setMaxListeners(0, this.#stopping.signal);
   }
 

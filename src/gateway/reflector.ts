@@ -12,6 +12,8 @@ export interface Transition {
   before: Fingerprint | undefined;
   after: Fingerprint | undefined;
   by?: string | undefined;
+  /** As the watch event had it. */
+  object?: KubeObject;
 }
 
 export interface ReflectorListener {
@@ -92,7 +94,7 @@ export class Reflector {
       return this.#tell({ key, version: current.version, before: before ?? current, after: undefined });
     }
     this.objects.set(key, current);
-    this.#tell({ key, version: current.version, before, after: current, by: lastManagerOf(object.metadata) });
+    this.#tell({ key, version: current.version, before, after: current, object, by: lastManagerOf(object.metadata) });
   }
 
   #tell(transition: Transition): void {

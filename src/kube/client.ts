@@ -16,6 +16,10 @@ export interface Page {
   items: KubeObject[];
   resourceVersion: string;
   namespaced: boolean;
+  bytes: number;
+  continues: boolean;
+  /** How many objects the further pages hold. The API server does not say for a list with a selector. */
+  remaining: number | undefined;
 }
 
 export interface WatchEvent {
@@ -39,6 +43,10 @@ export interface ClientScope {
   strict?: boolean;
   /** Hears each of the API server's warnings, unless any view of this client has heard it before. */
   onWarning?: (message: string) => void;
+  /** Hears of each request once it has ended, in whatever way: a write that failed may still have been stored. */
+  onCall?: (call: { kind: Kind; name: Partial<ObjectName>; writes: boolean; bytes: number }) => void;
+  /** Hears the version of each list. */
+  onList?: (resourceVersion: string) => void;
 }
 
 type Named = { metadata: ObjectName };
@@ -48,8 +56,8 @@ type Call = Pick<Request, 'method' | 'headers' | 'body'> & {
   query?: Query;
 };
 
-/** Pages are sized by the last one, as objects range from bytes to a megabyte and a page is in memory several times over. */
-const FIRST_PAGE_SIZE = 100;
+/** Pages are sized by the last one of their kind, as objects range from bytes to a megabyte and a page is in memory several times over. */
+const FIRST_PAGE_SIZE = 250;
 const PAGE_BYTES = 1_500_000;
 /** The API server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
 const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
@@ -103,22 +111,26 @@ export class KubeClient {
     return pages?.flatMap((page) => page.items) ?? [];
   }
 
-  async *pages(kind: Kind, selection: Selection): AsyncGenerator<Page> {
+  async *pages(kind: Kind, selection: Selection, firstLimit = Infinity): AsyncGenerator<Page> {
     const { apiVersion, namespaced } = await this.require(kind);
     const headers = acceptOf(selection, 'PartialObjectMetadataList');
     let next: string | undefined;
-    let limit = FIRST_PAGE_SIZE;
+    const { pageSizes } = this.notes;
+    const form = `${kind.id} ${selection.metadataOnly ?? false}`;
     do {
+      const limit = Math.min(next ? Infinity : firstLimit, pageSizes.get(form) ?? FIRST_PAGE_SIZE);
       const query = { ...selectorsOf(selection), limit, continue: next };
       const { body, length } = await this.#call<{
         items: KubeObject[] | null;
-        metadata: { resourceVersion: string; continue?: string };
+        metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
       }>(kind, selection, { verb: 'list', method: 'GET', headers, query });
       // Lists of built-in kinds leave these two out of their items.
       const items = (body.items ?? []).map((item) => Object.assign(item, { apiVersion, kind: kind.kind }));
-      yield { items, namespaced, resourceVersion: body.metadata.resourceVersion };
+      const { resourceVersion, remainingItemCount: remaining } = body.metadata;
       next = body.metadata.continue;
-      if (items.length > 0) limit = Math.ceil((items.length * PAGE_BYTES) / length);
+      if (items.length > 0) pageSizes.set(form, Math.ceil((items.length * PAGE_BYTES) / length));
+      this.#scope.onList?.(resourceVersion);
+      yield { items, namespaced, resourceVersion, bytes: length, continues: Boolean(next), remaining };
     } while (next);
   }
 
@@ -252,7 +264,12 @@ export class KubeClient {
   ): Promise<{ status: number; body: Body; length: number }> {
     const { verb, method, headers, body, subresource, query } = call;
     const path = pathOf(await this.require(kind), name, subresource, query);
-    const reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
+    let reply: Reply | undefined;
+    try {
+      reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
+    } finally {
+      this.#scope.onCall?.({ kind, name, writes: method !== 'GET', bytes: reply?.text.length ?? 0 });
+    }
     this.#warn(kind, reply.headers);
     if (reply.status >= 200 && reply.status < 300)
       return { status: reply.status, body: parseJson(reply.text) as Body, length: reply.text.length };

@@ -6,7 +6,7 @@ export interface Status {
   code?: number;
   reason?: string;
   message?: string;
-  details?: { name?: string; causes?: { field?: string }[] };
+  details?: { name?: string; causes?: { field?: string; reason?: string }[] };
 }
 
 export interface Attempt {
@@ -18,6 +18,14 @@ export interface Attempt {
 }
 
 const MAX_MESSAGE_LENGTH = 2000;
+const NAMESPACE_TERMINATING = 'NamespaceTerminating';
+
+/** Whether this error, or one behind it, is the refusal to create an object because its namespace is being deleted. */
+export function isTerminating(error: unknown, namespace: string | undefined): boolean {
+  if (!(error instanceof Error)) return false;
+  const isRefusal = error instanceof ApiError && error.reason === NAMESPACE_TERMINATING;
+  return isRefusal ? [namespace, undefined].includes(error.object?.split('/')[1]) : isTerminating(error.cause, namespace);
+}
 
 /** A write had fields that the kind's schema lacks. The code is 422, whichever one the API server chose. */
 export class UnknownFieldError extends ApiError {
@@ -61,7 +69,7 @@ export function refusal(
     : message.slice(0, MAX_MESSAGE_LENGTH);
   return new ApiError({
     status: code,
-    reason: reason || 'ApiError',
+    reason: details?.causes?.some((cause) => cause.reason === NAMESPACE_TERMINATING) ? NAMESPACE_TERMINATING : reason || 'ApiError',
     message: `Cannot ${verb} ${object} (${code}): ${detail}`,
     field: fields[0],
     object,

@@ -6,7 +6,7 @@ import { type Layout, nameOf, PORTS } from './layout.ts';
 
 export const REDIS_CA_FOLDER = '/etc/evenkeel/redis';
 
-const RESERVED = [...CREDENTIALS, 'REDIS_URL', 'REDIS_SENTINEL_PASSWORD', 'REDIS_CA_FILE', 'EVENKEEL_NAMESPACE'];
+const RESERVED = [...CREDENTIALS, 'REDIS_URL', 'REDIS_SENTINEL_PASSWORD', 'REDIS_CA_FILE', 'EVENKEEL_NAMESPACE', 'EVENKEEL_POD'];
 
 export function credential(name: (typeof CREDENTIALS)[number]): V1EnvVar {
   return fromSecret(name, CREDENTIALS_SECRET);

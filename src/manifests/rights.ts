@@ -4,6 +4,7 @@ import { allow, type PolicyRule } from '../authoring/permissions.ts';
 import * as builtIn from '../resource/builtin.ts';
 import type { Kind } from '../resource/kind.ts';
 import { PAUSES_CONFIG_MAP, WITNESS_KIND } from '../resource/ownership.ts';
+import { ReplicaSet } from '../runtime/release-order.ts';
 import { webhookRules } from '../webhooks/install.ts';
 import { credentialRules } from './credentials.ts';
 import type { Layout } from './layout.ts';
@@ -48,10 +49,12 @@ export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>)
   ];
 }
 
-export function workerRights(layout: Reach): Right[] {
+export function workerRights(layout: Reach & Partial<Pick<Layout, 'home'>>): Right[] {
   const queued = layout.controllers.filter(isQueued);
   return [
     CLUSTER_ID,
+    // A worker finds the revision of its own pod's ReplicaSet, which orders releases.
+    ...(layout.home ? [builtIn.Pod, ReplicaSet] : []).map((kind) => ({ rule: on(kind, ['get']), namespace: layout.home! })),
     ...placed(layout, queued.flatMap(workerRules)),
     ...queued.flatMap((controller) => {
       const rules = [

@@ -1,4 +1,4 @@
-import type { V1Container, V1DeploymentSpec, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1DeploymentSpec, V1EnvVar, V1PodSpec } from '@kubernetes/client-node';
 import { Deployment, type Wire } from '../resource/builtin.ts';
 import { defineKind } from '../resource/kind.ts';
 import { credential, literal, REDIS_CA_FOLDER, sharedVariables } from './environment.ts';
@@ -54,7 +54,9 @@ export function disruptionBudget(layout: Layout): InstallObject {
 
 export function workerDeployment(layout: Layout): InstallObject {
   const { container, pod } = role(layout, 'worker', '1Gi');
-  const worker = { ...container, readinessProbe: { httpGet: { path: '/readyz', port: 'http' }, periodSeconds: 5 } };
+  const own = (name: string, fieldPath: string): V1EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+  const env = [...container.env!, own('EVENKEEL_NAMESPACE', 'metadata.namespace'), own('EVENKEEL_POD', 'metadata.name')];
+  const worker = { ...container, env, readinessProbe: { httpGet: { path: '/readyz', port: 'http' }, periodSeconds: 5 } };
   return deployment(layout, 'worker', { replicas: layout.workers, strategy: SURGE }, { ...pod, containers: [worker] });
 }
 
@@ -103,7 +105,7 @@ function role(
     env: sharedVariables(layout),
     ports: [{ name: 'http', containerPort: PORTS.http }],
     livenessProbe: { httpGet: { path: '/healthz', port: 'http' }, timeoutSeconds: 5, failureThreshold: 6 },
-    // No CPU limit: a worker that is throttled loses its leases.
+    // No CPU limit, because throttling would delay every run and every webhook.
     resources: { requests: { cpu: '100m', memory: '192Mi' }, limits: { memory: memoryLimit } },
     volumeMounts: [
       { name: 'tmp', mountPath: '/tmp' },
@@ -112,7 +114,7 @@ function role(
   };
   const pod = {
     serviceAccountName: nameOf(part),
-    // The default --shutdown-grace, a lease to hand runs back in, and some room.
+    // The default --shutdown-grace, time to hand runs back, and some room.
     terminationGracePeriodSeconds: 30,
     volumes: [{ name: 'tmp', emptyDir: {} }, ...(ca ? [{ name: 'redis-ca', secret: ca }] : [])],
   };

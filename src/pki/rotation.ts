@@ -12,7 +12,7 @@ import { type CaRequest, type CertificateRequest, defaultBackdate, issueCa, issu
 export type RenewalReason = 'Missing' | 'Damaged' | 'NotYetValid' | 'Due' | 'Untrusted' | 'NamesChanged';
 
 /** Replace it now, for this reason; or keep it, and look again at this time. */
-export type Verdict = { renew: RenewalReason } | { renew?: undefined; renewAt: Date };
+export type RenewalCheck = { renew: RenewalReason } | { renew?: undefined; renewAt: Date };
 
 export interface RotationPolicy extends Pick<CaRequest, 'backdate' | 'now'> {
   /** The age at which to renew. Whatever it says, renewal is due at 80% of the certificate's validity. */
@@ -41,7 +41,7 @@ const TRUST_SPREAD_SHARE = 0.1;
 const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** Whether a CA is still good. */
-export function checkCa(current: Stored, policy: RotationPolicy = {}): Verdict {
+export function checkCa(current: Stored, policy: RotationPolicy = {}): RenewalCheck {
   return check(current, policy, (certificate) =>
     certificate.isCa ? { renewAt: renewalTime(certificate, policy) } : { renew: 'Damaged' },
   );
@@ -52,7 +52,7 @@ export function checkCertificate(
   current: Stored,
   { ca, bundle }: Trust,
   policy: RotationPolicy & Pick<CertificateRequest, 'hosts'> = {},
-): Verdict {
+): RenewalCheck {
   const { hosts = [], now = new Date() } = policy;
   return check(current, policy, (certificate) => {
     const trusted = salvageCertificates(bundle).some((root) => root.notAfter > now && isIssuedBy(certificate, root));
@@ -87,7 +87,7 @@ export function ensureCertificate(
 
 async function ensure(
   current: Stored,
-  judge: (pair: KeyPair) => Verdict,
+  judge: (pair: KeyPair) => RenewalCheck,
   issue: () => Promise<KeyPair>,
 ): Promise<Ensured> {
   const kept = { cert: current?.cert ?? '', key: current?.key ?? '' };
@@ -108,8 +108,8 @@ async function ensure(
 function check(
   current: Stored,
   { now = new Date() }: RotationPolicy,
-  judge: (certificate: CertificateInfo) => Verdict,
-): Verdict {
+  judge: (certificate: CertificateInfo) => RenewalCheck,
+): RenewalCheck {
   if (!current?.cert || !current.key) return { renew: 'Missing' };
   const certificate = readKeyPair({ cert: current.cert, key: current.key });
   if (!certificate) return { renew: 'Damaged' };

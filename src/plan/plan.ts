@@ -162,6 +162,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
       observed: { known: new Map(), children: new Map(children.map((ref) => [ref, ''])), topics: new Map() },
       requestedAt: 0,
       freshAfter: 0,
+      due: 0,
       subscribe: () => Promise.resolve(0),
     },
   );

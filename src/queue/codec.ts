@@ -61,11 +61,11 @@ function decodeObserved([known, children, topics]: ObservedReply): Observed {
   };
 }
 
-export type BeginReply = [string, string[], Text, ObservedReply, number, number, number, Text] | null;
+export type BeginReply = [string, string[], Text, ObservedReply, number, number, number, number, Text] | null;
 
 export function decodeRunState(reply: BeginReply): RunState | undefined {
   if (!reply) return undefined;
-  const [key, causes, last, observed, requestedAt, freshAfter, interruptions, culprit] = reply;
+  const [key, causes, last, observed, requestedAt, freshAfter, due, interruptions, culprit] = reply;
   return {
     key,
     causes: decodeEach(causes),
@@ -73,6 +73,7 @@ export function decodeRunState(reply: BeginReply): RunState | undefined {
     observed: decodeObserved(observed),
     requestedAt,
     freshAfter,
+    due,
     interruptions,
     isCulprit: culprit !== null,
   };

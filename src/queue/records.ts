@@ -101,6 +101,8 @@ export interface Summary {
   /** Runs in a row that ended in a write conflict. */
   conflicts?: number | undefined;
   fight?: Fight | undefined;
+  /** The version at which a run that went well left the object, if it is sure of that. */
+  leftAt?: string | undefined;
   /** Of the code and settings that ran. */
   version: string;
   uid?: string | undefined;
@@ -114,6 +116,9 @@ export interface Summary {
   misses?: number | undefined;
 }
 
+/** A longer calm ends a fight. */
+export const FIGHT_CALM_MS = 5000;
+
 /** Runs that follow one another closely, each making the same write because somebody has undone the one before. */
 export interface Fight {
   /** What is written. */
@@ -123,6 +128,7 @@ export interface Fight {
   rounds: number;
   /** When the latest round ended, or its backoff did. */
   quietFrom: number;
+  backingOff?: true;
   /** Both are looked for only once the object backs off. */
   field?: string | undefined;
   manager?: string | undefined;
@@ -201,6 +207,8 @@ export interface RunState {
   requestedAt: Stamp;
   /** The same, or the latest change to what the object subscribes to. Only a read that was sent later serves the run. */
   freshAfter: Stamp;
+  /** How many more objects of its namespace wait in the same flow. */
+  due: number;
   /** Runs in a row that went down with their worker. */
   interruptions: number;
   /** The last of those ran apart from all other suspects. */
@@ -236,8 +244,8 @@ export interface RunEnd {
   again?: Cause | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
-  /** Changes to `ref` wait this long for their run. Without `ref`, changes to the status of the object's own kind do. */
-  hold?: { ref: string | undefined; forMs: number } | undefined;
+  /** Changes to `refs` wait this long for their run. With `siblings`, so do those to the status of its own kind. */
+  hold?: { refs: string[]; siblings: boolean; forMs: number } | undefined;
 }
 
 /** Whether a controller is paused, as of this version of the record in the API server. */

@@ -46,6 +46,7 @@ export class WorkQueue {
   /** Whether to call the script whenever something falls due, as workers do. Redis does nothing unless it is called. */
   keepsTime = false;
   readonly #keys: KeySpace;
+  #setbacks = 0;
   #wakeUp: NodeJS.Timeout | undefined;
 
   constructor(redis: RedisConnection, { name }: { name: string }) {
@@ -54,6 +55,11 @@ export class WorkQueue {
     this.#keys = keySpaceOf(redis.prefix, name);
     this.jobs = new Jobs(redis, name, this.#keys);
     this.inspect = new Inspector(redis, this.#keys);
+  }
+
+  /** Changes whenever stamps may have come from another clock, or Redis may have forgotten some. */
+  get epoch(): number {
+    return this.redis.closings + this.#setbacks;
   }
 
   change(change: Change): Promise<void> {
@@ -142,6 +148,7 @@ export class WorkQueue {
     });
     const [results, stamp, jobsWanted, jobsWaiting, wakeInMs, unfinished] = reply as UpdateReply;
     this.redis.report(undefined, this.name);
+    if (stamp < this.stamp) this.#setbacks++;
     this.stamp = stamp;
     this.jobsWaiting = jobsWaiting;
     for (let added = 0; added < jobsWanted; added++) this.jobs.add();

@@ -13,6 +13,7 @@ import { WorkQueue } from '../queue/work-queue.ts';
 import type { Member } from '../queue/records.ts';
 import { digest } from '../resource/digest.ts';
 import { SetupError } from '../resource/errors.ts';
+import type { KubeObject } from '../resource/object.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import { Worker } from '../worker/worker.ts';
 import { clusterIdOf } from './cluster-id.ts';
@@ -67,7 +68,8 @@ export class Roles {
     const home = homeNamespace(env, config.kubeconfig);
     if (roles.includes('gateway')) {
       const pauses = new Pauses({ kube, namespace: home, prefix: redis.prefix, log });
-      this.gateway = new Gateway({ ...shared, pauses, trace: telemetry.traces?.change });
+      const onEdit = (controller: Controller, object: KubeObject): void => this.worker?.offer(controller, object);
+      this.gateway = new Gateway({ ...shared, pauses, onEdit, trace: telemetry.traces?.change });
     }
     if (roles.includes('worker')) {
       const order = releaseOrder(env, home, kube, log);

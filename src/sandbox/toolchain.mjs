@@ -17,6 +17,7 @@ const packageOf = {
   kubectl: 'kubernetes-client=1.34.3',
   kustomize: 'kustomize=5.8.1',
   node: 'nodejs=24',
+  selene: 'selene=0.29.0',
   'valkey-server': 'valkey-server=9.1.0',
 };
 

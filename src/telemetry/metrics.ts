@@ -3,7 +3,8 @@ import type { Controller } from '../authoring/controller.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { ApiRequest } from '../kube/api-request.ts';
 import type { RedisConnection } from '../queue/connection.ts';
-import type { RunRecord } from '../queue/records.ts';
+import type { Fight, RunRecord } from '../queue/records.ts';
+import { parseRef } from '../resource/kind.ts';
 import { gatewayMetrics } from './gateway-metrics.ts';
 
 export interface MetricSources {
@@ -68,6 +69,7 @@ export class Metrics {
     this.#byQueue,
   );
   readonly #causes = this.#counter('evenkeel_run_causes_total', 'Runs, by why they ran.', ['controller', 'cause']);
+  readonly #contests = this.#counter('evenkeel_contested_writes_total', 'Writes that somebody keeps undoing, after which the object backed off.', ['controller', 'kind', 'field', 'manager']);
   readonly #requests = this.#counter('rest_client_requests_total', 'Requests to the API server.', [
     'code',
     'host',
@@ -110,6 +112,11 @@ export class Metrics {
     if (record.result === 'stalled') this.#terminal.inc({ controller });
     if (result === 'error' && record.reason === 'Timeout') this.#timeouts.inc({ controller });
     for (const cause of new Set(record.causes.map(({ type }) => type))) this.#causes.inc({ controller, cause });
+  }
+
+  contested(controller: string, { ref, field = '', manager = '' }: Fight): void {
+    // The manager of a shared object's fields ends in a hash of its owner, and would give a series for each.
+    this.#contests.inc({ controller, kind: parseRef(ref).kindId, field, manager: manager.split('/')[0]! });
   }
 
   requested({ status, server, method }: ApiRequest): void {

@@ -52,10 +52,11 @@ export class Telemetry {
     const end = await (this.traces?.run(controller, item, run) ?? run());
     this.#underWay.delete(entry);
     const seconds = (performance.now() - entry.startedAt) / 1000;
-    const { record, timerMs } = end;
+    const { record, timerMs, hold, summary } = end;
     if (!this.#activity.has(queue)) this.#activity.set(queue, new ActivityWriter(queue));
     this.#activity.get(queue)!.add(record);
     this.record((metrics) => metrics.ran(controller.name, record, seconds, timerMs !== undefined));
+    if (hold) this.record((metrics) => metrics.contested(controller.name, summary.fight!));
     return end;
   };
 

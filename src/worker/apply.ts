@@ -19,7 +19,7 @@ import {
 } from '../resource/ownership.ts';
 import { checkApplyOptions } from './apply-options.ts';
 import { isChildrenNote, type LabelledChildren } from './labelled-children.ts';
-import type { Existing, Reads } from './reads.ts';
+import type { Existing, Reads } from './reads/reads.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import { type Subject, SubjectGoneError } from './subject.ts';
 import { takeOverFields } from './take-over.ts';
@@ -55,7 +55,7 @@ export class Applier {
 
   async apply(kind: Kind, given: Manifest, options?: ApplyChoices): Promise<ApplyResult> {
     const { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under } = options ?? {};
-    const { memory, masker } = this.#scope;
+    const { observations, masker } = this.#scope;
     const reads = this.#reads;
     // A handler may fill the same object in for its next apply before this one is sent.
     const manifest = toWire(given);
@@ -73,7 +73,7 @@ export class Applier {
     if (mode === 'share') await reads.subscribeTo(kind, name);
     else if (labelled && !retained) await this.#labelled.record(kind);
 
-    const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? memory.applied(ref) : undefined;
+    const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? observations.applied(ref) : undefined;
     return retryOnConflict(async (retrying) => {
       let existing: Existing | undefined;
       // No watch traces it back to this owner, so it takes a subscription to hear of its drift.
@@ -94,7 +94,7 @@ export class Applier {
       if (!(await mayWrite(existing))) existing = await this.#read(kind, name, true);
       const takesBack = existing?.claim === 'former' && mode !== 'share' && (await mayWrite(existing));
       if (existing && createOnly && !takesBack) {
-        memory.saw(ref, existing.resourceVersion);
+        observations.saw(ref, existing.resourceVersion);
         return 'unchanged';
       }
       if (!(await mayWrite(existing))) {
@@ -103,7 +103,7 @@ export class Applier {
       }
 
       if (last?.hash === hash && last.version === existing?.resourceVersion) {
-        memory.saw(ref, last.version);
+        observations.saw(ref, last.version);
         return 'unchanged';
       }
       if (mode === 'share') return this.#write(kind, desired, existing, undefined);
@@ -132,7 +132,7 @@ export class Applier {
     { metadata }: Desired,
     { resourceVersion, ownerReferences = [] }: Existing,
   ): Promise<ApplyResult> {
-    const { kube, memory, writes } = this.#scope;
+    const { kube, observations, writes } = this.#scope;
     const ref = refOf(kind, metadata);
     const marks = (names: string[], from: Record<string, string> = {}): object =>
       Object.fromEntries(names.map((name) => [name, from[name] ?? null]));
@@ -144,7 +144,7 @@ export class Applier {
         ownerReferences: metadata.ownerReferences && [...ownerReferences, ...metadata.ownerReferences],
       },
     });
-    memory.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+    observations.wrote(ref, resourceVersion, written.metadata.resourceVersion);
     this.#reads.note(kind, ref, written);
     writes.push({ action: 'changed', ref });
     return 'changed';
@@ -169,7 +169,7 @@ export class Applier {
     existing: Existing | undefined,
     hash: string | undefined,
   ): Promise<ApplyResult> {
-    const { controller, memory, writes, key } = this.#scope;
+    const { controller, observations, writes, key } = this.#scope;
     const ref = refOf(kind, desired.metadata);
     const manager = managerOf(controller.name) + (hash ? '' : `/${digest(key)}`);
     const kube = this.#scope.kube.with({ manager });
@@ -180,11 +180,12 @@ export class Applier {
       const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: resourceVersion ?? ONLY_IF_ABSENT };
       const { object, created } = await kube.apply(kind, { ...desired, metadata }, { metadataOnly: true });
       const { uid, resourceVersion: written } = object.metadata;
-      memory.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
+      observations.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
       this.#reads.note(kind, ref, object);
       if (written === existing?.resourceVersion) return 'unchanged';
       const action = created ? 'created' : 'changed';
-      writes.push({ action, ref });
+      const managers = { before: existing?.managedFields, after: object.metadata.managedFields };
+      writes.push({ action, ref, intent: this.#applied.get(ref)!, managers });
       return action;
     } catch (error) {
       const replaced =

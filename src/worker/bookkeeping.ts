@@ -45,7 +45,7 @@ export function bookkeepingFor(
     waitedMs: Math.max(0, startedAt - causes.reduce((first, { at = first }) => Math.min(first, at), startedAt)),
     worker,
     causes: causes.slice(0, MAX_LISTED),
-    writes: run.writes.slice(0, MAX_LISTED),
+    writes: run.writes.slice(0, MAX_LISTED).map(({ action, ref }) => ({ action, ref })),
     writeCount: run.writes.length,
     error: failure && { step: failure.step, object: failure.error.object, field: failure.error.field },
   };
@@ -57,6 +57,8 @@ export function bookkeepingFor(
       at: startedAt,
       failures: failures || undefined,
       conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
+      fight: run.contest.fight,
+      leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAt : undefined,
       version,
       ...run.identity,
     },
@@ -64,6 +66,7 @@ export function bookkeepingFor(
     timerMs: timerFor(controller, ending, failures, item.interruptions),
     again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
     suspended: failure?.suspended,
+    hold: run.contest.hold,
   };
 }
 

@@ -14,7 +14,9 @@ import type {
 } from '../authoring/context.ts';
 import { declaredKinds, requireDeclared } from '../authoring/controller.ts';
 import type { Condition } from '../resource/conditions.ts';
+import { digest } from '../resource/digest.ts';
 import { ifAbsent } from '../resource/errors.ts';
+import { toJson } from '../resource/json.ts';
 import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
 import { copyOf, mergePatch, toWire } from '../resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../resource/object.ts';
@@ -23,7 +25,7 @@ import { Applier } from './apply.ts';
 import { LabelledChildren } from './labelled-children.ts';
 import { patchWithStatus } from './patch.ts';
 import { Readiness } from './readiness.ts';
-import { Reads } from './reads.ts';
+import { Reads } from './reads/reads.ts';
 import { Remover } from './remove.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import { StatusDraft } from './status.ts';
@@ -92,8 +94,7 @@ export class RunContext implements Context {
   list = async <K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]> =>
     this.#unlessAborted(this.#reads.list(this.#readable(kind), options));
 
-  serves = async (kind: Kind): Promise<boolean> =>
-    (await this.#unlessAborted(this.#scope.kube.resolve(kind, { fresh: true }))) !== undefined;
+  serves = async (kind: Kind): Promise<boolean> => this.#unlessAborted(this.#reads.serves(kind));
 
   apply = async (kind: Kind, manifest: Manifest<unknown>, options?: ApplyOptions): Promise<ApplyResult> =>
     this.#unlessAborted(this.#applier.apply(this.#owned(kind), manifest, options));
@@ -117,7 +118,7 @@ export class RunContext implements Context {
     target: Target,
     change: (object: ObjectOf<K>) => unknown,
   ): Promise<'changed' | 'unchanged' | 'absent'> => {
-    const { kube, memory, masker, writes, controller } = this.#scope;
+    const { kube, observations, masker, writes, controller } = this.#scope;
     requireDeclared(
       this.#scope.controller,
       kind,
@@ -143,8 +144,9 @@ export class RunContext implements Context {
       if (!written) return 'absent';
       if (written.metadata.resourceVersion === resourceVersion) return 'unchanged';
       // A change to the object itself is an edit like any other, and gets its run.
-      if (ref !== this.#subject.ref) memory.wrote(ref, resourceVersion, written.metadata.resourceVersion);
-      writes.push({ action: 'changed', ref });
+      if (ref !== this.#subject.ref) observations.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+      const managers = { before: stored.metadata.managedFields, after: written.metadata.managedFields };
+      writes.push({ action: 'changed', ref, intent: digest(toJson(patch)), managers });
       return 'changed';
     });
   };
@@ -170,7 +172,12 @@ export class RunContext implements Context {
   effect = async <T>(description: string, change: () => Promise<T>): Promise<T> => {
     this.#surroundings.beforeEffect?.(description);
     this.#surroundings.check();
-    return change();
+    try {
+      return await change();
+    } finally {
+      // The outside system may have changed the cluster.
+      this.#scope.freshness.raise();
+    }
   };
 
   saveStatus = async (): Promise<void> => {

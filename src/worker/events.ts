@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { EventOptions } from '../authoring/context.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { isTerminating } from '../kube/refusal.ts';
 import { Event } from '../resource/builtin.ts';
 import { timestamp } from '../resource/conditions.ts';
 import { hasStatus, messageOf } from '../resource/errors.ts';
@@ -44,7 +45,7 @@ export async function sendEvents(
       kube.notes.events.set(id, true);
     } catch (error) {
       if (hasStatus(error, 409)) kube.notes.events.set(id, true);
-      else if (kube.notes.isNews(id)) scope.log.warn(`The ${reason} Event was not stored. ${messageOf(error)}`);
+      else if (!isTerminating(error, namespace) && kube.notes.isNews(id)) scope.log.warn(`The ${reason} Event was not stored. ${messageOf(error)}`);
     }
   }
 }

@@ -11,7 +11,7 @@ import {
   OWNER_UID_LABEL,
   RETAIN_ANNOTATION,
 } from '../resource/ownership.ts';
-import type { Reads } from './reads.ts';
+import type { Reads } from './reads/reads.ts';
 import type { Remover } from './remove.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Patch, Subject } from './subject.ts';

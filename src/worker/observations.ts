@@ -12,10 +12,9 @@ export interface Applied {
 /** A list as a run got it. It may be shared between runs, so nothing here copies it. */
 export interface SeenList {
   kindId: string;
-  /** By ref. */
-  versions: ReadonlyMap<string, string>;
+  find(ref: string): { metadata: { resourceVersion: string } } | undefined;
   /** What to keep of it with its subscription, leaving out the objects that the run knows by name. */
-  listed(known: Iterable<string>): Listed;
+  listed(known: ReadonlySet<string>): Listed;
 }
 
 /**
@@ -66,7 +65,8 @@ export class Observations {
     if (this.#known.has(ref)) return;
     const lists = this.#lists.filter(({ list }) => ref.startsWith(`${list.kindId}/`));
     // If a list came first, the handler may have acted on that.
-    const first = lists.length > 0 ? lists.find(({ list }) => list.versions.has(ref))?.list.versions.get(ref) : version;
+    const listed = lists.values().map(({ list }) => list.find(ref)).find(Boolean);
+    const first = lists.length > 0 ? listed?.metadata.resourceVersion : version;
     this.#known.set(ref, first ? { version: first } : undefined);
   }
 

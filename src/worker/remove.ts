@@ -3,7 +3,7 @@ import { ReconcileError } from '../resource/errors.ts';
 import { type Kind, refOf } from '../resource/kind.ts';
 import { keyOf, type KubeObject, type ObjectName, parseKey } from '../resource/object.ts';
 import { invalidOptions } from './apply-options.ts';
-import type { Existing, Reads } from './reads.ts';
+import type { Existing, Reads } from './reads/reads.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import type { Subject } from './subject.ts';
 
@@ -57,10 +57,10 @@ export class Remover {
    * not in it yet wakes the owner when it arrives. There is no later run to count on while the owner is being deleted.
    */
   async #candidates(kind: Kind, namespace: string | undefined, labels: PruneOptions['labels']): Promise<ObjectName[]> {
-    const { memory, controller } = this.#scope;
+    const { observations, controller } = this.#scope;
     const recorded = this.#scope.watches(kind, namespace) && controller.owns.some(({ id }) => id === kind.id);
     if (recorded && !labels && !this.#subject.metadata.deletionTimestamp) {
-      return [...memory.children(kind.id)].map(parseKey).filter((name) => !namespace || name.namespace === namespace);
+      return [...observations.children(kind.id)].map(parseKey).filter((name) => !namespace || name.namespace === namespace);
     }
     const objects = await this.#reads.fetchAll(kind, { namespace, labels, metadataOnly: true });
     return objects
@@ -74,9 +74,9 @@ export class Remover {
     existing: Existing | undefined,
     options: DeleteOptions,
   ): Promise<DeleteResult> {
-    const { kube, memory, writes } = this.#scope;
+    const { kube, observations, writes } = this.#scope;
     const ref = refOf(kind, name);
-    if (existing?.claim !== 'ours') memory.disown(ref);
+    if (existing?.claim !== 'ours') observations.disown(ref);
     if (!existing) return 'absent';
     if (existing.claim !== 'ours' && !options.foreign) return 'foreign';
     if (existing.terminating && options.gracePeriodSeconds === undefined) return 'deleted';
@@ -89,9 +89,9 @@ export class Remover {
     if (result === 'terminating') this.#reads.latest.delete(ref);
     else this.#reads.note(kind, ref, undefined);
     if (result === 'absent') return 'absent';
-    if (result === 'gone') memory.deleted(ref, resourceVersion, uid);
-    else memory.saw(ref, resourceVersion);
-    writes.push({ action: 'deleted', ref });
+    if (result === 'gone') observations.deleted(ref, resourceVersion, uid);
+    else observations.saw(ref, resourceVersion);
+    writes.push({ action: 'deleted', ref, intent: 'absent' });
     return 'deleted';
   }
 }

@@ -1,11 +1,13 @@
 import type { Logger } from 'pino';
 import type { Controller } from '../authoring/controller.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { Write } from '../queue/records.ts';
 import { hasStatus } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
 import type { Masker } from '../resource/masker.ts';
-import type { Memory } from './memory.ts';
+import type { IntendedWrite } from './fights.ts';
+import type { Observations } from './observations.ts';
+import type { Freshness } from './reads/shared-replies.ts';
+import type { Sharing } from './reads/sharing.ts';
 
 /** What the parts of one run share. */
 export interface RunScope {
@@ -14,12 +16,17 @@ export interface RunScope {
   readonly names: readonly string[];
   readonly key: string;
   readonly kube: KubeClient;
-  readonly memory: Memory;
+  readonly observations: Observations;
+  /** Without it, every read is sent by itself. */
+  readonly sharing: Sharing | undefined;
+  readonly freshness: Freshness;
   readonly masker: Masker;
-  readonly writes: Write[];
+  readonly writes: IntendedWrite[];
   readonly log: Logger;
   /** What the install is limited to, if it is. */
   readonly namespaces: readonly string[] | undefined;
+  /** Throws once the run may start nothing new. */
+  check(): void;
   /** Whether gateways see changes to this kind in this namespace. */
   watches(kind: Kind, namespace: string | undefined): boolean;
 }

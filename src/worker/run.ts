@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Controller, needsWitness, watchedKinds } from '../authoring/controller.ts';
-import { done, isResult, type Outcome, type Result } from '../authoring/outcome.ts';
+import { done, isResult, type Outcome, type Result, waiting } from '../authoring/outcome.ts';
 import { reportReady } from '../authoring/ready.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { isTerminating } from '../kube/refusal.ts';
 import type { WorkItem } from '../queue/consumer.ts';
 import { LeaseLostError } from '../queue/lease.ts';
-import type { RunEnd, RunStep, Write } from '../queue/records.ts';
+import type { RunEnd, RunStep } from '../queue/records.ts';
 import { controllerBehind, managerOf } from '../resource/claim.ts';
 import { timestamp } from '../resource/conditions.ts';
 import { messageOf, ReconcileError } from '../resource/errors.ts';
@@ -18,8 +19,11 @@ import { PAUSED_ANNOTATION } from '../resource/ownership.ts';
 import { isResource } from '../resource/resource.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
-import { Memory } from './memory.ts';
-import { isInStatus, validatedOrRetried } from './reads.ts';
+import { Observations } from './observations.ts';
+import { fightAfter, fightEventOf, type IntendedWrite } from './fights.ts';
+import { Freshness } from './reads/shared-replies.ts';
+import type { Sharing } from './reads/sharing.ts';
+import { isInStatus, validatedOrRetried } from './reads/reads.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Subject, SubjectGoneError } from './subject.ts';
 import { findVanished, type Identity, liveUidOf, remainsOf, unfinalized, wasHeldBy } from './vanished.ts';
@@ -31,6 +35,7 @@ export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue
   readonly kube: KubeClient;
   readonly log: Logger;
   readonly namespaces: readonly string[] | undefined;
+  readonly sharing?: Sharing;
 }
 
 export class ShutdownError extends ReconcileError {
@@ -52,8 +57,6 @@ interface Opened {
   ctx: RunContext;
 }
 
-/** Once is any crash or kill. Twice in a row, this object may be the cause. */
-const SUSPECT_INTERRUPTIONS = 2;
 /** A conflict is not a failure, unless it never clears. */
 const MAX_CONFLICTS = 10;
 /** How long an aborted handler gets to stop, before the run goes on without it. */
@@ -61,14 +64,17 @@ const ABORT_GRACE_MS = 1000;
 
 /** One run of one object: read it, call the handler, write its status. */
 export class Run {
-  readonly writes: Write[] = [];
+  readonly writes: IntendedWrite[] = [];
+  /** Set once the status is written. */
+  contest: ReturnType<typeof fightAfter> = {};
+  readonly #freshness: Freshness;
   readonly #environment: RunEnvironment;
-  readonly #turn: WorkItem;
+  readonly #item: WorkItem;
   readonly #masker = new Masker();
   /** For the engine's own requests, which go on after a timeout but not after the lease is lost. */
   readonly #kube: KubeClient;
   #log: Logger | undefined;
-  #memory: Memory | undefined;
+  #observations: Observations | undefined;
   #opened: Opened | undefined;
   /** That of an object that is gone, until the run has cleaned up after it. */
   #vanished: Identity | undefined;
@@ -76,28 +82,33 @@ export class Run {
   #handled = false;
   #over = false;
 
-  constructor(environment: RunEnvironment, turn: WorkItem) {
+  constructor(environment: RunEnvironment, item: WorkItem) {
     this.#environment = environment;
-    this.#turn = turn;
+    this.#item = item;
+    this.#freshness = new Freshness(item.freshAfter);
     const check = (): void => {
-      if (turn.lease.lost) throw new LeaseLostError();
+      if (item.lease.lost) throw new LeaseLostError();
     };
     this.#kube = environment.kube.with({
       manager: managerOf(environment.controller.name),
-      guard: { signal: turn.lease.lossSignal, check },
+      guard: { signal: item.lease.lossSignal, check },
       onWarning: (message) => this.log.warn(message),
+      onCall: ({ kind, name, writes }) => {
+        this.#freshness.raise();
+        if (writes) environment.sharing?.worker.noteWrite(kind, name, { controller: environment.controller, key: item.key });
+      },
     });
   }
 
   get log(): Logger {
     const { log, controller } = this.#environment;
-    return (this.#log ??= this.#masker.logger(log, { controller: controller.name, object: this.#turn.key }));
+    return (this.#log ??= this.#masker.logger(log, { controller: controller.name, object: this.#item.key }));
   }
 
   get identity(): Identity {
     if (this.#vanished) return this.#vanished;
     if (!this.#opened) {
-      const { uid, labelled, witness, heldAt, misses } = this.#turn.last ?? {};
+      const { uid, labelled, witness, heldAt, misses } = this.#item.last ?? {};
       return { uid, labelled, witness, heldAt, misses };
     }
     const { controller } = this.#environment;
@@ -109,6 +120,12 @@ export class Run {
       witness: ctx.witness.state,
       heldAt: controller.finalize && wasHeldBy(subject.stored, controller.finalizer) ? resourceVersion : undefined,
     };
+  }
+
+  /** The version at which the run has left its object, unless `ctx.update` has changed it behind the run's own copy. */
+  get leftAt(): string | undefined {
+    const subject = this.#opened?.subject;
+    return this.writes.some(({ action, ref }) => ref === subject?.ref && action !== 'status') ? undefined : subject?.metadata.resourceVersion;
   }
 
   /** Hides the Secret values that the run has seen. */
@@ -123,18 +140,13 @@ export class Run {
     return ending;
   }
 
-  memoryChanges(): Pick<RunEnd, 'remember' | 'forget'> {
-    return (this.#memory ?? new Memory(this.#turn, false)).changes(this.#handled);
+  observedChanges(): RunEnd['observed'] {
+    return (this.#observations ?? new Observations(this.#item, false)).changes(this.#handled);
   }
 
   async #execute(): Promise<Ending> {
-    const { controller } = this.#environment;
-    const { key, last, causes } = this.#turn;
-    // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
-    const stored = await this.#kube.get(controller.resource, parseKey(key)).catch((error: unknown) => {
-      if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
-      throw error;
-    });
+    const { key, last, causes } = this.#item;
+    const stored = (await this.#environment.sharing?.primaryOf(this.#item, this.#freshness)) ?? (await this.#read());
     const known = last?.uid === stored?.metadata.uid;
     if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
     if (!stored || !known) {
@@ -152,7 +164,7 @@ export class Run {
       this.#suspension() ?? (await this.#handle(subject, ctx).catch((error: unknown) => this.#endingFor(error)));
     this.#over = true;
     // It may hold the only record of what the handler did outside, and a failed write resets it.
-    const status = controller.finalize && { ...ctx.status };
+    const status = this.#environment.controller.finalize && { ...ctx.status };
     if (ending.type !== 'gone') {
       this.#step = 'status';
       ending = await this.#report(ending, stored, ctx).catch((error: unknown) => {
@@ -162,8 +174,18 @@ export class Run {
         return refused.type === 'failed' ? this.#report(refused, stored, ctx).catch(() => refused) : refused;
       });
     }
-    await sendEvents(scope, this.#kube, subject, ctx.events);
+    this.contest = fightAfter(this.#item, this.writes, Date.now());
+    const contested = fightEventOf(this.contest.fight, last?.fight);
+    await sendEvents(scope, this.#kube, subject, contested ? [...ctx.events, contested] : ctx.events);
     return subject.missed && this.identity.heldAt ? this.#cleanUpAfter(this.identity, undefined, status) : ending;
+  }
+
+  #read(): Promise<KubeObject | undefined> {
+    // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
+    return this.#kube.get(this.#environment.controller.resource, parseKey(this.#item.key)).catch((error: unknown) => {
+      if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
+      throw error;
+    });
   }
 
   /**
@@ -172,7 +194,7 @@ export class Run {
    */
   async #cleanUpAfter(identity: Identity, successor: KubeObject | undefined, status?: object): Promise<Ending> {
     const { controller } = this.#environment;
-    const { key, causes, interruptions } = this.#turn;
+    const { key, causes, interruptions } = this.#item;
     // A run that died left no record, and may have got as far as a finalizer or a witness.
     const deletion =
       interruptions > 0 && causes.find(({ ref, deleted }) => deleted && ref === `${controller.resource.id}/${key}`);
@@ -207,11 +229,11 @@ export class Run {
 
   #open(stored: KubeObject, trusted: boolean, firstRun: boolean): Opened {
     if (this.#environment.controller.resource.id === 'Secret') this.#masker.addSecret(stored);
-    const memory = (this.#memory = new Memory(this.#turn, trusted));
-    const check = (): void => this.#check(memory);
-    const scope = this.#scope(memory, check);
+    const observations = (this.#observations = new Observations(this.#item, trusted));
+    const check = (): void => this.#check(observations);
+    const scope = this.#scope(observations, check);
     const subject = new Subject(scope, this.#kube, stored);
-    const surroundings = { ...this.#environment, signal: this.#turn.lease.signal, check };
+    const surroundings = { ...this.#environment, signal: this.#item.lease.signal, check };
     const ctx = new RunContext(scope, subject, new Witness(scope, subject), surroundings, firstRun);
     this.#over = false;
     return (this.#opened = { scope, subject, ctx });
@@ -256,7 +278,7 @@ export class Run {
 
   async #call(handler: () => unknown): Promise<Result> {
     const { timeoutMs } = this.#environment.controller;
-    const { lease } = this.#turn;
+    const { lease } = this.#item;
     const timeout = setTimeout(
       () => lease.abort(new ReconcileError({ reason: 'Timeout', message: `The run took more than ${timeoutMs} ms` })),
       timeoutMs,
@@ -304,7 +326,11 @@ export class Run {
   #endingFor(error: unknown): Ending {
     if (error instanceof ShutdownError || error instanceof LeaseLostError) return { type: 'handedBack' };
     const overtaken = error instanceof SubjectGoneError || isConflict(error);
-    if (overtaken && (this.#turn.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
+    if (overtaken && (this.#item.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
+    // The object is about to be deleted too, which starts its next run. The timer is for a namespace that is held up.
+    if (isTerminating(error, parseKey(this.#item.key).namespace)) {
+      return waiting({ reason: 'NamespaceTerminating', message: 'Its namespace is being deleted', requeueAfter: '5m' });
+    }
     const named =
       error instanceof ReconcileError
         ? error
@@ -314,9 +340,9 @@ export class Run {
 
   /** An object whose runs keep dying with their worker sits out a backoff, so that it cannot take down one after another. */
   #suspension(): Ending | undefined {
-    const { interruptions, causes } = this.#turn;
-    if (interruptions < SUSPECT_INTERRUPTIONS || !causes.some(({ type }) => type === 'interrupted')) return undefined;
-    const message = `The worker died, or stalled past its lease, during each of this object's last ${interruptions} runs`;
+    const { interruptions, isCulprit } = this.#item;
+    if (!isCulprit) return undefined;
+    const message = `The worker died, or stalled past its lease, during each of this object's last ${interruptions} runs, and no other suspect was running the last time`;
     return {
       type: 'failed',
       error: new ReconcileError({ reason: 'WorkerLost', message }),
@@ -326,14 +352,14 @@ export class Run {
   }
 
   /** `memory` tells which of the run's objects is asking, as a handler may leave work behind after it has returned. */
-  #check(memory = this.#memory): void {
-    const { lease } = this.#turn;
+  #check(observations = this.#observations): void {
+    const { lease } = this.#item;
     if (lease.lost || lease.signal.aborted) throw lease.signal.reason;
-    if (this.#over || memory !== this.#memory)
+    if (this.#over || observations !== this.#observations)
       throw new ReconcileError({ reason: 'RunOver', message: 'The run has ended. Await everything that uses ctx' });
   }
 
-  #scope(memory: Memory, check: () => void): RunScope {
+  #scope(observations: Observations, check: () => void): RunScope {
     const { controller, namespaces } = this.#environment;
     const log = (): Logger => this.log;
     return {
@@ -345,9 +371,12 @@ export class Run {
         ),
       ],
       namespaces,
-      memory,
-      key: this.#turn.key,
-      kube: this.#kube.with({ guard: { signal: this.#turn.lease.signal, check } }),
+      observations,
+      key: this.#item.key,
+      kube: this.#kube.with({ guard: { signal: this.#item.lease.signal, check } }),
+      sharing: this.#environment.sharing,
+      freshness: this.#freshness,
+      check,
       masker: this.#masker,
       writes: this.writes,
       get log() {

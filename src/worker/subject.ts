@@ -34,7 +34,7 @@ export class Subject {
     this.#kube = kube;
     this.stored = stored;
     this.ref = refOf(scope.controller.resource, stored.metadata);
-    scope.memory.saw(this.ref, stored.metadata.resourceVersion);
+    scope.observations.saw(this.ref, stored.metadata.resourceVersion);
   }
 
   get metadata(): Metadata {
@@ -81,7 +81,7 @@ export class Subject {
     subresource: string | undefined,
     retrying: boolean,
   ): Promise<boolean> {
-    const { controller, memory } = this.#scope;
+    const { controller, observations } = this.#scope;
     if (retrying) {
       const fresh = await kube.get(controller.resource, this.metadata);
       if (fresh?.metadata.uid !== this.metadata.uid) throw this.#gone();
@@ -101,7 +101,7 @@ export class Subject {
       .catch((error: unknown) => {
         throw hasStatus(error, 404) ? this.#gone() : error;
       });
-    memory.wrote(this.ref, resourceVersion, this.metadata.resourceVersion);
+    observations.wrote(this.ref, resourceVersion, this.metadata.resourceVersion);
     return this.metadata.resourceVersion !== resourceVersion;
   }
 

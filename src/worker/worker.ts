@@ -8,7 +8,9 @@ import { Quarantine } from '../queue/slots.ts';
 import { LeaseKeeper } from '../queue/worker-lease.ts';
 import { ReconcileError } from '../resource/errors.ts';
 import type { Kind } from '../resource/kind.ts';
+import type { KubeObject } from '../resource/object.ts';
 import { bookkeepingFor } from './bookkeeping.ts';
+import { Sharing, WorkerSharing } from './reads/sharing.ts';
 import { type Ending, Run, type RunEnvironment, ShutdownError } from './run.ts';
 
 export interface FinishedRun {
@@ -38,6 +40,7 @@ export interface WorkerOptions extends Pick<ConsumerOptions, 'order'> {
 export class Worker {
   readonly #options: WorkerOptions;
   readonly #keeper: LeaseKeeper | undefined;
+  readonly #sharing = new WorkerSharing();
   #consumers: Consumer[] = [];
 
   constructor(options: WorkerOptions) {
@@ -58,11 +61,18 @@ export class Worker {
     return this.#consumers.reduce((sum, { running }) => sum + running, 0);
   }
 
+  /** A gateway in this process has seen an edit, whose run may then need no read of its own. */
+  offer(controller: Controller, object: KubeObject): void {
+    this.#sharing.controllers.get(controller)?.offer(object);
+  }
+
   start(): void {
     const { controllers, kube, namespaces, order, log, aroundRun } = this.#options;
     const quarantine = new Quarantine();
     this.#consumers = controllers.map(({ controller, queue, member, settings }) => {
-      const environment = { controller, kube, namespaces, log, settings, enqueue: this.#enqueue };
+      const shared = kube.with({ onWarning: (message) => log.warn({ controller: controller.name }, message) });
+      const sharing = new Sharing(this.#sharing, controller, queue, shared);
+      const environment = { controller, kube, namespaces, log, settings, sharing, enqueue: this.#enqueue };
       const run = (item: WorkItem): Promise<RunEnd> =>
         aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
       const lease = this.#keeper!.leases.get(controller.name)!;
@@ -82,12 +92,12 @@ export class Worker {
     const run = new Run(environment, item);
     const ending = await run.execute();
     const end = bookkeepingFor(controller, item, run, ending, { worker: id, version, startedAt });
-    this.#log(run, item, ending, end);
+    this.#log(controller, run, item, ending, end);
     this.#options.onRun?.({ controller, key: item.key, record: end.record });
     return end;
   }
 
-  #log(run: Run, item: WorkItem, ending: Ending, { record, timerMs }: RunEnd): void {
+  #log(controller: Controller, run: Run, item: WorkItem, ending: Ending, { record, timerMs }: RunEnd): void {
     const { result, reason, durationMs, writeCount, causes } = record;
     const quiet = ending.type !== 'failed' && writeCount === 0 && !item.lease.lost;
     if (quiet && !this.#options.log.isLevelEnabled('debug')) return;
@@ -100,7 +110,9 @@ export class Worker {
       nextRunMs: timerMs,
     };
     if (item.lease.lost) return run.log.warn(fields, 'The run lost its lease and will be repeated');
-    if (ending.type !== 'failed') return run.log[quiet ? 'debug' : 'info'](fields, 'Reconciled');
+    // This line holds nothing that a handler wrote, so it is spared the masking.
+    const names = { controller: controller.name, object: item.key };
+    if (ending.type !== 'failed') return this.#options.log[quiet ? 'debug' : 'info']({ ...names, ...fields }, 'Reconciled');
     // A stack helps only with an error that nobody meant to throw.
     const { cause, message } = ending.error;
     run.log.error({ ...fields, step: ending.step, err: reason === 'ReconcileFailed' ? cause : undefined }, message);

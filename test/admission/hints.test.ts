@@ -6,6 +6,7 @@ import type { Engine } from '../../src/runtime/engine.ts';
 import { createLogger } from '../../src/runtime/logger.ts';
 import { loopbackWebhooks } from '../../src/testing/webhooks.ts';
 import { clientOf, Gadget, reviewOf, VALIDATE } from './fixtures.ts';
+import { queueKey } from '../support/redis-contents.ts';
 
 const held = Promise.withResolvers<void>();
 const entered = new Set<string>();
@@ -95,10 +96,10 @@ test('1,000 admitted creates cause at most 1,050 runs', async () => {
   expect(ours().length).toBeLessThanOrEqual(1050);
 });
 
-const timersDueSoon = () => cluster.redis.client.zcount(`${cluster.queue(Gadget).base}timers`, 0, Date.now() + 60_000);
+const timersDueSoon = () => cluster.redis.client.zcount(queueKey('gadget', 'timers'), 0, Date.now() + 60_000);
 
 test('reviews of objects that never come cause at most 30 runs a minute', async () => {
-  await cluster.redis.client.del(`${cluster.queue(Gadget).base}unconfirmed`);
+  await cluster.redis.client.del(queueKey('gadget', 'unconfirmed-hints'));
   for (let index = 0; index < 100; index++) await announce({ metadata: { name: `g${index}`, namespace: 'never' } });
   await announce({ metadata: { name: 'not a/name', namespace: 'never' } });
   await expect.poll(timersDueSoon).toBe(0);

@@ -202,7 +202,7 @@ describe.concurrent('through the API server', () => {
     expect(await create('plain', namespace)).toBeUndefined();
     expect(await create('marked', namespace, { reviewed: '' })).toEqual({ stamp: 'yes' });
     expect(await create('marked', 'kube-system', { reviewed: '' })).toBeUndefined();
-    expect(engine.gateway!.watches.map(({ name }) => name)).toEqual([Gadget.id]);
+    expect(engine.gateway!.reflectors.map(({ name }) => name)).toEqual([Gadget.id]);
     expect(await cluster.redis.client.keys('*configmap*')).toEqual([]);
   });
 

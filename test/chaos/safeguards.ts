@@ -15,20 +15,20 @@ interface Safeguard {
 /** Things that the engine must do. The checker is proved by building an engine without one, which it must catch. */
 export const safeguards: Record<string, Safeguard> = {
   'run-after-mid-run-edit': {
-    file: 'src/queue/script/requests.ts',
-    remove: ['if isRunning(key) then return noteCause(key, cause, true) end', 'if isRunning(key) then return end'],
+    file: 'src/queue/lua/requests.lua',
+    remove: ['objects.noteCause(key, cause, true)', ''],
     faults: [],
     breaks: 'lost change',
   },
   'resync-after-wipe': {
     file: 'src/gateway/outbox.ts',
-    remove: ['previous === expected', 'true'],
+    remove: ['previous >= confirmed', 'true'],
     faults: ['wipe Redis'],
     breaks: 'lost change',
   },
   'abort-on-lease-loss': {
-    file: 'src/queue/lease.ts',
-    remove: ['const SAFE_SHARE = 0.8', 'const SAFE_SHARE = 1000'],
+    file: 'src/queue/lease-thread.ts',
+    remove: ['lease: 0.8', 'lease: 1000'],
     faults: ['stall worker to Redis'],
     breaks: 'overlap',
   },

@@ -4,11 +4,11 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Access } from '../../src/http/auth.ts';
 import { objectActionRules, pauseRules } from '../../src/manifests/rights.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
-import { surveyOf } from '../../src/queue/survey.ts';
 import type { Engine } from '../../src/runtime/engine.ts';
 import { createAccount, grant, kubeconfigOf } from '../support/accounts.ts';
 import { anyPort, clientOf, READ_TOKEN, tokens } from './client.ts';
 import controllers, { Grid, Lamp } from './lamp.ts';
+import { queueKey } from '../support/redis-contents.ts';
 
 let cluster: TestCluster;
 let engine: Engine;
@@ -259,16 +259,16 @@ test('a gateway that has seen less cannot undo a pause', async () => {
   const queue = new WorkQueue(cluster.redis, { name: 'unserved' });
   await queue.pause({ paused: true, version: '100' });
   await queue.pause({ paused: false, version: '99' });
-  expect((await surveyOf(queue)).paused).toBe(true);
+  expect((await queue.inspect.status()).paused).toBe(true);
   await queue.pause({ paused: false, version: '101' });
-  expect((await surveyOf(queue)).paused).toBe(false);
+  expect((await queue.inspect.status()).paused).toBe(false);
 });
 
 test('with no worker alive, demand counts changes and timers that are due', async () => {
   await cluster.idle(Lamp);
   await cluster.idle(Grid);
   await engine.worker!.stop(0);
-  await cluster.redis.client.zadd(`${cluster.queue(Grid).base}timers`, Date.now(), 'witness');
+  await cluster.redis.client.zadd(queueKey('grid', 'timers'), Date.now(), 'witness');
   await newLamp();
   await expect
     .poll(() => api.get('/controllers'))

@@ -35,7 +35,7 @@ beforeAll(async () => {
   };
   const module = join(import.meta.dirname, 'lamp.ts');
   const gateway = cluster.spawn('gateway', [module], env);
-  const worker = cluster.spawn('worker', [module, '--lease', '30s'], env);
+  const worker = cluster.spawn('worker', [module], env);
   await Promise.all([gateway.ready(), worker.ready()]);
   link = /The dashboard is at ([^"]+)/.exec(gateway.output)![1]!;
   workerUrl = await worker.url();

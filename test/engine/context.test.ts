@@ -15,7 +15,7 @@ import {
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { startApiProxy } from '../support/api-proxy.ts';
-import { tracesOf } from '../support/redis-contents.ts';
+import { queueKey, tracesOf } from '../support/redis-contents.ts';
 import controller, { play, Script } from '../support/scripted.ts';
 
 let cluster: TestCluster;
@@ -360,7 +360,7 @@ describe.concurrent('reading is subscribing', () => {
       await ctx.get(ConfigMap, 'source', { subscribe: spec.value === '' });
     });
     const readers = async () =>
-      (await cluster.redis.client.zrange(`${cluster.queue(Script).base}readers`, 0, '-1')).filter((entry) =>
+      (await cluster.redis.client.hkeys(queueKey('script', 'topics'))).filter((entry) =>
         entry.includes(namespace),
       );
     await cluster.settled(Script, object);

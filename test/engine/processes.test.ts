@@ -27,7 +27,7 @@ describe('one gateway and three workers', () => {
   const start = () =>
     Promise.all([
       cluster.spawn('gateway', [probeModule]).ready(),
-      ...[1, 2, 3].map(() => cluster.spawn('worker', [probeModule, '--lease', '20s'], { JOURNAL }).ready()),
+      ...[1, 2, 3].map(() => cluster.spawn('worker', [probeModule], { JOURNAL }).ready()),
     ]);
   const stop = () => Promise.all(processes.map((process) => process.stop()));
   beforeAll(async () => void (processes = await start()));
@@ -98,9 +98,7 @@ describe('one gateway and three workers', () => {
 
     await edit(probe, { value: 'b' });
     const failures = async () =>
-      JSON.parse(
-        (await cluster.redis.client.hget(`${cluster.queue(Probe).base}results`, `${probe.metadata.namespace}/probe`))!,
-      ).failures;
+      (await cluster.queue(Probe).inspect.stateOf(`${probe.metadata.namespace}/probe`)).last!.failures;
     await expect.poll(failures).toBeLessThan(5);
     await edit(probe, { failRate: 0 });
     await cluster.ready(Probe, probe);
@@ -178,7 +176,7 @@ describe('when workers die', () => {
 
   test("G2: a frozen run wakes up aborted, and its successor's value stands", async ({ expect }) => {
     await using site = await install();
-    const frozen = site.worker();
+    const frozen = site.worker({}, '--lease', '2s');
     const probe = await create({ value: 'old', delayMs: 1500 }, 'probe', site.namespace);
     await expect.poll(() => runsOf(probe)).toHaveLength(1);
     frozen.signal('SIGSTOP');
@@ -194,7 +192,7 @@ describe('when workers die', () => {
     await using site = await install();
     const proxy = await startTcpProxy(cluster.valkey.port);
     onTestFinished(proxy.close);
-    site.worker({ REDIS_URL: cluster.valkey.url.replace(/\d+$/, `${proxy.port}`) });
+    site.worker({ REDIS_URL: cluster.valkey.url.replace(/\d+$/, `${proxy.port}`) }, '--lease', '2s');
     const probe = await create({ value: 'a', delayMs: 600_000 }, 'probe', site.namespace);
     await expect.poll(() => runsOf(probe)).toHaveLength(1);
     proxy.stall(true);

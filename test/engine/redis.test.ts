@@ -10,6 +10,7 @@ import { Program } from '../../src/sandbox/program.ts';
 import { findTool } from '../../src/sandbox/tools.ts';
 import { startValkey } from '../../src/sandbox/valkey.ts';
 import probes, { Probe } from '../support/probe.ts';
+import { queueKey } from '../support/redis-contents.ts';
 
 let cluster: TestCluster;
 beforeAll(async () => void (cluster = await startCluster({ controllers: probes, controllerManager: false })));
@@ -83,13 +84,13 @@ describe.concurrent('when Redis fails', () => {
     await cluster.ready(Probe, await here.create('timed', { periodMs: 20_000 }));
     await first.stop(5000);
     const pending = await Promise.all(Array.from({ length: 50 }, (_, index) => here.create(`p${index}`)));
-    await expect.poll(() => here.admin.zcard('evenkeel:state:probe:changes')).toBe(50);
+    await expect.poll(() => here.admin.hlen(queueKey('probe', 'queued'))).toBe(50);
     await here.admin.flushall();
 
     await here.run({}, { roles: ['worker'] });
     for (const probe of pending) await cluster.ready(Probe, probe);
     await expect
-      .poll(() => here.admin.zrange('evenkeel:state:probe:timers', 0, '-1'))
+      .poll(() => here.admin.zrange(queueKey('probe', 'timers'), 0, '-1'))
       .toEqual([`${here.namespace}/timed`]);
   });
 
@@ -104,7 +105,7 @@ describe.concurrent('when Redis fails', () => {
     await cluster.ready(Probe, running);
     await here.admin.config('SET', 'maxmemory', '0');
     await cluster.ready(Probe, waiting);
-    await expect.poll(() => here.admin.zcard('evenkeel:state:probe:timers')).toBe(1);
+    await expect.poll(() => here.admin.zcard(queueKey('probe', 'timers'))).toBe(1);
   });
 });
 
@@ -116,7 +117,7 @@ describe.concurrent('Redis as people run it', () => {
 
   test('an ACL user that is confined to the prefix works, and a wrong password is named', async ({ expect }) => {
     await using here = await site();
-    await here.admin.acl('SETUSER', 'operator', 'on', '>p@ss:w/rd', '~team-a:*', '+@all', '-@dangerous', '+info');
+    await here.admin.acl('SETUSER', 'operator', 'on', '>p@ss:w/rd', '~team-a:*', '+@all', '-@dangerous');
     const url = (password) => `redis://operator:${encodeURIComponent(password)}@127.0.0.1:${here.valkey.port}/2`;
     await expect(here.run({ url: url('wrong') })).rejects.toThrow(/refused the login.*REDIS_URL/);
     await expect(here.run({ url: url('p@ss:w/rd') })).rejects.toThrow(/ACL and the prefix/);
@@ -210,8 +211,8 @@ describe.concurrent('Redis as people run it', () => {
     await left.run({ prefix: 'left' });
     await right.run({ url: left.valkey.url, prefix: 'right' });
     await Promise.all([left.converge('a'), right.converge('a')]);
-    await expect.poll(() => left.admin.hkeys('left:state:probe:results')).toEqual([`${left.namespace}/a`]);
-    await expect.poll(() => left.admin.hkeys('right:state:probe:results')).toEqual([`${right.namespace}/a`]);
+    await expect.poll(() => left.admin.hkeys(queueKey('probe', 'results', 'left'))).toEqual([`${left.namespace}/a`]);
+    await expect.poll(() => left.admin.hkeys(queueKey('probe', 'results', 'right'))).toEqual([`${right.namespace}/a`]);
   });
 
   test("a process pointed at another cluster's queue refuses to start", async ({ expect, onTestFinished }) => {

@@ -4,6 +4,7 @@ import { startCluster } from 'evenkeel/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import widgets, { Widget } from '../../examples/widget.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
+import { queueKey } from '../support/redis-contents.ts';
 
 const REPORT_HEAP = `process.on('SIGUSR2', () => { gc(); console.log('heap ' + process.memoryUsage().heapUsed); });`;
 
@@ -18,7 +19,7 @@ test(
     writeFileSync(preload, REPORT_HEAP);
     const env = { KUBECONFIG: proxy.kubeconfig, NODE_OPTIONS: `--expose-gc --require ${preload}` };
     const process = await cluster
-      .spawn('run', ['examples/widget.ts', '--log-level', 'info', '--lease', '20s'], env)
+      .spawn('run', ['examples/widget.ts', '--log-level', 'info'], env)
       .ready();
     const heaps = () => [...process.output.matchAll(/heap (\d+)/g)].map((match) => Number(match[1]));
     const patience = { timeout: 120_000, interval: 500 };
@@ -40,11 +41,11 @@ test(
         await expect.poll(() => proxy.watches.size).toBe(2);
         proxy.watches.forEach((watch) => (watch.cut(), cuts++));
       }
-      await expect.poll(() => client.hlen('evenkeel:state:widget:results'), patience).toBe(2000);
+      await expect.poll(() => client.hlen(queueKey('widget', 'results')), patience).toBe(2000);
       for (const batch of batches)
         await Promise.all(batch.map((name) => cluster.delete(Widget, { name, namespace: 'default' })));
-      // What remains is a handful of keys per controller, and none per object.
-      await expect.poll(() => client.dbsize(), patience).toBeLessThan(15);
+      // What remains is a handful of keys per controller, the latest hundred jobs, and none per object.
+      await expect.poll(() => client.dbsize(), patience).toBeLessThan(120);
       await expect
         .poll(async () => (await cluster.controlPlane.kubectl(['get', 'configmaps', '-o', 'name'])).stdout, patience)
         .not.toContain('/w');

@@ -4,7 +4,7 @@ import { ended, useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 const ref = 'ConfigMap/a/child';
-const listOf = (versions) => ({ kindId: 'ConfigMap', versions: new Map(Object.entries<string>(versions)), listed: () => ({}) });
+const listOf = (versions) => ({ kindId: 'ConfigMap', find: (name) => versions[name] && { metadata: { resourceVersion: versions[name] } }, listed: () => ({}) });
 
 type Case = [run: string, did: (seen: Observations) => void, event: object, verdict: 'echo' | 'news'];
 const cases: Case[] = [

@@ -3,7 +3,6 @@ import widgetController, { Widget } from '../../examples/widget.ts';
 import { crdsOf } from '../../src/manifests/crds.ts';
 import { ensureCredentials } from '../../src/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
-import { countsOf, historyOf, timerOf } from '../../src/queue/inspect.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/resource/builtin.ts';
 import { findCondition } from '../../src/resource/conditions.ts';
@@ -11,6 +10,7 @@ import { createLogger } from '../../src/runtime/logger.ts';
 import type { EngineProcess } from '../../src/testing/process.ts';
 import { type Pods, type Site, startSite } from './site.ts';
 import { manifests, objectsIn, withComponents } from './yaml.ts';
+import { queueKey } from '../support/redis-contents.ts';
 
 const PATIENCE = { timeout: 120_000, interval: 250 };
 
@@ -151,11 +151,11 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
   const queue = new WorkQueue(redis, widgetController);
   const key = `${namespace}/w0`;
   // A change that reached the queue after the last worker left is served first.
-  await expect.poll(async () => (await scale()) || (await countsOf(queue)).scheduled, PATIENCE).toBe(names.length);
+  await expect.poll(async () => (await scale()) || (await queue.inspect.status()).scheduled, PATIENCE).toBe(names.length);
   await Promise.all(exits);
-  await redis.client.zadd(`${queue.base}timers`, Date.now() + 300, key);
+  await redis.client.zadd(queueKey('widget', 'timers', redis.prefix), Date.now() + 300, key);
   await expect.poll(scale, PATIENCE).toBe(1);
   await expect.poll(scale, PATIENCE).toBe(0);
-  expect((await historyOf(queue, key))[0]!.causes).toMatchObject([{ type: 'timer' }]);
-  expect(await timerOf(queue, key)).toBeGreaterThan(Date.now());
+  expect((await queue.inspect.historyOf(key))[0]!.causes).toMatchObject([{ type: 'timer' }]);
+  expect((await queue.inspect.stateOf(key)).timerAt).toBeGreaterThan(Date.now());
 });

@@ -37,7 +37,9 @@ export async function startSite(options: Pick<StageOptions, 'demos'>) {
     const expand = (text: string) =>
       text.replaceAll(/\$\$|\$\((\w+)\)/g, (all, name) => (name ? (env[name] ?? all) : '$'));
     for (const { name, value, valueFrom } of container.env!) {
-      env[name] = valueFrom ? await secretValue(namespace, valueFrom.secretKeyRef as any) : expand(value!);
+      const field = valueFrom?.fieldRef?.fieldPath;
+      if (field) env[name] = field === 'metadata.namespace' ? namespace : `evenkeel-${part}-simulated`;
+      else env[name] = valueFrom ? await secretValue(namespace, valueFrom.secretKeyRef as any) : expand(value!);
     }
     if (pod.serviceAccountName) {
       const { stdout } = await cluster.controlPlane.kubectl([

@@ -6,7 +6,7 @@ import type { Operation } from '../../webhooks/webhooks.ts';
 import { type CallEnvironment, HandlerCall } from '../handler-call.ts';
 import type { AdmissionRequest } from './request.ts';
 
-export interface Verdict {
+export interface AdmissionDecision {
   allowed: boolean;
   status?: { code: number; reason: string; message: string; details?: object };
   warnings?: string[] | undefined;
@@ -49,7 +49,7 @@ export class ReviewContext extends HandlerCall implements AdmissionContext {
   forbid = (message: string): void => void this.#refusals.push(message);
   warn = (message: string): void => void this.#warnings.push(message);
 
-  verdict(): Verdict {
+  verdict(): AdmissionDecision {
     const status = this.#forbidden() ?? this.#invalid();
     return { allowed: !status, status, warnings: this.#warnings.length > 0 ? this.#shown(this.#warnings) : undefined };
   }
@@ -58,13 +58,13 @@ export class ReviewContext extends HandlerCall implements AdmissionContext {
     return texts.slice(0, MAX_LISTED).map((text) => this.masked(text));
   }
 
-  #forbidden(): Verdict['status'] {
+  #forbidden(): AdmissionDecision['status'] {
     if (this.#refusals.length === 0) return undefined;
     return { code: 403, reason: 'Forbidden', message: this.#shown(this.#refusals).join('; ') };
   }
 
   /** In the API server's own form: kubectl prints `details`, a line for each cause, and other clients `message`. */
-  #invalid(): Verdict['status'] {
+  #invalid(): AdmissionDecision['status'] {
     if (this.#faults.length === 0) return undefined;
     const { id, group, kind } = this.#kind;
     const name = this.#request.object.metadata.name ?? '';

@@ -5,7 +5,7 @@ import { fitted } from '../../resource/validate.ts';
 import { changesOnlyFinalizers, sameBody } from '../../webhooks/changes.ts';
 import type { Stage } from '../../webhooks/webhooks.ts';
 import type { CallEnvironment } from '../handler-call.ts';
-import { ReviewContext, type Verdict } from './context.ts';
+import { ReviewContext, type AdmissionDecision } from './context.ts';
 import { draftOf, patchTo } from './draft.ts';
 import type { AdmissionRequest } from './request.ts';
 
@@ -13,7 +13,7 @@ import type { AdmissionRequest } from './request.ts';
 const SHARE_OF_TIMEOUT = 0.9;
 
 /** Calls one stage's hook. Never rejects: whatever goes wrong is a denial. */
-export async function review(environment: CallEnvironment, stage: Stage, request: AdmissionRequest): Promise<Verdict> {
+export async function review(environment: CallEnvironment, stage: Stage, request: AdmissionRequest): Promise<AdmissionDecision> {
   const { object, old, operation } = request;
   const ctx = new ReviewContext(environment, request);
   try {
@@ -35,7 +35,7 @@ async function mutate(
   { object }: AdmissionRequest,
   ctx: ReviewContext,
   deadlineMs: number,
-): Promise<Verdict> {
+): Promise<AdmissionDecision> {
   const draft = draftOf(object);
   try {
     await ctx.within(deadlineMs, () => controller.mutate!(draft, ctx));
@@ -53,7 +53,7 @@ async function validate(
   { object, old, operation }: AdmissionRequest,
   ctx: ReviewContext,
   deadlineMs: number,
-): Promise<Verdict> {
+): Promise<AdmissionDecision> {
   const fit = fitted(controller.resource, object);
   // An object that was stored before its schema tightened can still be labelled, paused and deleted.
   if (fit.error && !(old && sameBody(object, old))) return denialFor(fit.error, ctx);
@@ -62,7 +62,7 @@ async function validate(
   return ctx.verdict();
 }
 
-function denialFor({ issues }: z.ZodError, ctx: ReviewContext): Verdict {
+function denialFor({ issues }: z.ZodError, ctx: ReviewContext): AdmissionDecision {
   for (const { path, message } of issues) ctx.deny(fieldPath(path), message);
   return ctx.verdict();
 }

@@ -45,7 +45,7 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
 /** The answer to "why is it stuck?", or to why it is not. */
 export function diagnosisOf(row: ObjectRow, status: QueueStatus, runningSince: number | undefined): string {
   const { now, waiting, members } = status;
-  const { state, running, nextRunAt, last } = row;
+  const { state, running, nextRunAt, contested, last } = row;
   const due = nextRunAt !== undefined && nextRunAt <= now;
   const failed = last?.failures ? `It has failed ${counted(last.failures, 'time')} in a row. ` : '';
   const hasWorker = members.some(({ role }) => role === 'worker');
@@ -60,6 +60,11 @@ export function diagnosisOf(row: ObjectRow, status: QueueStatus, runningSince: n
   const next = nextRunAt === undefined ? undefined : relativeText(nextRunAt, now);
   const onChange = 'when it changes, or something that it owns or reads does';
   if (!last) return 'It has not run yet.';
+  if (contested) {
+    const { ref, field, manager } = contested;
+    const what = `${field ? `${field} of ` : ''}${refText(ref)}`;
+    return `${failed}It is backing off, because ${manager ?? 'somebody else'} keeps changing ${what} back.${next ? ` It runs again ${next}.` : ''}`;
+  }
   if (last.result === 'stalled') return `It failed in a way that a retry cannot mend. It runs again ${onChange}.`;
   if (last.result === 'failed') return `${failed}${next ? `The next try is ${next}.` : ''}`.trim();
   return `${last.result === 'waiting' ? 'It is not ready yet' : 'Its last run went well'}. It runs again ${next ?? onChange}.`;

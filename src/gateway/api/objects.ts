@@ -1,4 +1,4 @@
-import type { ObjectState, RunResult } from '../../queue/records.ts';
+import { FIGHT_CALM_MS, type ObjectState, type RunResult } from '../../queue/records.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
 import { parseKey } from '../../resource/object.ts';
 import type { EventHandler } from '../event-handler.ts';
@@ -30,8 +30,9 @@ export function rowOf(handler: EventHandler, key: string, { runningSince, queued
     ['scheduled', nextRunAt !== undefined],
   ] as const;
   const state = states.find(([, holds]) => holds)?.[0] ?? 'idle';
+  const contested = last?.fight?.backingOff && now < last.fight.quietFrom + FIGHT_CALM_MS ? last.fight : undefined;
   const { name: controller, resource } = handler.controller;
-  return { controller, kind: resource.id, ...parseKey(key), state, running, nextRunAt, last };
+  return { controller, kind: resource.id, ...parseKey(key), state, running, nextRunAt, contested, last };
 }
 
 interface Group {

@@ -88,6 +88,10 @@ const objectRow = z.object({
     .describe('The first that holds of: paused, failing, running, waiting, scheduled.'),
   running: z.boolean(),
   nextRunAt: time.optional().describe('At or before the present if it is waiting for a worker.'),
+  contested: z
+    .object({ ref, field: z.string().optional(), manager: z.string().optional() })
+    .optional()
+    .describe('What somebody keeps undoing, while the object backs off from repairing it.'),
   last: z.object({ result, reason: z.string().optional(), at: time, failures: count.optional() }).optional(),
 });
 

@@ -69,7 +69,8 @@ function changes.correct(correction)
   if not run then return end
   local running = objects.isRunning(key)
   -- A run that is under way will store what it knows, which may be what was just found to be outdated.
-  objects.noteCause(key, { type = 'resync', verify = correction.verify or running or nil }, running)
+  local cause = { type = 'resync', verify = correction.verify or running or nil }
+  objects.noteCause(key, cause, running, tonumber(control.get('resyncedAt')))
   if not running then lanes.add(key, run == 'missed' and 'changes' or 'backlog', run) end
 end
 

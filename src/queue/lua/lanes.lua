@@ -79,23 +79,24 @@ local function popFrom(flow)
   if not flow then return nil end
   local key = redis.call('ZPOPMIN', keys.flow(flow))[1]
   local lane = keys.lane(laneOf(flow))
-  if redis.call('EXISTS', keys.flow(flow)) == 0 then
+  local left = redis.call('ZCARD', keys.flow(flow))
+  if left == 0 then
     redis.call('ZREM', lane, flow)
   elseif not flow:find('/first$') then
     redis.call('ZADD', lane, store.stamp(), flow)
   end
   redis.call('HDEL', keys.queued, key)
   if laneOf(flow) == 'backlog' then redis.call('ZREM', keys.timers, key) end
-  return key
+  return key, left
 end
 
--- Takes out the key that should start next.
+-- Takes out the key that should start next, and tells how many are left in its flow.
 function lanes.pop(avoid)
   local starts = control.number('starts') + 1
   local claimant = FIRST_CLAIMS[starts % 8]
-  local key = popFrom(claimant and nextFlow(claimant, avoid) or anyFlow(avoid))
+  local key, left = popFrom(claimant and nextFlow(claimant, avoid) or anyFlow(avoid))
   if key then control.set('starts', starts) end
-  return key
+  return key, left
 end
 
 function lanes.popSuspect() return popFrom(nextFlow('suspects')) end

@@ -53,8 +53,10 @@ end
 function objects.observed(object) return { object.known, object.child, object.topic } end
 
 -- Notes why the object must run. During a run, every cause is kept, because each is judged when the run ends.
+-- Objects that were all requested at one earlier moment can share the replies that have been sent since then.
 function objects.noteCause(key, cause, running, requestedAt)
-  objects.set(key, 'requestedAt', requestedAt or store.stamp())
+  local before = requestedAt and tonumber(objects.get(key, 'requestedAt')) or 0
+  objects.set(key, 'requestedAt', math.max(before, requestedAt or store.stamp()))
   local causes = keys.causes(key)
   -- A request from an object must not merge with a change to it, which may prove to be an echo.
   local field = cause.version and cause.ref or cause.type .. (cause.ref or '')

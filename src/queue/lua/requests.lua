@@ -13,8 +13,11 @@ local BACKLOG_CAUSES = { resync = true, rollout = true }
 local function heldUntil(key, cause)
   local hold = (cause.type == 'child' or cause.type == 'read') and store.readJson(keys.object(key), 'hold')
   if not hold or hold.at <= store.now then return nil end
-  local contested = hold.ref == cause.ref or (cause.statusOnly and not hold.ref)
-  return contested and hold.at or nil
+  if hold.siblings and cause.type == 'read' and cause.statusOnly then return hold.at end
+  for _, ref in ipairs(hold.refs) do
+    if ref == cause.ref then return hold.at end
+  end
+  return nil
 end
 
 -- Queues an object whose cause has been noted.
@@ -24,8 +27,8 @@ function requests.queue(key, cause, group)
   if not lanes.has(key) then redis.call('ZADD', keys.timers, 'LT', held, key) end
 end
 
--- Returns whether a run is now sure to start after this moment.
-function requests.request(key, cause)
+-- Returns whether a run is now sure to start after this moment. `requestedAt` is for a request that was made earlier.
+function requests.request(key, cause, requestedAt)
   if objects.isRunning(key) then
     objects.noteCause(key, cause, true)
     return cause.version == nil
@@ -33,7 +36,7 @@ function requests.request(key, cause)
   local isNew = not objects.hasRun(key)
   if isNew and cause.deleted and not lanes.has(key) then return false end
   if not echo.isNews(key, cause) then return false end
-  objects.noteCause(key, cause)
+  objects.noteCause(key, cause, false, requestedAt)
   -- New objects have a flow of their own, so that a flood of them does not hold up an edit in the same namespace.
   requests.queue(key, cause, isNew and 'new' or nil)
   return true
@@ -42,8 +45,7 @@ end
 -- A timer counts as requested at the moment when it was due.
 function requests.collectTimers()
   lanes.collectTimers(function(key, at)
-    local requestedAt = math.max(at * 1000, tonumber(objects.get(key, 'requestedAt')) or 0)
-    objects.noteCause(key, { type = objects.isFailing(key) and 'retry' or 'timer', at = at }, false, requestedAt)
+    objects.noteCause(key, { type = objects.isFailing(key) and 'retry' or 'timer', at = at }, false, at * 1000)
   end)
 end
 

@@ -95,10 +95,12 @@ local function nextKey(wish)
   end
   local avoid = runs.setOf(wish.avoid)
   while true do
-    local key = lanes.pop(avoid)
+    local key, due = lanes.pop(avoid)
     local object = key and objects.load(key)
     -- A culprit's next run only reports it, which is safe beside others.
-    if not key or object.culprit or (tonumber(object.interruptions) or 0) < SUSPECT_INTERRUPTIONS then return key, object end
+    if not key or object.culprit or (tonumber(object.interruptions) or 0) < SUSPECT_INTERRUPTIONS then
+      return key, object, due
+    end
     lanes.add(key, 'suspects')
   end
 end
@@ -111,7 +113,7 @@ function runs.begin(wish)
   local missed = runOf(id.worker, id.job)
   if missed then interrupt(id.worker, id.job, missed, false) end
   if not mayStart(id) then return nil end
-  local key, object = nextKey(wish)
+  local key, object, due = nextKey(wish)
   if not key then return nil end
 
   if wish.rateLimit then control.countStart(wish.rateLimit) end
@@ -125,7 +127,8 @@ function runs.begin(wish)
   redis.call('DEL', keys.causes(key))
   local last = redis.call('HGET', keys.results, key)
   local interruptions = tonumber(object.interruptions) or 0
-  return { key, causes, last, objects.observed(object), requestedAt, freshAfter, interruptions, object.culprit or false }
+  local culprit = object.culprit or false
+  return { key, causes, last, objects.observed(object), requestedAt, freshAfter, due or 0, interruptions, culprit }
 end
 
 -- Returns the stamp of the topic's last change, or nothing if the run is not this worker's any more.
@@ -154,7 +157,10 @@ local function record(key, run)
     end
   end
   redis.call('HDEL', keys.object(key), 'hold', 'blamed', 'culprit', run.suspended and 'culprit' or 'interruptions')
-  if run.hold then objects.set(key, 'hold', cjson.encode({ ref = run.hold.ref, at = now + run.hold.forMs })) end
+  if run.hold then
+    run.hold.at = now + run.hold.forMs
+    objects.set(key, 'hold', cjson.encode(run.hold))
+  end
   if run.timerMs then redis.call('ZADD', keys.timers, now + run.timerMs, key) end
   history.add(key, run.record, run.failures)
   -- The next run must see this one's writes.

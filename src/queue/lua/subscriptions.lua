@@ -41,7 +41,7 @@ local function wake(topic, mark, changedAt, limit)
   for _, key in ipairs(readers) do
     local cause = { type = 'read' }
     for name, value in pairs(mark.cause) do cause[name] = value end
-    local sure = key ~= mark.except and requests.request(key, cause)
+    local sure = key ~= mark.except and requests.request(key, cause, changedAt)
     redis.call('ZADD', keys.readers(topic), sure and NOT_LISTENING or store.stamp(), key)
   end
   wakesLeft = wakesLeft - #readers
@@ -100,7 +100,7 @@ function subscriptions.fanOut()
     -- At random, so that a topic with many readers does not hold up the others.
     local topic, mark = unpack(redis.call('HRANDFIELD', keys.fanOut, 1, 'WITHVALUES'))
     if not topic then return false end
-    local changedAt = redis.call('HGET', keys.topics, topic) or 0
+    local changedAt = tonumber(redis.call('HGET', keys.topics, topic)) or 0
     if wake(topic, cjson.decode(mark), changedAt, wakesLeft) then redis.call('HDEL', keys.fanOut, topic) end
     wakesLeft = wakesLeft - 1
   end
