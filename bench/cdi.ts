@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Deployment, Event, Service, toYaml } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { declaredKinds } from '../src/authoring/controller.ts';
+import { declaredKinds } from '../src/model/controller/controller.ts';
 import controller, { CDI } from '../src/controllers/cdi/index.ts';
 import { operandCrds } from '../src/controllers/cdi/demo/crds.ts';
 import { sample } from '../src/controllers/cdi/demo/index.ts';

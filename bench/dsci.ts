@@ -1,14 +1,14 @@
 // What preparing a cluster costs, on the sample manifest tree. Requests are counted by the API server.
 import { Event, Namespace, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { declaredKinds } from '../src/authoring/controller.ts';
+import { declaredKinds } from '../src/model/controller/controller.ts';
 import controllers, { DSCInitialization } from '../src/controllers/dsci/index.ts';
 import { Addon, Route } from '../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../src/controllers/dsci/platform.ts';
 import { APPS_DOMAIN, openShiftCrds } from '../src/controllers/dsci/demo/openshift.ts';
 import { monitoringSecrets } from '../src/controllers/dsci/demo/samples.ts';
 import { sampleTree, writeTree } from '../src/controllers/dsci/demo/tree.ts';
-import { createScratchFolder } from '../src/sandbox/scratch-folder.ts';
+import { createScratchFolder } from '../src/toolkit/programs/scratch-folder.ts';
 import { until } from '../src/testing/wait.ts';
 import { type Report, requestCounts } from './harness.ts';
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import type { TestCluster } from 'evenkeel/testing';
-import { onFreePort } from '../src/sandbox/ports.ts';
+import { onFreePort } from '../src/toolkit/programs/ports.ts';
 
 /** One line of the results: a measure, with its samples for each contender. */
 export interface Row {

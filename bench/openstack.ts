@@ -10,7 +10,7 @@ import demo from '../src/controllers/openstack/demo/index.ts';
 import { KeystoneAPI } from '../src/controllers/openstack/demo/kinds.ts';
 import { controlPlaneSample, keystoneSample } from '../src/controllers/openstack/demo/samples.ts';
 import { startStage } from '../src/testing/demo/stage.ts';
-import { issueCertificate } from '../src/pki/issue.ts';
+import { issueCertificate } from '../src/toolkit/pki/issue.ts';
 import { writeKubeconfig } from '../test/support/kubeconfig.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { seconds } from './widgets.ts';

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Namespace } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
-import { issueCa } from '../src/pki/issue.ts';
+import { issueCa } from '../src/toolkit/pki/issue.ts';
 import { Measured } from './harness.ts';
 
 const folder = join(import.meta.dirname, 'pepr');

@@ -11,7 +11,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { provideTools, ToolError } from '../src/sandbox/toolchain.mjs';
+import { provideTools, ToolError } from '../src/toolkit/programs/toolchain.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const relayedSignals = /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP']);

@@ -7,7 +7,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { builtins } from '../src/cli/builtins.ts';
-import { parseYaml, toYaml } from '../src/resource/yaml.ts';
+import { parseYaml, toYaml } from '../src/toolkit/yaml.ts';
 import { builtPath, packagePath } from '../src/package-files.ts';
 
 const HEADER = '# Written by "npm run manifests". Change it with a kustomize overlay, not here.\n';

@@ -1,4 +1,4 @@
-export type { AdmissionContext, Draft } from './authoring/admission.ts';
+export type { AdmissionContext, Draft } from './model/controller/admission.ts';
 export type {
   ApplyOptions,
   ApplyResult,
@@ -9,22 +9,22 @@ export type {
   Reader,
   StatusContext,
   Target,
-} from './authoring/context.ts';
-export type { AdmissionContextOf, ContextOf, EventContextOf, StatusContextOf } from './authoring/context-of.ts';
-export { type Controller, defineController, type Unvalidated } from './authoring/controller.ts';
-export { done, type Outcome, type Result, waiting } from './authoring/outcome.ts';
-export { allow, type PolicyRule } from './authoring/permissions.ts';
-export type { EventContext, PushedEvent } from './authoring/pushed-events.ts';
-export { reportReady } from './authoring/ready.ts';
-export { createSteps, StepError, type Steps, type StepsOptions } from './authoring/steps.ts';
-export { asRead } from './outbound/as-read.ts';
-export { type HostPolicy, hostList, OutboundError } from './outbound/policy.ts';
-export type { TlsOptions } from './outbound/pools.ts';
-export { guardedRequest, type OutboundRequest, type OutboundResponse } from './outbound/request.ts';
-export { updateBundle } from './pki/bundle.ts';
-export { type CertificateInfo, type KeyPair, readCertificates } from './pki/certificate.ts';
-export type { CaRequest, CertificateRequest } from './pki/issue.ts';
-export { ensureCa, ensureCertificate, type Ensured } from './pki/rotation.ts';
+} from './model/controller/context.ts';
+export type { AdmissionContextOf, ContextOf, EventContextOf, StatusContextOf } from './model/controller/context-of.ts';
+export { type Controller, defineController, type Unvalidated } from './model/controller/controller.ts';
+export { done, type Outcome, type Result, waiting } from './model/controller/outcome.ts';
+export { allow, type PolicyRule } from './model/controller/permissions.ts';
+export type { EventContext, PushedEvent } from './model/controller/pushed-events.ts';
+export { reportReady } from './model/controller/ready.ts';
+export { createSteps, StepError, type Steps, type StepsOptions } from './model/controller/steps.ts';
+export { asRead } from './toolkit/outbound/as-read.ts';
+export { type HostPolicy, hostList, OutboundError } from './toolkit/outbound/policy.ts';
+export type { TlsOptions } from './toolkit/outbound/pools.ts';
+export { guardedRequest, type OutboundRequest, type OutboundResponse } from './toolkit/outbound/request.ts';
+export { updateBundle } from './toolkit/pki/bundle.ts';
+export { type CertificateInfo, type KeyPair, readCertificates } from './toolkit/pki/certificate.ts';
+export type { CaRequest, CertificateRequest } from './toolkit/pki/issue.ts';
+export { ensureCa, ensureCertificate, type Ensured } from './toolkit/pki/rotation.ts';
 export {
   ClusterRole,
   ClusterRoleBinding,
@@ -49,13 +49,19 @@ export {
   StatefulSet,
   ValidatingWebhookConfiguration,
   type Wire,
-} from './resource/builtin.ts';
-export { type Condition, conditionSchema, findCondition, stampCondition, timestamp } from './resource/conditions.ts';
-export { digest } from './resource/digest.ts';
-export type { Duration } from './resource/duration.ts';
-export { ApiError, messageOf, ReconcileError } from './resource/errors.ts';
-export { formatGoDuration, parseGoDuration } from './resource/go-duration.ts';
-export { parseJson, toJson } from './resource/json.ts';
+} from './model/resource/builtin.ts';
+export {
+  type Condition,
+  conditionSchema,
+  findCondition,
+  stampCondition,
+  timestamp,
+} from './model/resource/conditions.ts';
+export { digest } from './model/resource/digest.ts';
+export type { Duration } from './model/resource/duration.ts';
+export { ApiError, messageOf, ReconcileError } from './model/resource/errors.ts';
+export { formatGoDuration, parseGoDuration } from './toolkit/go-duration.ts';
+export { parseJson, toJson } from './model/resource/json.ts';
 export {
   crdNameOf,
   defineKind,
@@ -64,7 +70,7 @@ export {
   type Kind,
   type ObjectOf,
   type Scope,
-} from './resource/kind.ts';
+} from './model/resource/kind.ts';
 export {
   isRecord,
   type KubeObject,
@@ -72,8 +78,8 @@ export {
   type Metadata,
   type ObjectName,
   oldestFirst,
-} from './resource/object.ts';
-export { controllerOf, controllerReference } from './resource/ownership.ts';
-export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './resource/resource.ts';
-export { secretValues } from './resource/secret.ts';
-export { parseYaml, toYaml, YamlError } from './resource/yaml.ts';
+} from './model/resource/object.ts';
+export { controllerOf, controllerReference } from './model/resource/ownership.ts';
+export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './model/resource/resource.ts';
+export { secretValues } from './model/resource/secret.ts';
+export { parseYaml, toYaml, YamlError } from './toolkit/yaml.ts';

@@ -1,6 +1,6 @@
 import { Argument, InvalidArgumentError, Option } from 'commander';
-import { type Duration, toMilliseconds } from '../resource/duration.ts';
-import { NAMESPACE, OBJECT_NAME, type TextRule } from '../runtime/option-rules.ts';
+import { type Duration, toMilliseconds } from '../model/resource/duration.ts';
+import { NAMESPACE, OBJECT_NAME, type TextRule } from '../engine/option-rules.ts';
 import { builtins } from './builtins.ts';
 
 export function parserOf({ test, remedy }: TextRule): (text: string) => string {

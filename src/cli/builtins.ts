@@ -1,4 +1,4 @@
-import type { Controller } from '../authoring/controller.ts';
+import type { Controller } from '../model/controller/controller.ts';
 
 /** Each is loaded only when it is named. */
 export const builtins: Record<string, () => Promise<{ default: Controller | readonly Controller[] }>> = {

@@ -1,13 +1,13 @@
 // The entry of the thread in which `evenkeel dev` runs one version of the controllers.
 import { parentPort } from 'node:worker_threads';
-import { settingsOf } from '../authoring/settings.ts';
-import type { Launch, LogEntry, Order, Replies, Report, WarmUp } from '../dev/messages.ts';
-import { crdsOf } from '../manifests/crds.ts';
-import { SetupError } from '../resource/errors.ts';
-import { parseJson } from '../resource/json.ts';
-import { createInternalEngine } from '../runtime/create-engine.ts';
-import type { Engine } from '../runtime/engine.ts';
-import { createLogger } from '../runtime/logger.ts';
+import { settingsOf } from '../model/controller/settings.ts';
+import type { Launch, LogEntry, Order, Replies, Report, WarmUp } from './dev/messages.ts';
+import { crdsOf } from '../engine/manifests/crds.ts';
+import { SetupError } from '../model/resource/errors.ts';
+import { parseJson } from '../model/resource/json.ts';
+import { createInternalEngine } from '../engine/create-engine.ts';
+import type { Engine } from '../engine/engine.ts';
+import { createLogger } from '../engine/logger.ts';
 import { type LoadedCode, loadControllers } from './load.ts';
 
 const HOST = '127.0.0.1';
@@ -70,8 +70,8 @@ async function obey(order: Order): Promise<Replies[Order['type']]> {
 
 parentPort!.on('message', (order: Order | WarmUp) => {
   if (order.type === 'warmUp') {
-    void import('../gateway/admission/admission.ts');
-    void import('../runtime/routes.ts');
+    void import('../engine/admission/admission.ts');
+    void import('../engine/http/routes.ts');
     return;
   }
   obey(order).then(

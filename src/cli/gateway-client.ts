@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { ControllerView, ObjectList, Overview } from '../gateway/api/schemas.ts';
-import { objectPath, shortKind } from '../gateway/api/wording.ts';
-import { tokenIn } from '../http/auth.ts';
-import { messageOf, SetupError } from '../resource/errors.ts';
-import { keyOf, parseKey } from '../resource/object.ts';
+import type { ControllerView, ObjectList, Overview } from '../engine/http/api/schemas.ts';
+import { objectPath, shortKind } from '../engine/http/api/wording.ts';
+import { tokenIn } from '../engine/http/auth.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
+import { keyOf, parseKey } from '../model/resource/object.ts';
 
 export interface ClientFlags {
   url: URL;

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { type Controller, distinctControllers, isController } from '../authoring/controller.ts';
-import { digest } from '../resource/digest.ts';
-import { messageOf, SetupError } from '../resource/errors.ts';
+import { type Controller, distinctControllers, isController } from '../model/controller/controller.ts';
+import { digest } from '../model/resource/digest.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { builtPath } from '../package-files.ts';
 import { builtins } from './builtins.ts';
 

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { SetupError } from '../resource/errors.ts';
-import { ToolError } from '../sandbox/toolchain.mjs';
-import { loadCommands } from './commands.ts';
+import { SetupError } from '../model/resource/errors.ts';
+import { ToolError } from '../toolkit/programs/toolchain.mjs';
+import { loadCommands } from './commands/index.ts';
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')

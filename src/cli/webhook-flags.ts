@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { SetupError } from '../resource/errors.ts';
-import { DEFAULTS, isRemote, SERVICE, WEBHOOK_URL } from '../runtime/option-rules.ts';
-import type { WebhookOptions } from '../runtime/public-types.ts';
+import { SetupError } from '../model/resource/errors.ts';
+import { DEFAULTS, isRemote, SERVICE, WEBHOOK_URL } from '../engine/option-rules.ts';
+import type { WebhookOptions } from '../engine/public-types.ts';
 import { parseNamespace, parseObjectName, parsePort, parserOf } from './arguments.ts';
 
 export interface WebhookFlags {

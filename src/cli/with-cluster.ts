@@ -1,5 +1,5 @@
 import { KubeClient } from '../kube/client.ts';
-import { ApiError, SetupError } from '../resource/errors.ts';
+import { ApiError, SetupError } from '../model/resource/errors.ts';
 
 /** For commands that ask the cluster and end. They do not wait for one that is away, or that refuses them. */
 export async function withCluster<T>(work: (kube: KubeClient) => Promise<T>): Promise<T> {

@@ -1,6 +1,6 @@
 import { keepPreviousData, QueryCache, QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
-import type { Overview, Session } from '../gateway/api/schemas.ts';
+import type { Overview, Session } from '../engine/http/api/schemas.ts';
 
 const TOKEN_KEY = 'evenkeel-token';
 const PATIENCE_MS = 8000;

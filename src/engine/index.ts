@@ -1,3 +1,3 @@
-export { SetupError } from '../resource/errors.ts';
-export { createEngine } from '../runtime/create-engine.ts';
-export type { Engine, EngineOptions, WebhookOptions } from '../runtime/public-types.ts';
+export { SetupError } from '../model/resource/errors.ts';
+export { createEngine } from './create-engine.ts';
+export type { Engine, EngineOptions, WebhookOptions } from './public-types.ts';

@@ -1,5 +1,5 @@
-import type { Kind } from '../resource/kind.ts';
-import type { KubeObject, Manifest } from '../resource/object.ts';
+import type { Kind } from '../model/resource/kind.ts';
+import type { KubeObject, Manifest } from '../model/resource/object.ts';
 import type { KubeClient } from './client.ts';
 
 /** No object has this version, so an apply that carries it creates the object or gets a conflict. It never adopts. */

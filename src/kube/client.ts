@@ -1,8 +1,8 @@
 import split from 'split2';
-import { ApiError, ifAbsent } from '../resource/errors.ts';
-import { parseJson, toJson } from '../resource/json.ts';
-import { type Kind, refOf } from '../resource/kind.ts';
-import type { KubeObject, Metadata, ObjectName } from '../resource/object.ts';
+import { ApiError, ifAbsent } from '../model/resource/errors.ts';
+import { parseJson, toJson } from '../model/resource/json.ts';
+import { type Kind, refOf } from '../model/resource/kind.ts';
+import type { KubeObject, Metadata, ObjectName } from '../model/resource/object.ts';
 import type { RequestListener } from './api-request.ts';
 import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';

@@ -1,7 +1,7 @@
 import type { RequestOptions } from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { messageOf, SetupError } from '../resource/errors.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { loadKubeconfig } from './kubeconfig.ts';
 
 export interface Credentials {

@@ -1,5 +1,5 @@
-import { ReconcileError } from '../resource/errors.ts';
-import type { Kind } from '../resource/kind.ts';
+import { ReconcileError } from '../model/resource/errors.ts';
+import type { Kind } from '../model/resource/kind.ts';
 import { refusal, statusOf } from './refusal.ts';
 import type { Transport } from './transport.ts';
 

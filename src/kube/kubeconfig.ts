@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { z } from 'zod';
-import { describeIssues, messageOf, SetupError } from '../resource/errors.ts';
-import { parseYaml } from '../resource/yaml.ts';
+import { describeIssues, messageOf, SetupError } from '../model/resource/errors.ts';
+import { parseYaml } from '../toolkit/yaml.ts';
 
 const settings = z.record(z.string(), z.unknown()).nullish();
 const fileSchema = z.object({

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { backoffMs } from '../resource/backoff.ts';
-import { ApiError, hasStatus, messageOf } from '../resource/errors.ts';
-import type { Kind } from '../resource/kind.ts';
-import type { KubeObject } from '../resource/object.ts';
+import { backoffMs } from '../toolkit/backoff.ts';
+import { ApiError, hasStatus, messageOf } from '../model/resource/errors.ts';
+import type { Kind } from '../model/resource/kind.ts';
+import type { KubeObject } from '../model/resource/object.ts';
 import type { KubeClient, Page } from './client.ts';
 import type { Selection } from './request-path.ts';
 

@@ -1,6 +1,6 @@
-import type { Target } from '../authoring/context.ts';
-import type { Kind } from '../resource/kind.ts';
-import type { KubeObject, ObjectName } from '../resource/object.ts';
+import type { Target } from '../model/controller/context.ts';
+import type { Kind } from '../model/resource/kind.ts';
+import type { KubeObject, ObjectName } from '../model/resource/object.ts';
 import type { KubeClient } from './client.ts';
 import type { Selection } from './request-path.ts';
 

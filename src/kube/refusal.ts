@@ -1,4 +1,4 @@
-import { ApiError } from '../resource/errors.ts';
+import { ApiError } from '../model/resource/errors.ts';
 import type { Reply } from './transport.ts';
 
 /** The API server's own error body. A proxy, or a path that nothing serves, answers with plain text. */
@@ -24,7 +24,9 @@ const NAMESPACE_TERMINATING = 'NamespaceTerminating';
 export function isTerminating(error: unknown, namespace: string | undefined): boolean {
   if (!(error instanceof Error)) return false;
   const isRefusal = error instanceof ApiError && error.reason === NAMESPACE_TERMINATING;
-  return isRefusal ? [namespace, undefined].includes(error.object?.split('/')[1]) : isTerminating(error.cause, namespace);
+  return isRefusal
+    ? [namespace, undefined].includes(error.object?.split('/')[1])
+    : isTerminating(error.cause, namespace);
 }
 
 /** A write had fields that the kind's schema lacks. The code is 422, whichever one the API server chose. */
@@ -69,7 +71,9 @@ export function refusal(
     : message.slice(0, MAX_MESSAGE_LENGTH);
   return new ApiError({
     status: code,
-    reason: details?.causes?.some((cause) => cause.reason === NAMESPACE_TERMINATING) ? NAMESPACE_TERMINATING : reason || 'ApiError',
+    reason: details?.causes?.some((cause) => cause.reason === NAMESPACE_TERMINATING)
+      ? NAMESPACE_TERMINATING
+      : reason || 'ApiError',
     message: `Cannot ${verb} ${object} (${code}): ${detail}`,
     field: fields[0],
     object,

@@ -1,5 +1,5 @@
-import { ReconcileError } from '../resource/errors.ts';
-import type { ObjectName } from '../resource/object.ts';
+import { ReconcileError } from '../model/resource/errors.ts';
+import type { ObjectName } from '../model/resource/object.ts';
 import { apiPath, type Served } from './discovery.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
-import { ApiError, messageOf, ReconcileError } from '../resource/errors.ts';
+import { ApiError, messageOf, ReconcileError } from '../model/resource/errors.ts';
 import type { ApiRequest, RequestListener } from './api-request.ts';
 import { type Credentials, CredentialSource } from './credentials.ts';
 import { exchange, type Exchanged, type Guard } from './exchange.ts';

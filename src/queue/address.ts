@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { RedisOptions } from 'ioredis';
-import { messageOf, SetupError } from '../resource/errors.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
 
 export interface RedisSettings {
   /** `redis://` or `rediss://`, with several hosts for a Redis Cluster, or `redis+sentinel://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...]/MASTER[/DB]`. */

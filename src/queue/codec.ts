@@ -96,7 +96,14 @@ export function encodeRunEnd({ summary, record, observed, ...rest }: RunEnd): ob
 
 export type HeartbeatReply = [Text, Text, string[], Flag, Flag, Flag];
 
-export function decodeHeartbeat([releases, layout, unknownJobs, recount, suspects, outside]: HeartbeatReply): Heartbeat {
+export function decodeHeartbeat([
+  releases,
+  layout,
+  unknownJobs,
+  recount,
+  suspects,
+  outside,
+]: HeartbeatReply): Heartbeat {
   return {
     releases: releases ?? undefined,
     otherLayout: layout ?? undefined,

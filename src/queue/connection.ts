@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
-import { backoffMs } from '../resource/backoff.ts';
-import { messageOf, SetupError } from '../resource/errors.ts';
+import { backoffMs } from '../toolkit/backoff.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { type Address, addressOf, type RedisSettings } from './address.ts';
 import { clusterKeyOf } from './keys.ts';
 import { factsOf, requireSuitable, type ServerFacts } from './server-facts.ts';
@@ -111,7 +111,10 @@ export class RedisConnection {
   async claimFor(clusterId: string): Promise<void> {
     const key = clusterKeyOf(this.prefix);
     // A full Redis refuses the mark. That must not stop a start, and the next check makes it.
-    const [, holder] = await Promise.all([this.client.set(key, clusterId, 'NX').catch(() => null), this.client.get(key)]);
+    const [, holder] = await Promise.all([
+      this.client.set(key, clusterId, 'NX').catch(() => null),
+      this.client.get(key),
+    ]);
     if (holder === null || holder === clusterId) return;
     throw new SetupError(
       `The Redis prefix "${this.prefix}" belongs to another cluster. Choose another with --redis-prefix, or delete the keys ${this.prefix}:* if that cluster is gone.`,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Controller } from '../authoring/controller.ts';
-import { toMilliseconds } from '../resource/duration.ts';
+import type { Controller } from '../model/controller/controller.ts';
+import { toMilliseconds } from '../model/resource/duration.ts';
 import { OperationError } from './batcher.ts';
 import { Headroom } from './headroom.ts';
 import type { ActiveJob, JobRun, JobSource } from './jobs.ts';
@@ -138,7 +138,8 @@ export class Consumer {
       while (state) {
         const [id, { key }] = [this.#idOf(slot), state];
         const end = await this.#run(slot, state, new Lease(isHeld));
-        const goesOn = this.#mayStart && job.runs.length < MAX_RUNS_IN_JOB && this.#headroom.starts(this.#slots.size - 1) > 0;
+        const goesOn =
+          this.#mayStart && job.runs.length < MAX_RUNS_IN_JOB && this.#headroom.starts(this.#slots.size - 1) > 0;
         const next = goesOn ? this.#wish(slot) : undefined;
         isHeld = this.#options.lease.heldFromNow();
         state = await this.#persist(() => queue.finish(id, key, end, next));
@@ -200,7 +201,7 @@ export class Consumer {
 
   #checkRuns(): void {
     this.#options.lease.want();
-    for (const { run } of this.#slots) void run?.lease.lost;
+    for (const { run } of this.#slots) run?.lease.check();
     if (this.#slots.size === 0) this.#options.queue.batcher.gatherMs = 0;
     if (this.#slots.isCrowded) this.#membership.beatNow();
   }
@@ -210,7 +211,12 @@ export class Consumer {
     for (const { job } of slots) job.label();
     const { concurrency } = this.#options.controller;
     return {
-      detail: { running: this.running, concurrency, shortOf: this.#headroom.shortage, stopping: this.#stopping || undefined },
+      detail: {
+        running: this.running,
+        concurrency,
+        shortOf: this.#headroom.shortage,
+        stopping: this.#stopping || undefined,
+      },
       held: Object.fromEntries(slots.values().map(({ id, sequence, run }) => [id, run ? sequence : 0])),
       avoid: slots.isCrowded ? slots.avoided(slots.size) : undefined,
     };
@@ -218,7 +224,8 @@ export class Consumer {
 
   #heard({ unknownJobs, wantsRecount, hasSuspects, hasKeyOutside }: Heartbeat, held: Record<string, number>): void {
     const { queue, quarantine } = this.#options;
-    for (const { id, sequence, run } of this.#slots) if (unknownJobs.includes(id) && held[id] === sequence) run?.lease.lose();
+    for (const { id, sequence, run } of this.#slots)
+      if (unknownJobs.includes(id) && held[id] === sequence) run?.lease.lose();
     if (!this.#mayStart) return;
     if (wantsRecount) queue.recountJobs().catch(() => undefined);
     this.#waiting = { suspect: hasSuspects && quarantine.isFree && this.#slots.open > 0, outside: hasKeyOutside };

@@ -65,6 +65,8 @@ export class Headroom {
 
   #measureMemory(): boolean {
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-    return used > MEMORY_SHARES.heap * limit || process.memoryUsage.rss() > MEMORY_SHARES.container * this.#containerBytes;
+    return (
+      used > MEMORY_SHARES.heap * limit || process.memoryUsage.rss() > MEMORY_SHARES.container * this.#containerBytes
+    );
   }
 }

@@ -20,7 +20,9 @@ export class Inspector {
   readonly #batcher: Batcher;
 
   constructor(redis: RedisConnection, keys: KeySpace) {
-    this.#batcher = new Batcher(async (parameters) => (await runScript(redis, 'inspect', keys, parameters)) as unknown[]);
+    this.#batcher = new Batcher(
+      async (parameters) => (await runScript(redis, 'inspect', keys, parameters)) as unknown[],
+    );
   }
 
   /** Takes a time that does not grow with the number of objects. */

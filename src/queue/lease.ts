@@ -1,4 +1,4 @@
-import { ReconcileError } from '../resource/errors.ts';
+import { ReconcileError } from '../model/resource/errors.ts';
 
 export class LeaseLostError extends ReconcileError {
   constructor() {
@@ -26,8 +26,12 @@ export class Lease {
     return this.#loss.signal;
   }
 
-  get lost(): boolean {
+  check(): void {
     if (!this.#isHeld()) this.lose();
+  }
+
+  get lost(): boolean {
+    this.check();
     return this.#loss.signal.aborted;
   }
 

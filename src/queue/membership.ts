@@ -74,7 +74,10 @@ export class Membership {
     const order = await this.#options.order(this.#waitsFor !== undefined);
     if (this.#left) return;
     const { detail, ...work } = this.#options.describe();
-    const heartbeat = await queue.heartbeat({ ...member, role: 'worker', detail: { ...detail, waitsFor: this.#waitsFor } }, work);
+    const heartbeat = await queue.heartbeat(
+      { ...member, role: 'worker', detail: { ...detail, waitsFor: this.#waitsFor } },
+      work,
+    );
     await this.#releases.sync(heartbeat.releases, { version: member.version, ...(order && { order }) });
     this.#heard = true;
     this.#waitFor(this.#obstacleIn(heartbeat));

@@ -21,7 +21,9 @@ function isOlder(release: Release, { current, retired }: Releases): boolean {
 
 function withRetired(record: Releases, more: readonly Release[]): Releases {
   const all = [record.current, ...more, ...record.retired];
-  const distinct = all.filter((release, index) => all.findIndex((other) => isDeepStrictEqual(other, release)) === index);
+  const distinct = all.filter(
+    (release, index) => all.findIndex((other) => isDeepStrictEqual(other, release)) === index,
+  );
   return { ...record, retired: distinct.slice(1, RETIRED_KEPT + 1) };
 }
 
@@ -45,7 +47,9 @@ export function merged(stored: Releases | undefined, remembered: Releases | unde
   const restores = storedIsOlder === rememberedIsOlder ? remembered.since > stored.since : storedIsOlder;
   const [winner, loser] = restores ? [remembered, stored] : [stored, remembered];
   const known = [winner.current, ...winner.retired];
-  const missing = [loser.current, ...loser.retired].filter((one) => !known.some((other) => isDeepStrictEqual(one, other)));
+  const missing = [loser.current, ...loser.retired].filter(
+    (one) => !known.some((other) => isDeepStrictEqual(one, other)),
+  );
   if (missing.length === 0) return winner;
   return { ...winner, retired: [...winner.retired, ...missing].slice(0, RETIRED_KEPT) };
 }
@@ -82,12 +86,16 @@ async function updateReleases(
 }
 
 /** Makes an earlier version current: the one that starts with `to`, or the latest with a live worker, or else the last. */
-export async function rollBack(queue: WorkQueue, to: string | undefined): Promise<{ from: string; to: string } | undefined> {
+export async function rollBack(
+  queue: WorkQueue,
+  to: string | undefined,
+): Promise<{ from: string; to: string } | undefined> {
   const { releases, members } = await queue.inspect.status();
   if (!releases) return undefined;
   const from = releases.current.version;
   const earlier = releases.retired.filter(({ version }) => version !== from && version.startsWith(to ?? ''));
-  const isAlive = ({ version }: Release): boolean => members.some((one) => one.role === 'worker' && one.version === version);
+  const isAlive = ({ version }: Release): boolean =>
+    members.some((one) => one.role === 'worker' && one.version === version);
   const version = (earlier.find(isAlive) ?? earlier[0])?.version;
   if (!version) return undefined;
   // Without its number, which would still make it older than what it replaces.

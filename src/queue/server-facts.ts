@@ -1,6 +1,6 @@
 import type { Cluster, Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { SetupError } from '../resource/errors.ts';
+import { SetupError } from '../model/resource/errors.ts';
 import { mapOf } from './codec.ts';
 
 /** What a Redis server says of itself. */
@@ -36,6 +36,8 @@ export function requireSuitable({ version, evictionPolicy }: ServerFacts, log: P
   if (evictionPolicy === undefined) {
     log.warn('Redis does not tell its maxmemory-policy. It must be noeviction, or queued work can be dropped');
   } else if (evictionPolicy !== 'noeviction') {
-    throw new SetupError(`Redis has maxmemory-policy ${evictionPolicy}, which drops queued work. Set it to noeviction.`);
+    throw new SetupError(
+      `Redis has maxmemory-policy ${evictionPolicy}, which drops queued work. Set it to noeviction.`,
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { parseKey } from '../resource/object.ts';
+import { parseKey } from '../model/resource/object.ts';
 import type { ActiveJob } from './jobs.ts';
 import type { Lease } from './lease.ts';
 
@@ -57,6 +57,8 @@ export class Quarantine {
   readonly members = new Set<Slots>();
 
   get isFree(): boolean {
-    return this.members.values().every((slots) => slots.values().every((slot) => !slot.forSuspects && !slot.run?.wasInterrupted));
+    return this.members
+      .values()
+      .every((slots) => slots.values().every((slot) => !slot.forSuspects && !slot.run?.wasInterrupted));
   }
 }

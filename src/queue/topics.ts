@@ -1,6 +1,6 @@
 // A topic is what a run subscribes to. That of one object is its ref. That of a list is `KIND@NAMESPACE@` followed by
 // the tokens of its selector, in order, which lets lua/subscriptions.lua find the lists that a change concerns.
-import { digest } from '../resource/digest.ts';
+import { digest } from '../model/resource/digest.ts';
 
 export interface ListTopic {
   kind: string;
@@ -10,7 +10,11 @@ export interface ListTopic {
   tokens: string[];
 }
 
-export function listTopic(kindId: string, namespace: string | undefined, labels: Record<string, string | boolean>): string {
+export function listTopic(
+  kindId: string,
+  namespace: string | undefined,
+  labels: Record<string, string | boolean>,
+): string {
   // The absence of a label has no token, so it does not narrow the subscription.
   const tokens = Object.entries(labels).flatMap(([key, value]) => (value === false ? [] : token(key, value)));
   return `${kindId}@${namespace ?? '*'}@${tokens.toSorted().join('')}`;
@@ -50,7 +54,8 @@ export class ListDigest {
   /** Adds members that it does not have, and takes out those that it has. */
   toggled(members: Iterable<readonly [ref: string, version: string]>): ListDigest {
     let bits = this.#bits;
-    for (const [ref, version] of members) bits ^= Buffer.from(digest(`${ref} ${version}`), 'base64url').readBigUInt64BE();
+    for (const [ref, version] of members)
+      bits ^= Buffer.from(digest(`${ref} ${version}`), 'base64url').readBigUInt64BE();
     return new ListDigest(bits);
   }
 

@@ -161,4 +161,3 @@ export class WorkQueue {
     return results;
   }
 }
-

@@ -46,7 +46,7 @@ export interface LeaseKeeperOptions {
   worker: string;
   leaseMs: number;
   controllers: readonly string[];
-  onError(error: unknown): void;
+  onError: (error: unknown) => void;
 }
 
 /** The thread that renews all of one worker's leases. It connects at once, and writes nothing until a lease is wanted. */

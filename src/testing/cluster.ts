@@ -1,23 +1,23 @@
-import { type Controller, isQueued } from '../authoring/controller.ts';
+import { type Controller, isQueued } from '../model/controller/controller.ts';
 import { KubeClient } from '../kube/client.ts';
-import { crdsOf, lastOfEachName } from '../manifests/crds.ts';
+import { crdsOf, lastOfEachName } from '../engine/manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
 import type { Cause, RunRecord } from '../queue/records.ts';
-import { findCondition } from '../resource/conditions.ts';
-import { SetupError } from '../resource/errors.ts';
-import { type Kind, type ObjectOf, refOf } from '../resource/kind.ts';
-import { keyOf, type KubeObject } from '../resource/object.ts';
-import type { StandardStatus } from '../resource/resource.ts';
-import { toYaml } from '../resource/yaml.ts';
-import type { InternalOptions } from '../runtime/config.ts';
-import { createInternalEngine } from '../runtime/create-engine.ts';
-import type { Engine } from '../runtime/engine.ts';
-import { createLogger } from '../runtime/logger.ts';
-import type { EngineOptions, WebhookOptions } from '../runtime/public-types.ts';
-import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '../sandbox/control-plane.ts';
-import { type KubeletOptions, SimulatedKubelet } from '../sandbox/kubelet.ts';
-import { startValkey, type Valkey } from '../sandbox/valkey.ts';
+import { findCondition } from '../model/resource/conditions.ts';
+import { SetupError } from '../model/resource/errors.ts';
+import { type Kind, type ObjectOf, refOf } from '../model/resource/kind.ts';
+import { keyOf, type KubeObject } from '../model/resource/object.ts';
+import type { StandardStatus } from '../model/resource/resource.ts';
+import { toYaml } from '../toolkit/yaml.ts';
+import type { InternalOptions } from '../engine/config.ts';
+import { createInternalEngine } from '../engine/create-engine.ts';
+import type { Engine } from '../engine/engine.ts';
+import { createLogger } from '../engine/logger.ts';
+import type { EngineOptions, WebhookOptions } from '../engine/public-types.ts';
+import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from './sandbox/control-plane.ts';
+import { type KubeletOptions, SimulatedKubelet } from './sandbox/kubelet.ts';
+import { startValkey, type Valkey } from '../toolkit/programs/valkey.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
 import { until, type WaitOptions } from './wait.ts';
@@ -212,7 +212,9 @@ export class TestCluster extends ClusterObjects {
   /** Waits until nothing of this kind is waiting or running. */
   async idle(kind: Kind, options?: WaitOptions): Promise<void> {
     const busy = async (): Promise<number> =>
-      this.queue(kind).inspect.status().then(({ waiting, running }) => waiting + running);
+      this.queue(kind)
+        .inspect.status()
+        .then(({ waiting, running }) => waiting + running);
     await until(
       async () => (await busy()) === 0,
       async () => `${await busy()} objects of ${kind.id} are still due`,

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { KubeClient } from '../kube/client.ts';
 import type { Selection } from '../kube/request-path.ts';
-import { Namespace } from '../resource/builtin.ts';
-import type { InputOf, Kind, ObjectOf } from '../resource/kind.ts';
-import type { Metadata, ObjectName } from '../resource/object.ts';
+import { Namespace } from '../model/resource/builtin.ts';
+import type { InputOf, Kind, ObjectOf } from '../model/resource/kind.ts';
+import type { Metadata, ObjectName } from '../model/resource/object.ts';
 
 /** A name, or any object that has one. */
 export type Named = ObjectName | { metadata: ObjectName };

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { KubeClient } from '../kube/client.ts';
-import { ConfigMap } from '../resource/builtin.ts';
-import { messageOf } from '../resource/errors.ts';
-import { MANAGED_BY } from '../resource/ownership.ts';
-import type { WebhookOptions } from '../runtime/public-types.ts';
-import { configurationKinds } from '../webhooks/configurations.ts';
+import { ConfigMap } from '../model/resource/builtin.ts';
+import { messageOf } from '../model/resource/errors.ts';
+import { MANAGED_BY } from '../model/resource/ownership.ts';
+import type { WebhookOptions } from '../engine/public-types.ts';
+import { configurationKinds } from '../engine/admission/configurations.ts';
 import { until } from './wait.ts';
 
 /** For a sandbox's API server, on a free port. */

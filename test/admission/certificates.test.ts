@@ -13,11 +13,11 @@ import {
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { renewed } from '../../src/gateway/admission/certificates.ts';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
-import type { Engine } from '../../src/runtime/engine.ts';
-import { webhookConfigurations } from '../../src/webhooks/configurations.ts';
-import { installOf, webhookRules } from '../../src/webhooks/install.ts';
+import { renewed } from '../../src/engine/admission/certificates.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
+import type { Engine } from '../../src/engine/engine.ts';
+import { webhookConfigurations } from '../../src/engine/admission/configurations.ts';
+import { installOf, webhookRules } from '../../src/engine/admission/install.ts';
 import { createAccount, kubeconfigOf } from '../support/accounts.ts';
 import { Gadget, registered } from './fixtures.ts';
 

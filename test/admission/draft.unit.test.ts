@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { expect, test } from 'vitest';
-import { draftOf, patchTo } from '../../src/gateway/admission/draft.ts';
+import { draftOf, patchTo } from '../../src/engine/admission/draft.ts';
 
 const wire = (value: unknown) => JSON.parse(JSON.stringify(value));
 // The library that applies the patch here refuses these keys. The API server's does not, as the hooks' tests show.

@@ -2,7 +2,7 @@ import { defineResource, type Kind, ValidatingWebhookConfiguration } from 'evenk
 import type { TestCluster } from 'evenkeel/testing';
 import { Agent, request } from 'undici';
 import { z } from 'zod';
-import type { Engine } from '../../src/runtime/engine.ts';
+import type { Engine } from '../../src/engine/engine.ts';
 
 export const Gadget = defineResource({
   apiVersion: 'admission.example.com/v1',

@@ -1,9 +1,9 @@
 import { defineController, ReconcileError } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createInternalEngine } from '../../src/runtime/create-engine.ts';
-import type { Engine } from '../../src/runtime/engine.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
+import { createInternalEngine } from '../../src/engine/create-engine.ts';
+import type { Engine } from '../../src/engine/engine.ts';
+import { createLogger } from '../../src/engine/logger.ts';
 import { loopbackWebhooks } from '../../src/testing/webhooks.ts';
 import { clientOf, Gadget, reviewOf, VALIDATE } from './fixtures.ts';
 import { queueKey } from '../support/redis-contents.ts';

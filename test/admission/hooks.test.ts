@@ -2,7 +2,7 @@ import { ConfigMap, defineController, defineKind, Event, Namespace, Secret, toYa
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
-import type { Engine } from '../../src/runtime/engine.ts';
+import type { Engine } from '../../src/engine/engine.ts';
 import { clientOf, Gadget, MUTATE, reviewOf, VALIDATE } from './fixtures.ts';
 
 const seen: any[] = [];

@@ -6,7 +6,7 @@ import { ConfigMap, MutatingWebhookConfiguration, Secret, ValidatingWebhookConfi
 import { expect } from 'vitest';
 import { CDI } from '../../src/controllers/cdi/index.ts';
 import { APIService } from '../../src/controllers/cdi/kinds.ts';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { at, type World } from './world.ts';
 
 export const CHAINS = [

@@ -10,8 +10,8 @@ import { toYaml } from 'evenkeel';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { loadCrds } from '../../src/controllers/cdi/crds/source.ts';
 import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
-import { readObjects } from '../../src/manifests/object-files.ts';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
+import { readObjects } from '../../src/engine/manifests/object-files.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 
 const upstream = process.env.EVENKEEL_UPSTREAM;
 const crds: any[] = upstream

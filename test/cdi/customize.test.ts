@@ -5,7 +5,7 @@ import { jsonPatch } from '../../src/controllers/cdi/customize/json-patch.ts';
 import { mergePatch, strategicPatch } from '../../src/controllers/cdi/customize/merge.ts';
 import { planOf } from '../../src/controllers/cdi/desired/plan.ts';
 import { settings } from '../../src/controllers/cdi/settings.ts';
-import { findTools } from '../../src/sandbox/tools.ts';
+import { findTools } from '../../src/toolkit/programs/tools.ts';
 
 const plan = (spec: object) =>
   planOf({

@@ -23,10 +23,10 @@ import {
 import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
 import { sample } from '../../src/controllers/cdi/demo/index.ts';
 import { standInCrd } from '../../src/testing/demo/stand-in-crd.ts';
-import { applySample } from '../../src/dev/samples.ts';
-import { layoutOf, nameOf } from '../../src/manifests/layout.ts';
-import { readObjects } from '../../src/manifests/object-files.ts';
-import { accounts } from '../../src/manifests/rbac.ts';
+import { applySample } from '../../src/cli/dev/samples.ts';
+import { layoutOf, nameOf } from '../../src/engine/manifests/layout.ts';
+import { readObjects } from '../../src/engine/manifests/object-files.ts';
+import { accounts } from '../../src/engine/manifests/rbac.ts';
 import { kubeconfigOf } from '../support/accounts.ts';
 import { type Seen, startApiProxy } from '../support/api-proxy.ts';
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigMap, findCondition } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
-import { keyOf } from '../../src/resource/object.ts';
+import { keyOf } from '../../src/model/resource/object.ts';
 import { entriesOf, type JournalRun, runsIn } from '../support/journal.ts';
 import { Probe } from '../support/probe.ts';
 import type { Fault } from './fleet.ts';

@@ -7,7 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Namespace } from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
-import { keyOf } from '../../src/resource/object.ts';
+import { keyOf } from '../../src/model/resource/object.ts';
 import { probeModule, runsIn } from '../support/journal.ts';
 import probes from '../support/probe.ts';
 import { checkOverlaps, checkState, historyOf, type Violation } from './checker.ts';

@@ -21,7 +21,7 @@ export const safeguards: Record<string, Safeguard> = {
     breaks: 'lost change',
   },
   'resync-after-wipe': {
-    file: 'src/gateway/outbox.ts',
+    file: 'src/engine/gateway/outbox.ts',
     remove: ['previous >= confirmed', 'true'],
     faults: ['wipe Redis'],
     breaks: 'lost change',

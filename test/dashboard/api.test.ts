@@ -1,10 +1,10 @@
 import { allow, ConfigMap, defineController, type PolicyRule, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Access } from '../../src/http/auth.ts';
-import { objectActionRules, pauseRules } from '../../src/manifests/rights.ts';
+import { Access } from '../../src/engine/http/auth.ts';
+import { objectActionRules, pauseRules } from '../../src/engine/manifests/rights.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
-import type { Engine } from '../../src/runtime/engine.ts';
+import type { Engine } from '../../src/engine/engine.ts';
 import { createAccount, grant, kubeconfigOf } from '../support/accounts.ts';
 import { anyPort, clientOf, READ_TOKEN, tokens } from './client.ts';
 import controllers, { Grid, Lamp } from './lamp.ts';

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { builtins } from '../../src/cli/builtins.ts';
 import { demos } from '../../src/cli/demos.ts';
 import { startDemoCloud } from '../../src/controllers/designate/demo/index.ts';
-import { parseYaml, toYaml } from '../../src/resource/yaml.ts';
+import { parseYaml, toYaml } from '../../src/toolkit/yaml.ts';
 import { DevProcess, save, scratchFolder, shell } from './dev-process.ts';
 
 async function startDev(folder: string, args: string[], env?: NodeJS.ProcessEnv) {

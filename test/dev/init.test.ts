@@ -16,7 +16,7 @@ test('the project carries this evenkeel with it, and leaves other files alone', 
   expect(name).toBe('my-operator');
   const [, tarball] = /^file:(vendor\/[\w.-]+\.tgz)$/.exec(dependencies.evenkeel)!;
   const { stdout } = await shell(`tar tzf ${tarball}`, { cwd: project });
-  const needed = ['dist/evenkeel.js', 'dist/types/index.d.ts', 'src/scaffold/template/.gitignore.template'];
+  const needed = ['dist/evenkeel.js', 'dist/types/index.d.ts', 'src/cli/scaffold/template/.gitignore.template'];
   expect(stdout.split('\n')).toEqual(expect.arrayContaining(needed.map((path) => `package/${path}`)));
   expect(await readdir(project)).toEqual(expect.arrayContaining(['.gitignore', 'Dockerfile', 'tsconfig.json']));
   expect(await readFile(join(project, 'notes.txt'), 'utf8')).toBe('mine');

@@ -7,7 +7,7 @@ import { mkdtempDisposable, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { packagePath } from '../../src/package-files.ts';
-import { TARBALL } from '../../src/scaffold/own-package.ts';
+import { TARBALL } from '../../src/cli/scaffold/own-package.ts';
 import { until } from '../../src/testing/wait.ts';
 import { checkInstalled, emptyProject, gitUrlOfSources } from '../ship/installed.ts';
 

@@ -1,10 +1,10 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readObjects } from '../../src/manifests/object-files.ts';
-import { toYaml } from '../../src/resource/yaml.ts';
+import { readObjects } from '../../src/engine/manifests/object-files.ts';
+import { toYaml } from '../../src/toolkit/yaml.ts';
 import { packagePath } from '../../src/package-files.ts';
-import { kindsModule } from '../../src/typegen/kinds-module.ts';
+import { kindsModule } from '../../src/cli/typegen/kinds-module.ts';
 import { evenkeel, save, scratchFolder, shell } from './dev-process.ts';
 
 const GADGET = packagePath('test/dev/fixtures/gadget.yaml');
@@ -25,7 +25,7 @@ const inFiles = (...objects: any[]) => objects.map((object, index) => ({ file: `
 async function compile(name: string) {
   const compilerOptions = {
     typeRoots: [packagePath('node_modules/@types')],
-    paths: { evenkeel: [packagePath('src/resource/kind.ts')] },
+    paths: { evenkeel: [packagePath('src/model/resource/kind.ts')] },
   };
   await save(
     folder,

@@ -2,7 +2,7 @@ import { existsSync, globSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigMap, defineController } from 'evenkeel';
 import { expect, test } from 'vitest';
-import { toMilliseconds } from '../../src/resource/duration.ts';
+import { toMilliseconds } from '../../src/model/resource/duration.ts';
 import { packagePath } from '../../src/package-files.ts';
 import { compile } from '../support/compiler.ts';
 import { modulesOf, proseOf, read } from './markdown.ts';
@@ -56,7 +56,7 @@ test.for([
 
 test('the reference has exactly the options of a controller, and their defaults', () => {
   const table = section('Controller options');
-  const [schema] = /^const definitionSchema.*?^}/ms.exec(read('src/authoring/controller.ts'))!;
+  const [schema] = /^const definitionSchema.*?^}/ms.exec(read('src/model/controller/controller.ts'))!;
   expectSameNames(namesIn(table), captures(schema, /^ {2}(\w+):/gm));
 
   const defaultOf = (option: string) => new RegExp(`^\\| \`${option}\` +\\| \`(.*?)\``, 'm').exec(table)![1]!;
@@ -70,20 +70,20 @@ test('the reference has exactly the options of a controller, and their defaults'
 test('the reference has exactly the options of a kind, and the members and options of the context', () => {
   expectSameNames(namesIn(section('Resources and kinds')), [
     'schema',
-    ...membersOf('src/resource/kind.ts', 'KindOptions'),
-    ...membersOf('src/resource/resource.ts', 'ResourceOptions', 'CrdOptions'),
+    ...membersOf('src/model/resource/kind.ts', 'KindOptions'),
+    ...membersOf('src/model/resource/resource.ts', 'ResourceOptions', 'CrdOptions'),
   ]);
   const options = ['ApplyChoices', ...['Get', 'List', 'Delete', 'Prune'].map((verb) => `${verb}Options`)];
   expectSameNames(
     namesIn(section('The context')),
-    membersOf('src/authoring/context.ts', 'Reader', 'StatusContext', 'Context', ...options),
+    membersOf('src/model/controller/context.ts', 'Reader', 'StatusContext', 'Context', ...options),
   );
 });
 
 test('the embedding page has exactly the options and members of an engine', () => {
   const documented = (title: string) => namesIn(section(title, 'docs/embedding.md'));
-  expectSameNames(documented('Options'), membersOf('src/runtime/public-types.ts', 'EngineOptions'));
-  expectSameNames(documented('The engine'), membersOf('src/runtime/public-types.ts', 'Engine'));
+  expectSameNames(documented('Options'), membersOf('src/engine/public-types.ts', 'EngineOptions'));
+  expectSameNames(documented('The engine'), membersOf('src/engine/public-types.ts', 'Engine'));
 });
 
 test('the reference has every reason that the engine gives, and every mark that it stores', () => {

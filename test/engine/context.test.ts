@@ -360,9 +360,7 @@ describe.concurrent('reading is subscribing', () => {
       await ctx.get(ConfigMap, 'source', { subscribe: spec.value === '' });
     });
     const readers = async () =>
-      (await cluster.redis.client.hkeys(queueKey('script', 'topics'))).filter((entry) =>
-        entry.includes(namespace),
-      );
+      (await cluster.redis.client.hkeys(queueKey('script', 'topics'))).filter((entry) => entry.includes(namespace));
     await cluster.settled(Script, object);
     expect(await readers()).toHaveLength(1);
     await setSpec(object, { value: 'quiet' });

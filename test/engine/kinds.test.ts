@@ -13,8 +13,8 @@ import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { z } from 'zod';
 import { Widget } from '../../examples/widget.ts';
-import { crdsOf } from '../../src/manifests/crds.ts';
-import { crdOf } from '../../src/resource/crd.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { crdOf } from '../../src/model/resource/crd.ts';
 
 /** A CRD that accepts anything, as one written by somebody else might. */
 function looseCrd(resource, { status = true } = {}) {

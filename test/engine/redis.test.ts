@@ -4,11 +4,11 @@ import { ConfigMap } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
-import { onFreePort } from '../../src/sandbox/ports.ts';
-import { Program } from '../../src/sandbox/program.ts';
-import { findTool } from '../../src/sandbox/tools.ts';
-import { startValkey } from '../../src/sandbox/valkey.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
+import { onFreePort } from '../../src/toolkit/programs/ports.ts';
+import { Program } from '../../src/toolkit/programs/program.ts';
+import { findTool } from '../../src/toolkit/programs/tools.ts';
+import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { queueKey } from '../support/redis-contents.ts';
 

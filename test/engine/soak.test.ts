@@ -18,9 +18,7 @@ test(
     const preload = join(cluster.controlPlane.directory, 'heap.cjs');
     writeFileSync(preload, REPORT_HEAP);
     const env = { KUBECONFIG: proxy.kubeconfig, NODE_OPTIONS: `--expose-gc --require ${preload}` };
-    const process = await cluster
-      .spawn('run', ['examples/widget.ts', '--log-level', 'info'], env)
-      .ready();
+    const process = await cluster.spawn('run', ['examples/widget.ts', '--log-level', 'info'], env).ready();
     const heaps = () => [...process.output.matchAll(/heap (\d+)/g)].map((match) => Number(match[1]));
     const patience = { timeout: 120_000, interval: 500 };
     const { client } = cluster.redis;

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sourcesVersion } from '../../src/runtime/code-version.ts';
+import { sourcesVersion } from '../../src/engine/code-version.ts';
 import { packagePath } from '../../src/package-files.ts';
 import { writeProject } from '../support/compiler.ts';
 
@@ -34,7 +34,7 @@ test("the engine's caller counts, where a launcher is the main script", () => {
   const versionOf = (helper: string) => {
     using project = writeProject({
       'launcher.js': 'await import(process.argv[2]);',
-      'engine.js': `import { programVersion } from '${packagePath('src/runtime/code-version.ts')}';
+      'engine.js': `import { programVersion } from '${packagePath('src/engine/code-version.ts')}';
         export const createEngine = () => programVersion([]);`,
       'app.js': "import { createEngine } from './engine.js'; import './helper.js'; console.log(createEngine());",
       'helper.js': helper,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { ConfigMap } from '../../src/resource/builtin.ts';
-import { defineKind } from '../../src/resource/kind.ts';
+import { ConfigMap } from '../../src/model/resource/builtin.ts';
+import { defineKind } from '../../src/model/resource/kind.ts';
 import type { TestCluster } from '../../src/testing/cluster.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 

@@ -3,7 +3,7 @@ import { createEngine, SetupError } from 'evenkeel/engine';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { configOf } from '../../src/runtime/config.ts';
+import { configOf } from '../../src/engine/config.ts';
 
 const controllers = defineController({ resource: ConfigMap, reconcile() {} });
 const needy = defineController({ resource: ConfigMap, settings: z.object({ REGION: z.string() }), reconcile() {} });

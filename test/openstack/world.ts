@@ -11,8 +11,8 @@ import { OpenStackVersion } from '../../src/controllers/openstack/version/resour
 import { standIns } from '../../src/controllers/openstack/demo/index.ts';
 import { KeystoneAPI, standInFor } from '../../src/controllers/openstack/demo/kinds.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from '../../src/controllers/openstack/demo/samples.ts';
-import { workerRights } from '../../src/manifests/rights.ts';
-import { crdOf } from '../../src/resource/crd.ts';
+import { workerRights } from '../../src/engine/manifests/rights.ts';
+import { crdOf } from '../../src/model/resource/crd.ts';
 import { createAccount, kubeconfigOf } from '../support/accounts.ts';
 
 export const OK = 'True/Ready';

@@ -4,9 +4,9 @@ import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { guardedRequest, hostList } from 'evenkeel';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { isPublicAddress } from '../../src/outbound/addresses.ts';
-import { admit } from '../../src/outbound/policy.ts';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
+import { isPublicAddress } from '../../src/toolkit/outbound/addresses.ts';
+import { admit } from '../../src/toolkit/outbound/policy.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 
 const policy = (hosts = '') => ({ hosts: hostList.parse(hosts), setting: 'HOSTS' });
 const allow = policy('127.0.0.1');

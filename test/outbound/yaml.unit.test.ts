@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { parseYaml, toYaml } from 'evenkeel';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toWire } from '../../src/resource/merge-patch.ts';
+import { toWire } from '../../src/model/resource/merge-patch.ts';
 
 const HEAD = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: { name: a }\n';
 

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensureCa, ensureCertificate, readCertificates, updateBundle } from 'evenkeel';
 import { afterAll, describe, expect, test } from 'vitest';
-import { issueCa, issueCertificate } from '../../src/pki/issue.ts';
-import { checkCa, checkCertificate } from '../../src/pki/rotation.ts';
+import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
+import { checkCa, checkCertificate } from '../../src/toolkit/pki/rotation.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'evenkeel-pki-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -8,7 +8,7 @@ import { OpenStackControlPlane } from '../../src/controllers/openstack/control-p
 import type { PrepareDemo } from '../../src/testing/demo/demo.ts';
 import { demos } from '../../src/cli/demos.ts';
 import { simulatedDemo, startDemoCloud } from '../../src/controllers/designate/demo/index.ts';
-import { planText } from '../../src/plan/print.ts';
+import { planText } from '../../src/cli/plan/print.ts';
 import { startDemo } from '../support/demo.ts';
 import { comparable, difference, planFor, predicted, snapshot, versionsIn } from './prediction.ts';
 

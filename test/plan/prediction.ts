@@ -1,10 +1,10 @@
 import type { Controller } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
-import { contentOf } from '../../src/plan/changes.ts';
-import { makePlan, type Plan } from '../../src/plan/plan.ts';
-import { kindId } from '../../src/resource/kind.ts';
-import { keyOf, type KubeObject } from '../../src/resource/object.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
+import { contentOf } from '../../src/cli/plan/changes.ts';
+import { makePlan, type Plan } from '../../src/cli/plan/plan.ts';
+import { kindId } from '../../src/model/resource/kind.ts';
+import { keyOf, type KubeObject } from '../../src/model/resource/object.ts';
+import { createLogger } from '../../src/engine/logger.ts';
 
 export type Snapshot = Map<string, KubeObject>;
 

@@ -1,10 +1,14 @@
 import { describe, test } from 'vitest';
-import { Observations } from '../../src/worker/observations.ts';
+import { Observations } from '../../src/engine/worker/observations.ts';
 import { ended, useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 const ref = 'ConfigMap/a/child';
-const listOf = (versions) => ({ kindId: 'ConfigMap', find: (name) => versions[name] && { metadata: { resourceVersion: versions[name] } }, listed: () => ({}) });
+const listOf = (versions) => ({
+  kindId: 'ConfigMap',
+  find: (name) => versions[name] && { metadata: { resourceVersion: versions[name] } },
+  listed: () => ({}),
+});
 
 type Case = [run: string, did: (seen: Observations) => void, event: object, verdict: 'echo' | 'news'];
 const cases: Case[] = [
@@ -22,10 +26,30 @@ const cases: Case[] = [
   ['created version 5', (seen) => seen.wrote(ref, null, '5'), { version: '6' }, 'news'],
   ['wrote 7 over 5', (seen) => (seen.saw(ref, '5'), seen.wrote(ref, '5', '7')), { version: '7' }, 'echo'],
   ['saw 5, and wrote 7 over 6', (seen) => (seen.saw(ref, '5'), seen.wrote(ref, '6', '7')), { version: '6' }, 'news'],
-  ['saw it absent, and wrote 7 over 6', (seen) => (seen.saw(ref, null), seen.wrote(ref, '6', '7')), { version: '6' }, 'news'],
-  ['listed 5, and wrote 7 over 5', (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.wrote(ref, '5', '7')), { version: '7' }, 'echo'],
-  ['listed 5, then saw 6', (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.saw(ref, '6')), { version: '6' }, 'news'],
-  ['listed nothing, then saw 6', (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '6')), { version: '6' }, 'news'],
+  [
+    'saw it absent, and wrote 7 over 6',
+    (seen) => (seen.saw(ref, null), seen.wrote(ref, '6', '7')),
+    { version: '6' },
+    'news',
+  ],
+  [
+    'listed 5, and wrote 7 over 5',
+    (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.wrote(ref, '5', '7')),
+    { version: '7' },
+    'echo',
+  ],
+  [
+    'listed 5, then saw 6',
+    (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.saw(ref, '6')),
+    { version: '6' },
+    'news',
+  ],
+  [
+    'listed nothing, then saw 6',
+    (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '6')),
+    { version: '6' },
+    'news',
+  ],
   ['deleted it', (seen) => seen.deleted(ref, '5', 'uid'), { version: '6', deleted: 'uid' }, 'echo'],
   ['deleted it', (seen) => seen.deleted(ref, '5', 'uid'), { version: '8', deleted: 'other' }, 'news'],
   ['deleted it', (seen) => seen.deleted(ref, '5', 'uid'), { version: '7' }, 'news'],

@@ -11,13 +11,19 @@ async function deploy(site, expect, version, outcome: 'runs' | 'waits', revision
   const order = revision && { deployment: 'uid', revision };
   const worker = site.work({ version, order });
   if (outcome === 'waits') await expect.poll(() => site.logs.slice(lines).join()).toContain('have taken over');
-  else await expect.poll(() => site.started.slice(runs).filter((run) => run.version === version)).toHaveLength(keys.length);
+  else
+    await expect
+      .poll(() => site.started.slice(runs).filter((run) => run.version === version))
+      .toHaveLength(keys.length);
   return { ...worker, order };
 }
 
 /** The versions that ran one object, in order. */
 const versionsOf = ({ started }) =>
-  started.filter(({ key }) => key === keys[0]).map(({ version }) => version).filter((version, index, all) => version !== all[index - 1]);
+  started
+    .filter(({ key }) => key === keys[0])
+    .map(({ version }) => version)
+    .filter((version, index, all) => version !== all[index - 1]);
 
 describe.concurrent('G14', () => {
   test('old code runs nothing after new, whether it stays, restarts or outlives the new', async ({ expect }) => {

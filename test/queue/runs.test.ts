@@ -18,16 +18,21 @@ describe.concurrent('jobs', () => {
     gate.resolve({});
     await expect.poll(() => dataOf(site, 'completed')).toEqual([{ runs: [{ ...run, result: 'done' }] }]);
     await site.resync(['a/bad']);
-    await expect.poll(() => site.queue.jobs.queue.getFailed()).toMatchObject([
-      { failedReason: 'a/bad: Broken', stacktrace: [], data: { runs: [{ object: 'a/bad', causes: ['resync'] }] } },
-    ]);
+    await expect
+      .poll(() => site.queue.jobs.queue.getFailed())
+      .toMatchObject([
+        { failedReason: 'a/bad: Broken', stacktrace: [], data: { runs: [{ object: 'a/bad', causes: ['resync'] }] } },
+      ]);
   });
 
-  test('under a backlog a job carries several runs and lists them, and only the latest jobs are kept', async ({ expect }) => {
+  test('under a backlog a job carries several runs and lists them, and only the latest jobs are kept', async ({
+    expect,
+  }) => {
     await using site = open('few-jobs');
     await site.resync(keysIn('a', 1000));
     site.work();
-    const listed = async () => (await dataOf(site, 'completed')).flatMap(({ runs }) => runs.map(({ object }) => object));
+    const listed = async () =>
+      (await dataOf(site, 'completed')).flatMap(({ runs }) => runs.map(({ object }) => object));
     await expect.poll(async () => (await listed()).toSorted()).toEqual(keysIn('a', 1000).toSorted());
     for (const key of keysIn('b', 120)) {
       await site.edit([key]);
@@ -128,7 +133,9 @@ describe.concurrent('G2', () => {
     const runs = `${site.keys.base}runs:lost-start-w0`;
     const [job] = Object.entries<string>(await site.client.hgetall(runs)).find(([, run]) => run.includes('/0'))!;
     await site.client.hdel(runs, job);
-    await expect.poll(() => site.started.map(({ key, lease }) => [key, lease.lost]).toSorted()).toEqual([['a/0', true], ['a/1', false]]);
+    await expect
+      .poll(() => Object.fromEntries(site.started.map(({ key, lease }) => [key, lease.lost])))
+      .toEqual({ 'a/0': true, 'a/1': false });
   });
 
   test('a key runs again if a failover has lost the record of its end', async ({ expect }) => {
@@ -139,7 +146,9 @@ describe.concurrent('G2', () => {
     await expect.poll(() => site.started).toMatchObject([{ key: 'a/0', interruptions: 0 }]);
   });
 
-  test('G16: after two crashes suspects run apart, and the third names the culprit and clears the rest', async ({ expect }) => {
+  test('G16: after two crashes suspects run apart, and the third names the culprit and clears the rest', async ({
+    expect,
+  }) => {
     await using site = open('suspects');
     const { queue } = site;
     const keys = keysIn('a', 5);
@@ -174,12 +183,15 @@ describe.concurrent('G2', () => {
   });
 });
 
-test('a full Redis gives out no key, as it could not record the run, and leases hold', async ({ expect, onTestFinished }) => {
+test('a full Redis gives out no key, as it could not record the run, and leases hold', async ({
+  expect,
+  onTestFinished,
+}) => {
   await using site = open('full');
   await site.edit(['a/0']);
   const wish = await site.byHand();
   await site.client.config('SET', 'maxmemory', '1');
-  onTestFinished(async () => void (await site.client.config('SET', 'maxmemory', '0')));
+  onTestFinished(() => site.client.config('SET', 'maxmemory', '0'));
   await expect(site.queue.begin(wish(2))).rejects.toThrow(/OOM/);
   await site.byHand('another').catch(() => undefined);
   expect(await site.client.hexists(`${site.keys.base}leases`, 'another')).toBe(1);

@@ -47,11 +47,14 @@ test('a rate limit is shared by all workers', async ({ expect }) => {
 });
 
 describe.concurrent('G16', () => {
-  test('a namespace of hung handlers leaves slots for the changes, timers and backlog of others', async ({ expect }) => {
+  test('a namespace of hung handlers leaves slots for the changes, timers and backlog of others', async ({
+    expect,
+  }) => {
     await using site = open('hung', { concurrency: 128 });
     await site.edit(keysIn('hung', 600));
     await site.resync(keysIn('hung', 1200));
-    const during = (item) => (item.key.startsWith('hung/') ? untilAborted(item) : { timerMs: item.last ? undefined : 1 });
+    const during = (item) =>
+      item.key.startsWith('hung/') ? untilAborted(item) : { timerMs: item.last ? undefined : 1 };
     const { consumer } = site.work({ during });
     await expect.poll(() => consumer.running).toBe(120);
     await site.edit(keysIn('edited', 30));

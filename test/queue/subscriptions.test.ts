@@ -31,10 +31,14 @@ test('a change wakes exactly the lists whose namespace and selector cover it', a
   let count = 0;
   const property = fc.asyncProperty(lists, fc.dictionary(name, fc.constantFrom('1', '2')), async (readers, labels) => {
     const site = open(`selectors-${count++}`);
-    await subscribeAll(site, readers.map(([namespace, terms], index) => [`a/${index}`, listTopic('ConfigMap', namespace, terms)]));
+    await subscribeAll(
+      site,
+      readers.map(([namespace, terms], index) => [`a/${index}`, listTopic('ConfigMap', namespace, terms)]),
+    );
     await site.queue.change(changeOf('changed', 1, labels));
     const covered = readers.flatMap(([namespace = 'a', terms], index) =>
-      namespace === 'a' && Object.entries(terms).every(([key, value]) => labels[key] && [true, labels[key]].includes(value))
+      namespace === 'a' &&
+      Object.entries(terms).every(([key, value]) => labels[key] && [true, labels[key]].includes(value))
         ? `a/${index}`
         : [],
     );
@@ -47,12 +51,16 @@ test('G16: the work of a burst grows with its changes plus their readers, and no
   const site = open('burst');
   const { queue, client } = site;
   const readers = keysIn('a', 3000);
-  await subscribeAll(site, readers.map((key) => [key, listTopic('ConfigMap', 'a', { pool: 'yes' })]));
+  await subscribeAll(
+    site,
+    readers.map((key) => [key, listTopic('ConfigMap', 'a', { pool: 'yes' })]),
+  );
   const commands = async () => Number(/total_commands_processed:(\d+)/.exec(await client.info('stats'))![1]);
   const before = await commands();
   await queue.change(changeOf('first', 1, { pool: 'yes' }));
   expect((await commands()) - before).toBeLessThan(3 * readers.length);
-  for (let version = 2; version <= 400; version++) await queue.change(changeOf(version % 200, version, { pool: 'yes' }));
+  for (let version = 2; version <= 400; version++)
+    await queue.change(changeOf(version % 200, version, { pool: 'yes' }));
   await expect.poll(() => queue.inspect.status()).toMatchObject({ waiting: readers.length });
   expect((await commands()) - before).toBeLessThan(40 * (readers.length + 400));
 });
@@ -67,5 +75,7 @@ test('G1: a reader that was woken listens again from the start of its run, and l
   await queue.change(changeOf('two', 2, {}));
   expect((await queue.begin(wish(1)))!.freshAfter).toBeGreaterThan(between);
   await queue.change(changeOf('three', 3, {}));
-  expect(await queue.finish(wish(1).id, 'a/reader', ended(), wish(2))).toMatchObject({ causes: [{ ref: 'ConfigMap/a/three' }] });
+  expect(await queue.finish(wish(1).id, 'a/reader', ended(), wish(2))).toMatchObject({
+    causes: [{ ref: 'ConfigMap/a/three' }],
+  });
 });

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { defineController, defineResource, ignoreStatus } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { crdsOf } from '../../src/manifests/crds.ts';
-import { crdOf } from '../../src/resource/crd.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { crdOf } from '../../src/model/resource/crd.ts';
 
 const thing = (options = {}) =>
   defineResource({ apiVersion: 'example.com/v1', kind: 'Thing', spec: z.object({}), ...options });

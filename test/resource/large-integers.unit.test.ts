@@ -3,9 +3,9 @@ import { defineKind, parseJson, parseYaml, toJson, toYaml } from 'evenkeel';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { draftOf, patchTo } from '../../src/gateway/admission/draft.ts';
-import { fitted } from '../../src/resource/validate.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
+import { draftOf, patchTo } from '../../src/engine/admission/draft.ts';
+import { fitted } from '../../src/model/resource/validate.ts';
+import { createLogger } from '../../src/engine/logger.ts';
 
 const LARGE = 2n ** 63n - 1n;
 

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { type Logger, type LoggerOptions, pino } from 'pino';
 import { expect, test } from 'vitest';
-import { Masker } from '../../src/resource/masker.ts';
+import { Masker } from '../../src/toolkit/masking/masker.ts';
 
 const PASSWORD = 'sword"fish';
 

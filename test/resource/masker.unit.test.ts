@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { Masker } from '../../src/resource/masker.ts';
+import { Masker } from '../../src/toolkit/masking/masker.ts';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mergePatch } from '../../src/resource/merge-patch.ts';
-import { isRecord } from '../../src/resource/object.ts';
+import { mergePatch } from '../../src/model/resource/merge-patch.ts';
+import { isRecord } from '../../src/model/resource/object.ts';
 
 /** RFC 7386, section 2. */
 function applied(target, patch) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { rebase } from '../../src/resource/rebase.ts';
+import { rebase } from '../../src/model/resource/rebase.ts';
 
 // Each row has what the run saw, its patch, what is stored by now, what to send, and whether to run again.
 test.for([

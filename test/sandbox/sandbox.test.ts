@@ -8,10 +8,10 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { issueCertificate } from '../../src/pki/issue.ts';
-import { type ControlPlane, startControlPlane } from '../../src/sandbox/control-plane.ts';
-import { onFreePort } from '../../src/sandbox/ports.ts';
-import { startValkey } from '../../src/sandbox/valkey.ts';
+import { issueCertificate } from '../../src/toolkit/pki/issue.ts';
+import { type ControlPlane, startControlPlane } from '../../src/testing/sandbox/control-plane.ts';
+import { onFreePort } from '../../src/toolkit/programs/ports.ts';
+import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 
 const run = promisify(execFile);
 const source = (file: string) => JSON.stringify(new URL(`../../src/sandbox/${file}`, import.meta.url).href);

@@ -6,8 +6,8 @@ import { ConfigMap, defineKind, Namespace, PersistentVolumeClaim, Secret } from 
 import { afterAll, expect, test } from 'vitest';
 import { writeDeclarations } from '../../scripts/declarations.mjs';
 import { demos } from '../../src/cli/demos.ts';
-import { applySample } from '../../src/dev/samples.ts';
-import { parseYaml } from '../../src/resource/yaml.ts';
+import { applySample } from '../../src/cli/dev/samples.ts';
+import { parseYaml } from '../../src/toolkit/yaml.ts';
 import { packagePath } from '../../src/runtime/package-files.ts';
 import { startStage } from '../../src/testing/demo/stage.ts';
 import { commandPath } from '../../src/testing/process.ts';

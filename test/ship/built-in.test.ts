@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, test } from 'vitest';
 import { builtins } from '../../src/cli/builtins.ts';
 import { demos } from '../../src/cli/demos.ts';
-import { applySample } from '../../src/dev/samples.ts';
-import { crdsOf } from '../../src/manifests/crds.ts';
-import { Deployment } from '../../src/resource/builtin.ts';
+import { applySample } from '../../src/cli/dev/samples.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { Deployment } from '../../src/model/resource/builtin.ts';
 import { type Site, startSite } from './site.ts';
 import { kustomize, manifests } from './yaml.ts';
 

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { loadCommands } from '../../src/cli/commands.ts';
+import { loadCommands } from '../../src/cli/commands/index.ts';
 import { addressOf } from '../../src/queue/address.ts';
 import { packagePath } from '../../src/package-files.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cp, mkdir, readFile, realpath } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { packagePath } from '../../src/package-files.ts';
-import { findTool } from '../../src/sandbox/tools.ts';
+import { findTool } from '../../src/toolkit/programs/tools.ts';
 import { run } from './yaml.ts';
 
 /**

@@ -3,11 +3,11 @@ import { describe, test } from 'vitest';
 import { z } from 'zod';
 import widget, { Widget } from '../../examples/widget.ts';
 import { ConfigMap, defineController, Namespace, Secret } from '../../src/index.ts';
-import { caveatsOf, engineObjects } from '../../src/manifests/install.ts';
-import { type InstallChoices, layoutOf } from '../../src/manifests/layout.ts';
-import { readObjects } from '../../src/manifests/object-files.ts';
-import { singleRules } from '../../src/manifests/rights.ts';
-import { startControlPlane } from '../../src/sandbox/control-plane.ts';
+import { caveatsOf, engineObjects } from '../../src/engine/manifests/install.ts';
+import { type InstallChoices, layoutOf } from '../../src/engine/manifests/layout.ts';
+import { readObjects } from '../../src/engine/manifests/object-files.ts';
+import { singleRules } from '../../src/engine/manifests/rights.ts';
+import { startControlPlane } from '../../src/testing/sandbox/control-plane.ts';
 import { kustomize, manifests, objectsIn, run, withComponents } from './yaml.ts';
 
 const reconcile = () => undefined;

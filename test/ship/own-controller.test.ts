@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import widgetController, { Widget } from '../../examples/widget.ts';
-import { crdsOf } from '../../src/manifests/crds.ts';
-import { ensureCredentials } from '../../src/manifests/credentials.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { ensureCredentials } from '../../src/engine/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
-import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/resource/builtin.ts';
-import { findCondition } from '../../src/resource/conditions.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
+import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/model/resource/builtin.ts';
+import { findCondition } from '../../src/model/resource/conditions.ts';
+import { createLogger } from '../../src/engine/logger.ts';
 import type { EngineProcess } from '../../src/testing/process.ts';
 import { type Pods, type Site, startSite } from './site.ts';
 import { manifests, objectsIn, withComponents } from './yaml.ts';
@@ -151,7 +151,9 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
   const queue = new WorkQueue(redis, widgetController);
   const key = `${namespace}/w0`;
   // A change that reached the queue after the last worker left is served first.
-  await expect.poll(async () => (await scale()) || (await queue.inspect.status()).scheduled, PATIENCE).toBe(names.length);
+  await expect
+    .poll(async () => (await scale()) || (await queue.inspect.status()).scheduled, PATIENCE)
+    .toBe(names.length);
   await Promise.all(exits);
   await redis.client.zadd(queueKey('widget', 'timers', redis.prefix), Date.now() + 300, key);
   await expect.poll(scale, PATIENCE).toBe(1);

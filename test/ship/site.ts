@@ -3,12 +3,12 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { type StageOptions, startStage } from '../../src/testing/demo/stage.ts';
-import { Deployment, Secret } from '../../src/resource/builtin.ts';
-import { defineKind } from '../../src/resource/kind.ts';
-import { onFreePort } from '../../src/sandbox/ports.ts';
-import { Program } from '../../src/sandbox/program.ts';
-import { createScratchFolder } from '../../src/sandbox/scratch-folder.ts';
-import { findTool } from '../../src/sandbox/tools.ts';
+import { Deployment, Secret } from '../../src/model/resource/builtin.ts';
+import { defineKind } from '../../src/model/resource/kind.ts';
+import { onFreePort } from '../../src/toolkit/programs/ports.ts';
+import { Program } from '../../src/toolkit/programs/program.ts';
+import { createScratchFolder } from '../../src/toolkit/programs/scratch-folder.ts';
+import { findTool } from '../../src/toolkit/programs/tools.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { writeKubeconfig } from '../support/kubeconfig.ts';
 

@@ -6,9 +6,9 @@ import {
   startDemoCloud,
   zoneSample,
 } from '../../src/controllers/designate/demo/index.ts';
-import { applySample } from '../../src/dev/samples.ts';
+import { applySample } from '../../src/cli/dev/samples.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { findCondition } from '../../src/resource/conditions.ts';
+import { findCondition } from '../../src/model/resource/conditions.ts';
 import { until } from '../../src/testing/wait.ts';
 
 /** Gives a running `designate` a simulated cloud, and waits for its three zones and one that is declared. */

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { parseYaml } from '../../src/resource/yaml.ts';
+import { parseYaml } from '../../src/toolkit/yaml.ts';
 import { packagePath } from '../../src/package-files.ts';
-import { createScratchFolder } from '../../src/sandbox/scratch-folder.ts';
+import { createScratchFolder } from '../../src/toolkit/programs/scratch-folder.ts';
 import { commandPath } from '../../src/testing/process.ts';
 
 export function run(program: string, args: string[], options = {}) {

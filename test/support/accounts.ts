@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
-import type { Right } from '../../src/manifests/rights.ts';
+import type { Right } from '../../src/engine/manifests/rights.ts';
 import { writeKubeconfig } from './kubeconfig.ts';
 
 export interface Account {

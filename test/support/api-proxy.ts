@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { PAUSES_CONFIG_MAP } from '../../src/resource/ownership.ts';
+import { PAUSES_CONFIG_MAP } from '../../src/model/resource/ownership.ts';
 import { writeKubeconfig } from './kubeconfig.ts';
 
 export interface Seen {

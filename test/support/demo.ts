@@ -1,7 +1,7 @@
 import type { PrepareDemo } from '../../src/testing/demo/demo.ts';
 import { type Stage, startStage } from '../../src/testing/demo/stage.ts';
-import { applySample } from '../../src/dev/samples.ts';
-import type { Engine } from '../../src/runtime/engine.ts';
+import { applySample } from '../../src/cli/dev/samples.ts';
+import type { Engine } from '../../src/engine/engine.ts';
 import type { ClusterOptions } from '../../src/testing/cluster.ts';
 import { until } from '../../src/testing/wait.ts';
 

@@ -9,8 +9,8 @@ import { runScript } from '../../src/queue/scripts.ts';
 import { Quarantine } from '../../src/queue/slots.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { LeaseKeeper } from '../../src/queue/worker-lease.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
-import { startValkey } from '../../src/sandbox/valkey.ts';
+import { createLogger } from '../../src/engine/logger.ts';
+import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 
 export const keysIn = (namespace, count) => Array.from({ length: count }, (_, index) => `${namespace}/${index}`);
 
@@ -52,7 +52,8 @@ export function useQueues() {
       client: redis.client as any,
       started,
       place: (key) => started.findIndex((run) => run.key === key),
-      edit: (names, version = '1') => Promise.all(names.map((key) => queue.change({ key, ref: `Thing/${key}`, version }))),
+      edit: (names, version = '1') =>
+        Promise.all(names.map((key) => queue.change({ key, ref: `Thing/${key}`, version }))),
       resync: (names, run: any = 'rest') =>
         Promise.all(names.map((key) => queue.correct({ key, version: '1', children: {}, outdated: [], run }))),
 
@@ -92,7 +93,9 @@ export function useQueues() {
         stops.push(stop);
         return { consumer, stop };
       },
-      [Symbol.asyncDispose]: async () => void (await Promise.all(stops.map((stop) => stop()))),
+      [Symbol.asyncDispose]: async () => {
+        await Promise.all(stops.map((stop) => stop()));
+      },
     };
   };
 }

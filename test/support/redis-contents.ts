@@ -17,4 +17,5 @@ export async function tracesOf({ redis: { client } }, text: string): Promise<str
 }
 
 /** The name of one of a controller's keys, for a test that must reach past the queue's own interface. */
-export const queueKey = (controller: string, name: string, prefix = 'evenkeel') => keySpaceOf(prefix, controller).base + name;
+export const queueKey = (controller: string, name: string, prefix = 'evenkeel') =>
+  keySpaceOf(prefix, controller).base + name;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { ManagedFieldsEntry } from '../../src/resource/object.ts';
-import { takeOverFields } from '../../src/worker/take-over.ts';
+import type { ManagedFieldsEntry } from '../../src/model/resource/object.ts';
+import { takeOverFields } from '../../src/engine/worker/take-over.ts';
 
 const spec = { 'f:spec': { 'f:size': {} } };
 const finalizers = { 'f:metadata': { 'f:finalizers': {} } };

@@ -16,10 +16,10 @@ import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { z } from 'zod';
 import { Transport } from '../../src/kube/transport.ts';
-import { makePlan } from '../../src/plan/plan.ts';
-import { planText } from '../../src/plan/print.ts';
-import { crdOf } from '../../src/resource/crd.ts';
-import { createLogger } from '../../src/runtime/logger.ts';
+import { makePlan } from '../../src/cli/plan/plan.ts';
+import { planText } from '../../src/cli/plan/print.ts';
+import { crdOf } from '../../src/model/resource/crd.ts';
+import { createLogger } from '../../src/engine/logger.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
 
 const apiVersion = 'test.example.com/v1';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { ObjectDetail, Link } from '../../gateway/api/schemas.ts';
-import { objectPath, shortKind, linkText } from '../../gateway/api/wording.ts';
+import type { ObjectDetail, Link } from '../../engine/http/api/schemas.ts';
+import { objectPath, shortKind, linkText } from '../../engine/http/api/wording.ts';
 import { Panel } from '../parts/panels.tsx';
 
 const FIRST_SHOWN = 6;

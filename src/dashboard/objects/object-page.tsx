@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, CirclePause, Clock, Ghost, type LucideIcon, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ObjectDetail } from '../../gateway/api/schemas.ts';
-import { shortKind } from '../../gateway/api/wording.ts';
+import type { ObjectDetail } from '../../engine/http/api/schemas.ts';
+import { shortKind } from '../../engine/http/api/wording.ts';
 import { RequestError, useLive } from '../api.ts';
 import { Action, PauseAction } from '../parts/action.tsx';
 import { Badge, StateBadge, type Tone, When } from '../parts/badges.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ObjectList, ObjectRow } from '../../gateway/api/schemas.ts';
-import { nextRunText, objectPath, resultNames, shortKind } from '../../gateway/api/wording.ts';
+import type { ObjectList, ObjectRow } from '../../engine/http/api/schemas.ts';
+import { nextRunText, objectPath, resultNames, shortKind } from '../../engine/http/api/wording.ts';
 import { resultTones, StateBadge, When } from '../parts/badges.tsx';
 
 export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): ReactNode {

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, Inbox, Search, SearchX } from 'lucide-react';
 import type { KeyboardEvent, ReactNode } from 'react';
-import type { ObjectList } from '../../gateway/api/schemas.ts';
-import { resultNames } from '../../gateway/api/wording.ts';
+import type { ObjectList } from '../../engine/http/api/schemas.ts';
+import { resultNames } from '../../engine/http/api/wording.ts';
 import { useLive, useOverview } from '../api.ts';
 import { RetryAction } from '../parts/action.tsx';
 import { states } from '../parts/badges.tsx';

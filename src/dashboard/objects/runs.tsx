@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from 'react';
-import type { CauseView, ObjectDetail, RunView } from '../../gateway/api/schemas.ts';
-import { counted, durationText, errorText, resultNames, writeText } from '../../gateway/api/wording.ts';
+import type { CauseView, ObjectDetail, RunView } from '../../engine/http/api/schemas.ts';
+import { counted, durationText, errorText, resultNames, writeText } from '../../engine/http/api/wording.ts';
 import { resultTones, When } from '../parts/badges.tsx';
 import { Panel } from '../parts/panels.tsx';
 

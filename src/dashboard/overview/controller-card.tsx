@@ -1,6 +1,6 @@
 import { memo, type ReactNode } from 'react';
-import type { Activity, ControllerView } from '../../gateway/api/schemas.ts';
-import { counted, durationText } from '../../gateway/api/wording.ts';
+import type { Activity, ControllerView } from '../../engine/http/api/schemas.ts';
+import { counted, durationText } from '../../engine/http/api/wording.ts';
 import { useLive } from '../api.ts';
 import { PauseAction, RetryAction } from '../parts/action.tsx';
 import { Badge, states } from '../parts/badges.tsx';

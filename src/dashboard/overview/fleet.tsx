@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { MemberView, Overview } from '../../gateway/api/schemas.ts';
-import { counted, loadOf, versionsOf } from '../../gateway/api/wording.ts';
+import type { MemberView, Overview } from '../../engine/http/api/schemas.ts';
+import { counted, loadOf, versionsOf } from '../../engine/http/api/wording.ts';
 import { Badge, type Tone } from '../parts/badges.tsx';
 import { Panel } from '../parts/panels.tsx';
 

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ObjectList, Overview, Problem } from '../../gateway/api/schemas.ts';
-import { counted } from '../../gateway/api/wording.ts';
+import type { ObjectList, Overview, Problem } from '../../engine/http/api/schemas.ts';
+import { counted } from '../../engine/http/api/wording.ts';
 import { useLive, useOverview } from '../api.ts';
 import { ObjectTable } from '../objects/object-table.tsx';
 import { Callout, Loading } from '../parts/panels.tsx';

@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { type LucideIcon, Pause, Play, RotateCw } from 'lucide-react';
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
-import type { Queued } from '../../gateway/api/schemas.ts';
-import { counted } from '../../gateway/api/wording.ts';
+import type { Queued } from '../../engine/http/api/schemas.ts';
+import { counted } from '../../engine/http/api/wording.ts';
 import { queries, request, useSession } from '../api.ts';
 
 const NOTICE_MS = 5000;

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ObjectRow, RunView } from '../../gateway/api/schemas.ts';
-import { relativeText } from '../../gateway/api/wording.ts';
+import type { ObjectRow, RunView } from '../../engine/http/api/schemas.ts';
+import { relativeText } from '../../engine/http/api/wording.ts';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
 

@@ -1,4 +1,4 @@
-import type { Controller } from '../../authoring/controller.ts';
+import type { Controller } from '../../model/controller/controller.ts';
 import type { ClusterObjects } from '../objects.ts';
 
 export interface DemoContext {

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Controller } from '../../authoring/controller.ts';
-import { crdsOf, lastOfEachName } from '../../manifests/crds.ts';
-import type { SimulatedKubelet } from '../../sandbox/kubelet.ts';
-import { createScratchFolder } from '../../sandbox/scratch-folder.ts';
+import type { Controller } from '../../model/controller/controller.ts';
+import { crdsOf, lastOfEachName } from '../../engine/manifests/crds.ts';
+import type { SimulatedKubelet } from '../sandbox/kubelet.ts';
+import { createScratchFolder } from '../../toolkit/programs/scratch-folder.ts';
 import { type ClusterOptions, startCluster, type TestCluster } from '../cluster.ts';
 import type { Demo, DemoContext, PrepareDemo } from './demo.ts';
 

@@ -2,7 +2,7 @@ import { messageOf } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { DataScienceCluster } from '../../../src/controllers/dsci/kinds.ts';
-import { issueCa } from '../../../src/pki/issue.ts';
+import { issueCa } from '../../../src/toolkit/pki/issue.ts';
 import type { World } from './world.ts';
 
 const verdictOn = (request: Promise<unknown>) => request.then(() => 'allowed', messageOf);

@@ -8,7 +8,7 @@ import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/controllers/dsci/platform.ts';
 import { monitoringSecrets } from '../../../src/controllers/dsci/demo/samples.ts';
 import { type Files, writeTree } from '../../../src/controllers/dsci/demo/tree.ts';
-import { gatewayRights, workerRights } from '../../../src/manifests/rights.ts';
+import { gatewayRights, workerRights } from '../../../src/engine/manifests/rights.ts';
 import { createAccount, kubeconfigOf } from '../../support/accounts.ts';
 import { type Seen, startApiProxy } from '../../support/api-proxy.ts';
 import { apiVersionOf, type Flavour, type Version } from './flavours.ts';

@@ -4,7 +4,7 @@ import { OpenStackClient } from '../../../src/controllers/openstack/client/resou
 import { CLIENT_READY } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { KeystoneAPI } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { issueCa } from '../../../src/pki/issue.ts';
+import { issueCa } from '../../../src/toolkit/pki/issue.ts';
 import {
   controllerOf,
   FAILED,

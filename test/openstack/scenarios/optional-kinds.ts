@@ -9,7 +9,7 @@ import {
   RabbitmqCluster,
   Topology,
 } from '../../../src/controllers/openstack/neighbours.ts';
-import { issueCa } from '../../../src/pki/issue.ts';
+import { issueCa } from '../../../src/toolkit/pki/issue.ts';
 import { decoded } from '../../support/secrets.ts';
 import { FAILED, OK, PAUSE, RESUME, WITH_KEYSTONE, type World } from '../world.ts';
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { CustomResourceDefinition, defineKind, parseYaml } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
-import { crdOf } from '../../../src/resource/crd.ts';
+import { crdOf } from '../../../src/model/resource/crd.ts';
 import { RELEASED_COMMIT } from '../../support/released-build.ts';
 import type { World } from '../world.ts';
 

@@ -8,7 +8,7 @@ import {
   OpenStackControlPlane,
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
-import { issueCa } from '../../../src/pki/issue.ts';
+import { issueCa } from '../../../src/toolkit/pki/issue.ts';
 import { decoded } from '../../support/secrets.ts';
 import { controllerOf, FAILED, OK, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
 

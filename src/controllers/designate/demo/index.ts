@@ -1,5 +1,5 @@
 import { DEFAULT_ANNOTATION, Designate, Zone } from '../resources.ts';
-import { findCondition } from '../../../resource/conditions.ts';
+import { findCondition } from '../../../model/resource/conditions.ts';
 import type { ClusterObjects } from '../../../testing/objects.ts';
 import type { Demo, DemoContext, Hint } from '../../../testing/demo/demo.ts';
 import { readRealCloud } from './real-cloud.ts';

@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve, win32 } from 'node:path';
 import { type Cloud, CLOUDS_KEY, pathsIn, readCloud } from '../cloud/clouds-file.ts';
-import { isPublicAddress } from '../../../outbound/addresses.ts';
-import { messageOf, SetupError } from '../../../resource/errors.ts';
+import { isPublicAddress } from '../../../toolkit/outbound/addresses.ts';
+import { messageOf, SetupError } from '../../../model/resource/errors.ts';
 
 export interface RealCloud {
   /** The keys of its Secret. */

@@ -1,7 +1,7 @@
 import Fastify, { type FastifyInstance } from 'fastify';
-import type { KeyPair } from '../../../pki/certificate.ts';
-import { issueCa, issueCertificate } from '../../../pki/issue.ts';
-import { toYaml } from '../../../resource/yaml.ts';
+import type { KeyPair } from '../../../toolkit/pki/certificate.ts';
+import { issueCa, issueCertificate } from '../../../toolkit/pki/issue.ts';
+import { toYaml } from '../../../toolkit/yaml.ts';
 import { type Account, SimulatedIdentity } from './identity.ts';
 import { addZoneRoutes } from './zone-routes.ts';
 import { SimulatedZones } from './zones.ts';

@@ -1,0 +1,231 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { type Controller, isQueued } from '../../model/controller/controller.ts';
+import { type Environment, settingsOf } from '../../model/controller/settings.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { listWithin } from '../../kube/reading.ts';
+import { asRead } from '../../toolkit/outbound/as-read.ts';
+import { Lease } from '../../queue/lease.ts';
+import { toMilliseconds } from '../../model/resource/duration.ts';
+import { type Kind, refOf } from '../../model/resource/kind.ts';
+import { keyOf, type KubeObject, type Metadata } from '../../model/resource/object.ts';
+import { ownerKey, ownerOf } from '../../model/resource/ownership.ts';
+import { type Ending, Run } from '../../engine/worker/run.ts';
+import { type Change, changeOf } from './changes.ts';
+import { type Draft, Drafts } from './drafts.ts';
+import { DryRunClient } from './dry-run-client.ts';
+import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
+
+export interface PlanOptions {
+  controllers: readonly Controller[];
+  kube: KubeClient;
+  env: Environment;
+  namespaces?: readonly string[] | undefined;
+  log: Logger;
+}
+
+/** What the next run of one object would do. */
+export interface PlannedRun {
+  controller: string;
+  ref: string;
+  changes: Change[];
+  /** Changes outside Kubernetes, as the handler describes them or as their HTTP method and URL. */
+  effects: string[];
+  /** Where the plan could not see further. */
+  limits: string[];
+  failure?: string | undefined;
+}
+
+export interface Plan {
+  runs: PlannedRun[];
+  /** HTTP requests that were stopped and that no run made, such as those of a module while it loads. */
+  effects: string[];
+  /** Limits that concern no one object. */
+  limits: string[];
+}
+
+interface Task {
+  controller: Controller;
+  settings: unknown;
+  metadata: Metadata;
+  /** The refs of what it owns. */
+  children: readonly string[];
+}
+
+/** A plan is in no hurry, and the cluster has real work to do. */
+const RUNS_AT_ONCE = 8;
+const CONFLICT_ATTEMPTS = 3;
+
+/** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
+export async function makePlan(options: PlanOptions): Promise<Plan> {
+  const release = await holdBackRequests();
+  let effects: string[];
+  let plan: Omit<Plan, 'effects'>;
+  try {
+    // Listing may renew our credentials, with a POST. Runs do not inherit the mark.
+    plan = await asRead(() => planControllers(options));
+  } finally {
+    effects = release();
+  }
+  return { ...plan, effects };
+}
+
+async function planControllers(options: PlanOptions): Promise<Omit<Plan, 'effects'>> {
+  const { kube, env } = options;
+  const controllers = options.controllers.filter(isQueued);
+  const allSettings = controllers.map((controller) => settingsOf(controller, env));
+  const plan: Omit<Plan, 'effects'> = { runs: [], limits: [] };
+  for (const [index, controller] of controllers.entries()) {
+    const { resource } = controller;
+    const served = await kube.resolve(resource);
+    if (!served) {
+      plan.limits.push(`The cluster does not serve ${resource.kind} (${resource.apiVersion}), so none was run.`);
+      continue;
+    }
+    const children = await childrenByOwner(controller, served.namespaced, options);
+    const tasks = (await listAll(resource, options)).map(({ metadata }) => ({
+      controller,
+      settings: allSettings[index],
+      metadata,
+      children: children.get(keyOf(metadata)) ?? [],
+    }));
+    plan.runs = plan.runs.concat(await paced(controller, tasks, (task) => planRun(task, options)));
+  }
+  return plan;
+}
+
+function listAll(kind: Kind, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
+  return listWithin(kube, namespaces, kind, { metadataOnly: true });
+}
+
+/** What gateways would have recorded, and `ctx.prune` goes by. */
+async function childrenByOwner(
+  { resource, owns }: Controller,
+  namespaced: boolean,
+  options: PlanOptions,
+): Promise<Map<string | undefined, string[]>> {
+  const lists = owns.map(async (kind) => (await listAll(kind, options)).map(({ metadata }) => ({ kind, metadata })));
+  const groups = Map.groupBy((await Promise.all(lists)).flat(), ({ metadata }) =>
+    ownerKey(ownerOf(metadata), resource, namespaced),
+  );
+  return new Map([...groups].map(([key, group]) => [key, group.map(({ kind, metadata }) => refOf(kind, metadata))]));
+}
+
+/** Handlers still read outside systems, so the controller's own bounds hold. */
+async function paced<T>(controller: Controller, tasks: Task[], run: (task: Task) => Promise<T>): Promise<T[]> {
+  const { concurrency, rateLimit } = controller;
+  const gapMs = rateLimit ? toMilliseconds(rateLimit.per, 'rateLimit.per') / rateLimit.max : 0;
+  const results: T[] = [];
+  const remaining = tasks.entries();
+  let nextStart = 0;
+  async function work(): Promise<void> {
+    for (const [index, task] of remaining) {
+      const waitMs = Math.max(0, nextStart - performance.now());
+      nextStart = performance.now() + waitMs + gapMs;
+      if (waitMs > 0) await setTimeout(waitMs);
+      results[index] = await run(task);
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(concurrency, RUNS_AT_ONCE) }, work));
+  return results;
+}
+
+async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<PlannedRun> {
+  const { controller, settings, metadata, children } = task;
+  const { kube, namespaces, log, controllers } = options;
+  const drafts = new Drafts();
+  const lease = new Lease(() => true);
+  const effects: string[] = [];
+  const woken = new Set<string>();
+  // The rest of the run depends on the answer. Without its lease it can do nothing more, even if it catches the error.
+  const stopAt = (description: string): void => {
+    effects.push(description);
+    lease.lose();
+  };
+  const run = new Run(
+    {
+      controller,
+      settings,
+      namespaces,
+      log,
+      kube: new DryRunClient(kube, drafts),
+      enqueue: (kind, key) => Promise.resolve(void woken.add(`${kind.id}/${key}`)),
+      beforeEffect: stopAt,
+    },
+    {
+      key: keyOf(metadata),
+      lease,
+      causes: [{ type: 'manual', verify: true }],
+      last: undefined,
+      interruptions: 0,
+      isCulprit: false,
+      observed: { known: new Map(), children: new Map(children.map((ref) => [ref, ''])), topics: new Map() },
+      requestedAt: 0,
+      freshAfter: 0,
+      due: 0,
+      subscribe: () => Promise.resolve(0),
+    },
+  );
+  const ending = await withStoppedRequests(
+    (request) => {
+      // A client that retries sends the same request again.
+      if (!effects.includes(request)) stopAt(request);
+    },
+    () => run.execute(),
+  );
+  if (ending.type === 'conflict' && attempt < CONFLICT_ATTEMPTS) return planRun(task, options, attempt + 1);
+
+  const mask = (text: string): string => run.mask(text);
+  const ref = refOf(controller.resource, metadata);
+  const changes = drafts.all.flatMap((draft) => changeOf(draft, mask) ?? []);
+  const limits = [
+    ...(effects.length > 0 ? ['The run stops at the outside change, as the rest depends on its answer.'] : []),
+    ...(changes.length > 0 || ending.type === 'paused' ? limitsOf(ending) : []),
+    ...(woken.size > 0 ? [`It would wake ${[...woken].join(', ')}. Those runs may do more.`] : []),
+    ...followers(drafts.all, ref, controllers),
+    ...(changes.some(({ action }) => action === 'delete') ? ['Whatever a deleted object owns would go with it.'] : []),
+  ];
+  const failure =
+    ending.type === 'failed'
+      ? `${ending.error.reason}: ${ending.error.message}`
+      : ending.type === 'conflict' && effects.length === 0
+        ? 'Conflict: its objects kept changing while it was planned'
+        : undefined;
+  return {
+    controller: controller.name,
+    ref,
+    changes,
+    effects: effects.map(mask),
+    limits: limits.map(mask),
+    failure: failure && mask(failure),
+  };
+}
+
+function limitsOf(ending: Ending): string[] {
+  if (ending.type === 'paused') return ['It is paused, so no handler ran.'];
+  if (ending.type !== 'waiting') return [];
+  return [
+    `The run would then wait (${[ending.reason, ending.message].filter(Boolean).join(': ')}). Later runs may do more.`,
+  ];
+}
+
+/** A write wakes whoever reconciles or reads that kind, and those runs would start from a cluster that does not exist. */
+function followers(drafts: readonly Draft[], primary: string, controllers: readonly Controller[]): string[] {
+  const written = new Set(drafts.filter(({ ref }) => ref !== primary).map(({ kind }) => kind.id));
+  const [primaryKind] = primary.split('/');
+  const names = controllers
+    .filter(isQueued)
+    .filter(({ resource, reads, edits }) => {
+      const readsOne = [...reads, ...edits].some(({ id }) => written.has(id));
+      return written.has(resource.id) || (resource.id !== primaryKind && readsOne);
+    })
+    .map(({ name }) => name);
+  return names.length > 0 ? [`These writes may wake controller ${names.join(', ')}. Those runs may do more.`] : [];
+}
+
+/** 1 is left for a plan that could not be made at all. */
+export function exitCodeOf({ runs, effects: strays }: Plan): number {
+  if (runs.some(({ failure }) => failure)) return 3;
+  if (strays.length > 0) return 2;
+  return runs.some(({ changes, effects }) => changes.length + effects.length > 0) ? 2 : 0;
+}

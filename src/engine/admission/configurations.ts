@@ -1,0 +1,79 @@
+import type { Controller } from '../../model/controller/controller.ts';
+import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../model/resource/builtin.ts';
+import { digest } from '../../model/resource/digest.ts';
+import type { BodyOf, Kind } from '../../model/resource/kind.ts';
+import type { Manifest } from '../../model/resource/object.ts';
+import { MANAGED_BY } from '../../model/resource/ownership.ts';
+import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
+import type { Install } from './install.ts';
+import { type Webhook, webhooksOf } from './webhooks.ts';
+
+export type Entry = NonNullable<BodyOf<typeof MutatingWebhookConfiguration>['webhooks']>[number];
+export type Configuration = { apiVersion: string; kind: string } & Manifest<{ webhooks: Entry[] }>;
+
+export const configurationKinds = {
+  mutate: MutatingWebhookConfiguration,
+  validate: ValidatingWebhookConfiguration,
+};
+
+/** Tells a gateway that the rules are another version's, whether a gateway or the install's YAML wrote them. */
+export const DEFINITION = 'evenkeel.dev/definition';
+const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+
+/** The mutating and the validating configuration, without `caBundle`. Either may have no webhooks. */
+export function webhookConfigurations(controllers: readonly Controller[], install: Install): Configuration[] {
+  const webhooks = webhooksOf(controllers);
+  return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => {
+    const entries = webhooks.filter((each) => each.stage === stage).flatMap((each) => entriesOf(each, install));
+    const annotations = { [DEFINITION]: digest(JSON.stringify(entries)) };
+    return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks: entries };
+  });
+}
+
+function entriesOf(
+  { controller, stage, operations, paths }: Webhook,
+  { endpoint, home, namespaces }: Install,
+): Entry[] {
+  const { resource, name, admission } = controller;
+  const path = paths[0]!;
+  const labelled = Object.entries(admission.labels).map(([key, value]) =>
+    value === true ? { key, operator: 'Exists' } : { key, operator: 'In', values: [value] },
+  );
+  const entry: Entry = {
+    name: `${stage}.${name}.evenkeel.dev`,
+    clientConfig:
+      'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
+    rules: [
+      {
+        apiGroups: [resource.group],
+        apiVersions: [...resource.versions],
+        resources: [resource.plural],
+        operations,
+        scope: '*',
+      },
+    ],
+    // A request for any other version is converted, where it would otherwise slip by.
+    matchPolicy: 'Equivalent',
+    matchConditions: [{ name: 'more-than-finalizers', expression: CHANGES_MORE_THAN_FINALIZERS }],
+    namespaceSelector: {
+      matchExpressions: [
+        { key: NAMESPACE_NAME, operator: 'NotIn', values: [...new Set(['kube-system', home ?? 'kube-system'])] },
+        ...(namespaces ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...namespaces] }] : []),
+      ],
+    },
+    objectSelector: labelled.length > 0 ? { matchExpressions: labelled } : {},
+    failurePolicy: admission.failurePolicy,
+    timeoutSeconds: Math.ceil(admission.timeoutMs / 1000),
+    sideEffects: 'NoneOnDryRun',
+    admissionReviewVersions: ['v1'],
+  };
+  const servesHome = home && home !== 'kube-system' && (namespaces?.includes(home) ?? true);
+  if (!servesHome || resource.scope === 'Cluster' || isBuiltIn(resource)) return [entry];
+  // No gateway needs a custom resource in order to start, so those beside it keep their rules while one is up.
+  const namespaceSelector = { matchLabels: { [NAMESPACE_NAME]: home } };
+  return [entry, { ...entry, name: `home.${entry.name}`, namespaceSelector, failurePolicy: 'Ignore' }];
+}
+
+function isBuiltIn({ group }: Kind): boolean {
+  return !group.includes('.') || group.endsWith('.k8s.io');
+}

@@ -1,0 +1,100 @@
+import { applyOver } from '../../kube/apply-over.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasStatus, SetupError } from '../../model/resource/errors.ts';
+import type { Kind } from '../../model/resource/kind.ts';
+import type { KubeObject } from '../../model/resource/object.ts';
+import { MANAGED_BY } from '../../model/resource/ownership.ts';
+import { type Configuration, configurationKinds, DEFINITION, type Entry } from './configurations.ts';
+
+type Stored = KubeObject<{ webhooks?: Entry[] }>;
+
+/** Longer than a rollout takes. A gateway that outlives it has seen the rollout undone, and registers its own rules again. */
+const YIELD_MS = 10 * 60_000;
+
+export function isOurs({ metadata }: KubeObject): boolean {
+  return Object.entries(MANAGED_BY).every(([label, value]) => metadata.labels?.[label] === value);
+}
+
+/** Keeps one webhook configuration in the cluster. Of gateways whose definitions differ, the last to start has its way. */
+export class Registration {
+  readonly #kube: KubeClient;
+  readonly #kind: Kind;
+  readonly #wanted: Configuration;
+  readonly #definition: string;
+  #stored: Stored | undefined;
+  #written: { version: string; bundle: string | undefined } | undefined;
+  #hadItsWay = false;
+  #yieldingSince: number | undefined;
+
+  constructor(kube: KubeClient, wanted: Configuration) {
+    this.#kube = kube;
+    this.#kind = Object.values(configurationKinds).find(({ kind }) => kind === wanted.kind)!;
+    this.#wanted = wanted;
+    this.#definition = wanted.metadata.annotations![DEFINITION]!;
+  }
+
+  /** Returns the CAs that are registered. Call it before reading the bundle, so that `write` cannot put back an older one. */
+  async read(): Promise<string> {
+    const { kind, metadata } = this.#wanted;
+    this.#stored = await this.#kube.get(this.#kind, metadata);
+    if (this.#stored && !isOurs(this.#stored)) {
+      throw new SetupError(`The ${kind} ${metadata.name} is not evenkeel's. Choose another name with --webhook-name.`);
+    }
+    return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
+  }
+
+  /** Without a bundle, whichever is registered stays. */
+  async write(bundle: string | undefined): Promise<void> {
+    if (this.#stored || this.#wanted.webhooks.length > 0) await this.#update(bundle);
+    this.#hadItsWay = true;
+  }
+
+  async #update(bundle: string | undefined): Promise<void> {
+    const stored = this.#stored;
+    const caBundle = bundle ? Buffer.from(bundle).toString('base64') : stored?.webhooks?.[0]?.clientConfig.caBundle;
+    const trusting = (entries: Entry[] = []): Entry[] =>
+      entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));
+
+    if (stored && this.#yieldsTo(stored)) {
+      if ((stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
+      await this.#apply(trusting(stored.webhooks), stored.metadata.annotations![DEFINITION]!);
+    } else if (
+      !stored ||
+      stored.metadata.resourceVersion !== this.#written?.version ||
+      bundle !== this.#written.bundle
+    ) {
+      const { metadata } = await this.#apply(trusting(this.#wanted.webhooks), this.#definition);
+      this.#written = { version: metadata.resourceVersion, bundle };
+    }
+  }
+
+  /**
+   * Deletes other configurations of evenkeel's that call this URL, which a start with other controllers has left.
+   * Their CA is not the one being served, so they could only fail requests.
+   */
+  async removeRivalsAt(url: string): Promise<void> {
+    try {
+      const configurations: Stored[] = await this.#kube.list(this.#kind, { labels: MANAGED_BY });
+      for (const { metadata, webhooks } of configurations) {
+        if (metadata.name === this.#wanted.metadata.name || !webhooks?.[0]?.clientConfig.url?.startsWith(`${url}/`))
+          continue;
+        await this.#kube.delete(this.#kind, metadata, { preconditions: { resourceVersion: metadata.resourceVersion } });
+      }
+    } catch (error) {
+      // An account that is limited to its own name cannot have left any.
+      if (!hasStatus(error, 403)) throw error;
+    }
+  }
+
+  #yieldsTo({ metadata }: Stored): boolean {
+    const definition = metadata.annotations?.[DEFINITION] ?? this.#definition;
+    const replaced = this.#hadItsWay && definition !== this.#definition;
+    this.#yieldingSince = replaced ? (this.#yieldingSince ?? Date.now()) : undefined;
+    return replaced && Date.now() - this.#yieldingSince! < YIELD_MS;
+  }
+
+  #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
+    const metadata = { ...this.#wanted.metadata, annotations: { [DEFINITION]: definition } };
+    return applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks });
+  }
+}

@@ -1,0 +1,194 @@
+import type { FastifyInstance } from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { ActivityReader } from '../../../queue/activity.ts';
+import { RedisAwayError } from '../../../queue/connection.ts';
+import { rollBack } from '../../../queue/releases.ts';
+import { keyOf, parseKey } from '../../../model/resource/object.ts';
+import { PAUSED_ANNOTATION } from '../../../model/resource/ownership.ts';
+import type { EventHandler } from '../../gateway/event-handler.ts';
+import { detailOf } from './detail.ts';
+import type { ApiOptions } from './mount.ts';
+import { listObjects } from './objects.ts';
+import { overviewOf } from './overview.ts';
+import * as schemas from './schemas.ts';
+import { NO_NAMESPACE, shortKind } from './wording.ts';
+
+const CONTROLLER = '/api/controllers/:controller';
+const OBJECT = `${CONTROLLER}/objects/:namespace/:name`;
+
+const controllerParams = z.object({ controller: z.string() });
+const objectParams = controllerParams.extend({
+  namespace: z.string().describe(`"${NO_NAMESPACE}" for a cluster-scoped object.`),
+  name: z.string(),
+});
+
+class NotFoundError extends Error {
+  readonly statusCode = 404;
+}
+
+function answers<Schema>(schema: Schema): { 200: Schema; default: typeof schemas.refusal } {
+  return { 200: schema, default: schemas.refusal };
+}
+
+export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, access }: ApiOptions): void {
+  const api = server.withTypeProvider<ZodTypeProvider>();
+  const readers = new Map(gateway.handlers.map((handler) => [handler, new ActivityReader(handler.queue)]));
+
+  api.get(
+    '/api/session',
+    { schema: { summary: 'What this token may do', response: answers(schemas.session) } },
+    (request) => ({ right: access.rightOf(request)!, version: manifest.version }),
+  );
+  api.get(
+    '/api/controllers',
+    { schema: { summary: 'Problems, queues, processes and watches', response: answers(schemas.overview) } },
+    () => redis.promptly(() => overviewOf(gateway, redis)),
+  );
+  api.get(
+    `${CONTROLLER}/activity`,
+    {
+      schema: {
+        summary: 'Rate, queue wait and run time over the last ten minutes',
+        params: controllerParams,
+        response: answers(schemas.activity),
+      },
+    },
+    ({ params }) => {
+      const reader = readers.get(handlerNamed(gateway.handlers, params.controller))!;
+      return redis.promptly(async () => ({ points: await reader.points(await redis.now()) }));
+    },
+  );
+  api.get(
+    '/api/objects',
+    { schema: { summary: 'Search objects', querystring: schemas.objectQuery, response: answers(schemas.objectList) } },
+    ({ query }) => {
+      const handlers = query.controller ? [handlerNamed(gateway.handlers, query.controller)] : gateway.handlers;
+      return redis.promptly(async () => listObjects(handlers, query, await redis.now()));
+    },
+  );
+  api.get(
+    OBJECT,
+    {
+      schema: {
+        summary: 'Why an object ran, and what it waits for',
+        params: objectParams,
+        response: answers(schemas.objectDetail),
+      },
+    },
+    ({ params }) => detailOf(gateway, kube, ...objectNamed(gateway.handlers, params)),
+  );
+}
+
+export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis, log }: ApiOptions): void {
+  const api = server.withTypeProvider<ZodTypeProvider>();
+  const run = async ({ queue }: EventHandler, keys: string[]): Promise<schemas.Queued> => {
+    await Promise.all(keys.map((key) => queue.request({ key, cause: { type: 'manual', verify: true } })));
+    return { queued: keys.length };
+  };
+  api.addHook('onResponse', async ({ method, url }, { statusCode }) => {
+    if (method === 'POST' && statusCode === 200) log.info({ action: url }, 'An action was taken through the API');
+  });
+
+  api.post(
+    `${OBJECT}/requeue`,
+    { schema: { summary: 'Run an object now', params: objectParams, response: answers(schemas.queued) } },
+    ({ params }) => {
+      const [handler, key] = objectNamed(gateway.handlers, params);
+      return redis.promptly(() => run(handler, [key]));
+    },
+  );
+  api.post(
+    `${CONTROLLER}/retry`,
+    {
+      schema: { summary: 'Run every failing object now', params: controllerParams, response: answers(schemas.queued) },
+    },
+    ({ params }) => {
+      const handler = handlerNamed(gateway.handlers, params.controller);
+      return redis.promptly(async () => run(handler, [...(await handler.queue.inspect.keysThatAre('failing', 0))]));
+    },
+  );
+  api.post(
+    `${CONTROLLER}/requeue`,
+    {
+      schema: { summary: 'Run every object, as backlog', params: controllerParams, response: answers(schemas.queued) },
+    },
+    async ({ params }) => {
+      const handler = handlerNamed(gateway.handlers, params.controller);
+      // The pass itself takes a while, and should not be promised while Redis is away.
+      await redis.promptly(() => redis.now());
+      handler.outbox.resync('verify');
+      return { queued: handler.countObjects().objects };
+    },
+  );
+  api.post(
+    `${CONTROLLER}/rollback`,
+    {
+      schema: {
+        summary: 'Let an earlier version of the code and settings run again',
+        params: controllerParams,
+        querystring: schemas.rollbackQuery,
+        response: answers(schemas.rollback),
+      },
+    },
+    async ({ params, query }) => {
+      const { queue } = handlerNamed(gateway.handlers, params.controller);
+      const versions = await redis.promptly(() => rollBack(queue, query.to));
+      if (versions) return versions;
+      throw new NotFoundError(
+        `Controller ${queue.name} has had no earlier version${query.to ? ` that starts with "${query.to}"` : ''}.`,
+      );
+    },
+  );
+  for (const [verb, paused] of [
+    ['Pause', true],
+    ['Resume', false],
+  ] as const) {
+    const response = answers(schemas.pauseResult);
+    api.post(
+      `${OBJECT}/${verb.toLowerCase()}`,
+      { schema: { summary: `${verb} an object`, params: objectParams, response } },
+      async ({ params }) => {
+        const [handler, key] = objectNamed(gateway.handlers, params);
+        const annotations = { [PAUSED_ANNOTATION]: paused ? 'true' : null };
+        await kube.patch(handler.controller.resource, parseKey(key), { metadata: { annotations } });
+        return { paused };
+      },
+    );
+    api.post(
+      `${CONTROLLER}/${verb.toLowerCase()}`,
+      { schema: { summary: `${verb} a controller`, params: controllerParams, response } },
+      async ({ params }) => {
+        const { controller, queue } = handlerNamed(gateway.handlers, params.controller);
+        const state = await gateway.pauses.set(controller.name, paused);
+        // It is on record, and gateways tell Redis as soon as that is back.
+        await redis
+          .promptly(() => queue.pause(state))
+          .catch((error: unknown) => {
+            if (!(error instanceof RedisAwayError)) throw error;
+          });
+        return { paused };
+      },
+    );
+  }
+}
+
+function handlerNamed(handlers: readonly EventHandler[], name: string): EventHandler {
+  const handler = handlers.find(({ controller }) => controller.name === name);
+  if (handler) return handler;
+  const known = handlers.map(({ controller }) => controller.name).join(', ');
+  throw new NotFoundError(`This gateway has no controller "${name}". It has: ${known}.`);
+}
+
+/** Only what the gateway watches, so that the API reaches no further than the controllers do. */
+function objectNamed(
+  handlers: readonly EventHandler[],
+  params: z.output<typeof objectParams>,
+): [EventHandler, key: string] {
+  const { controller, namespace, name } = params;
+  const handler = handlerNamed(handlers, controller);
+  const key = keyOf({ name, namespace: namespace === NO_NAMESPACE ? undefined : namespace });
+  if (handler.fingerprintOf(key)) return [handler, key];
+  throw new NotFoundError(`This gateway sees no ${shortKind(handler.controller.resource.id)} ${key}.`);
+}

@@ -1,0 +1,28 @@
+import Fastify, { type FastifyInstance, type FastifyPluginAsync } from 'fastify';
+import { messageOf, SetupError } from '../../model/resource/errors.ts';
+
+export interface Address {
+  host: string;
+  /** 0 picks a free one. */
+  port: number;
+}
+
+/** The server of a gateway or worker that is not mounted in somebody else's. */
+export async function createServer(routes: FastifyPluginAsync): Promise<FastifyInstance> {
+  const server = Fastify({ forceCloseConnections: true });
+  await server.register(routes);
+  return server;
+}
+
+/** Returns the server's URL. */
+export async function listen(server: FastifyInstance, address: Address, flag: string): Promise<string> {
+  await server.ready();
+  try {
+    return await server.listen(address);
+  } catch (error) {
+    throw new SetupError(
+      `Cannot listen on ${address.host}:${address.port} (${messageOf(error)}). Choose another with ${flag}.`,
+      { cause: error },
+    );
+  }
+}

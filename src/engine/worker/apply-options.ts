@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import type { ApplyChoices } from '../../model/controller/context.ts';
+import { describeIssues, ReconcileError } from '../../model/resource/errors.ts';
+import { isRecord } from '../../model/resource/object.ts';
+
+const shape = z
+  .strictObject({
+    mode: z.enum(['own', 'adopt', 'share']),
+    ifForeign: z.enum(['fail', 'share']),
+    createOnly: z.boolean(),
+    retain: z.boolean(),
+    under: z.custom((value) => isRecord(value) && isRecord(value.metadata), 'expected an object that was read'),
+  })
+  .partial();
+
+/** Node runs TypeScript without checking it, so what the type `ApplyOptions` rules out is refused here too. */
+export function checkApplyOptions(options: ApplyChoices, ref: string): void {
+  const { error } = shape.safeParse(options);
+  const problem = error ? describeIssues(error) : clashIn(options);
+  if (problem) throw invalidOptions(`Cannot apply ${ref}: ${problem}`, ref);
+}
+
+export function invalidOptions(message: string, object?: string): ReconcileError {
+  return new ReconcileError({ reason: 'InvalidOptions', message, object, permanent: true });
+}
+
+function clashIn({ mode, ifForeign, createOnly, retain, under }: ApplyChoices): string | undefined {
+  const ofOwners = (retain && 'retain') || (under && 'under') || (ifForeign && 'ifForeign');
+  if (mode === 'share' && ofOwners) return `mode: 'share' owns nothing, so ${ofOwners} would have no effect`;
+  if (retain && under) return 'retain keeps the object, and under has it deleted with another. Give one of them';
+  if (createOnly && mode === 'adopt')
+    return "createOnly leaves an existing object alone, so mode: 'adopt' would never adopt";
+  if (createOnly && ifForeign === 'fail')
+    return "createOnly accepts anybody's object, so ifForeign: 'fail' would never fail";
+  return undefined;
+}

@@ -1,0 +1,286 @@
+import type { ApplyChoices, ApplyResult, EventOptions } from '../../model/controller/context.ts';
+import { ONLY_IF_ABSENT } from '../../kube/apply-over.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { managerOf, originOf } from '../../model/resource/claim.ts';
+import { digest } from '../../model/resource/digest.ts';
+import { ApiError, hasStatus, ReconcileError } from '../../model/resource/errors.ts';
+import { toJson } from '../../model/resource/json.ts';
+import { type Kind, refOf } from '../../model/resource/kind.ts';
+import { toWire } from '../../model/resource/merge-patch.ts';
+import type { KubeObject, Manifest, Metadata, ObjectName } from '../../model/resource/object.ts';
+import {
+  canReferTo,
+  controllerReference,
+  holdsData,
+  ORIGIN_ANNOTATION,
+  OWNER_ANNOTATION,
+  OWNER_UID_LABEL,
+  RETAIN_ANNOTATION,
+} from '../../model/resource/ownership.ts';
+import { checkApplyOptions } from './apply-options.ts';
+import { isChildrenNote, type LabelledChildren } from './labelled-children.ts';
+import type { Existing, Reads } from './reads/reads.ts';
+import { retryOnConflict, type RunScope } from './run-scope.ts';
+import { type Primary, PrimaryGoneError } from './primary.ts';
+import { takeOverFields } from './take-over.ts';
+
+type Desired = { metadata: ObjectName & Partial<Metadata> } & Record<string, unknown>;
+
+export interface ApplierParts {
+  reads: Reads;
+  labelled: LabelledChildren;
+  events: EventOptions[];
+}
+
+/** A run's server-side applies. A child that is as it was last applied costs no request. */
+export class Applier {
+  readonly #scope: RunScope;
+  readonly #primary: Primary;
+  readonly #reads: Reads;
+  readonly #labelled: LabelledChildren;
+  readonly #events: EventOptions[];
+  /** Nothing has run for this object before, so its children most likely do not exist. */
+  readonly #firstRun: boolean;
+  /** By ref, the hash of what this run has applied. */
+  readonly #applied = new Map<string, string>();
+
+  constructor(scope: RunScope, primary: Primary, { reads, labelled, events }: ApplierParts, firstRun: boolean) {
+    this.#scope = scope;
+    this.#primary = primary;
+    this.#reads = reads;
+    this.#labelled = labelled;
+    this.#events = events;
+    this.#firstRun = firstRun;
+  }
+
+  async apply(kind: Kind, given: Manifest, options?: ApplyChoices): Promise<ApplyResult> {
+    const { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under } = options ?? {};
+    const { observations, masker } = this.#scope;
+    const reads = this.#reads;
+    // A handler may fill the same object in for its next apply before this one is sent.
+    const manifest = toWire(given);
+    const name = await reads.locate(kind, manifest.metadata);
+    const ref = refOf(kind, name);
+    if (options) checkApplyOptions(options, ref);
+    const retained = retain || holdsData(kind);
+    const labelled = retained || !canReferTo((under ?? this.#primary).metadata, name);
+    if (under && (labelled || !reads.owns(under))) throw cannotOwn(under, ref);
+    const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
+    if (kind.id === 'Secret') masker.addSecret(desired);
+    const hash = digest(toJson([this.#primary.metadata.uid, desired]));
+    this.#refuseSecondApply(ref, hash);
+
+    if (mode === 'share') await reads.subscribeTo(kind, name);
+    else if (labelled && !retained) await this.#labelled.record(kind);
+
+    const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? observations.applied(ref) : undefined;
+    return retryOnConflict(async (retrying) => {
+      let existing: Existing | undefined;
+      // No watch traces it back to this owner, so it takes a subscription to hear of its drift.
+      if (under) existing = await this.#read(kind, name, true);
+      else if (!retrying && reads.latest.has(ref)) existing = reads.latest.get(ref);
+      else if (!retrying && last)
+        existing = { uid: last.uid, resourceVersion: last.version, claim: 'ours', terminating: false };
+      else if (retrying || !this.#firstRun || mode !== 'own') existing = await this.#read(kind, name, false);
+
+      const mayWrite = async (found: Existing | undefined): Promise<boolean> =>
+        !found ||
+        mode === 'share' ||
+        found.claim === 'ours' ||
+        (found.claim === 'former' && (mode === 'adopt' || !this.#primary.metadata.deletionTimestamp)) ||
+        (under !== undefined && found.controllerUid === under.metadata.uid) ||
+        (mode === 'adopt' && (await this.#isAbandoned(found)));
+      // Reading again with a subscription means that the owner is woken when the way is clear.
+      if (!(await mayWrite(existing))) existing = await this.#read(kind, name, true);
+      const takesBack = existing?.claim === 'former' && mode !== 'share' && (await mayWrite(existing));
+      if (existing && createOnly && !takesBack) {
+        observations.saw(ref, existing.resourceVersion);
+        return 'unchanged';
+      }
+      if (!(await mayWrite(existing))) {
+        if (ifForeign === 'fail') throw notOwned(ref, existing!);
+        return this.#write(kind, this.#desired(kind, manifest, name), existing, undefined);
+      }
+
+      if (last?.hash === hash && last.version === existing?.resourceVersion) {
+        observations.saw(ref, last.version);
+        return 'unchanged';
+      }
+      if (mode === 'share') return this.#write(kind, desired, existing, undefined);
+
+      if (existing && existing.claim !== 'ours' && !existing.controllerUid) await this.#requireLiveOwner();
+      const result = await (existing && createOnly
+        ? this.#mark(kind, desired, existing)
+        : this.#write(kind, desired, existing, hash));
+      if (takesBack)
+        this.#events.push({
+          reason: 'TakenBack',
+          message: `Took back ${ref}, which was made for an owner of this name`,
+        });
+      return result;
+    });
+  }
+
+  /** The object may have no owner because ours was orphaned during this run. A new reference would have it collected. */
+  async #requireLiveOwner(): Promise<void> {
+    if (!this.#primary.metadata.deletionTimestamp && !(await this.#primary.isLive())) throw new PrimaryGoneError();
+  }
+
+  /** Makes an object this owner's, and leaves its content alone. */
+  async #mark(
+    kind: Kind,
+    { metadata }: Desired,
+    { resourceVersion, ownerReferences = [] }: Existing,
+  ): Promise<ApplyResult> {
+    const { kube, observations, writes } = this.#scope;
+    const ref = refOf(kind, metadata);
+    const marks = (names: string[], from: Record<string, string> = {}): object =>
+      Object.fromEntries(names.map((name) => [name, from[name] ?? null]));
+    const written = await kube.patch(kind, metadata, {
+      metadata: {
+        resourceVersion,
+        labels: marks([OWNER_UID_LABEL], metadata.labels),
+        annotations: marks([ORIGIN_ANNOTATION, OWNER_ANNOTATION, RETAIN_ANNOTATION], metadata.annotations),
+        ownerReferences: metadata.ownerReferences && [...ownerReferences, ...metadata.ownerReferences],
+      },
+    });
+    observations.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+    this.#reads.note(kind, ref, written);
+    writes.push({ action: 'changed', ref });
+    return 'changed';
+  }
+
+  async #isAbandoned({ claim, labelledOwner }: Existing): Promise<boolean> {
+    if (claim === 'unclaimed') return true;
+    return (
+      labelledOwner !== undefined && !(await this.#reads.fetch(this.#scope.controller.resource, labelledOwner, true))
+    );
+  }
+
+  async #read(kind: Kind, name: ObjectName, subscribe: boolean): Promise<Existing | undefined> {
+    await this.#reads.fetch(kind, name, subscribe);
+    return this.#reads.latest.get(refOf(kind, name));
+  }
+
+  /** Without `hash` the object is shared, and each owner's fields get a manager of their own. */
+  async #write(
+    kind: Kind,
+    desired: Desired,
+    existing: Existing | undefined,
+    hash: string | undefined,
+  ): Promise<ApplyResult> {
+    const { controller, observations, writes, key } = this.#scope;
+    const ref = refOf(kind, desired.metadata);
+    const manager = managerOf(controller.name) + (hash ? '' : `/${digest(key)}`);
+    const kube = this.#scope.kube.with({ manager });
+    try {
+      const resourceVersion =
+        existing && hash ? await this.#takeOver(kube, kind, desired.metadata, existing) : existing?.resourceVersion;
+      // With a stale version alone, an apply would bring a deleted object back.
+      const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: resourceVersion ?? ONLY_IF_ABSENT };
+      const { object, created } = await kube.apply(kind, { ...desired, metadata }, { metadataOnly: true });
+      const { uid, resourceVersion: written } = object.metadata;
+      observations.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
+      this.#reads.note(kind, ref, object);
+      if (written === existing?.resourceVersion) return 'unchanged';
+      const action = created ? 'created' : 'changed';
+      const managers = { before: existing?.managedFields, after: object.metadata.managedFields };
+      writes.push({ action, ref, intent: this.#applied.get(ref)!, managers });
+      return action;
+    } catch (error) {
+      const replaced =
+        existing && hasStatus(error, 404, 422) && (error.reason === 'NotFound' || error.field === 'metadata.uid');
+      throw replaced
+        ? new ApiError({ status: 409, reason: 'Conflict', message: `${ref} was replaced`, object: ref })
+        : error;
+    }
+  }
+
+  async #takeOver(
+    kube: KubeClient,
+    kind: Kind,
+    name: ObjectName,
+    { managedFields: entries = [], resourceVersion }: Existing,
+  ): Promise<string> {
+    const { name: controllerName, replaces } = this.#scope.controller;
+    const managedFields =
+      replaces && takeOverFields(entries, replaces, managerOf(controllerName), (await kube.require(kind)).apiVersion);
+    if (!managedFields) return resourceVersion;
+    return (await kube.patch(kind, name, { metadata: { resourceVersion, managedFields } })).metadata.resourceVersion;
+  }
+
+  #desired(
+    kind: Kind,
+    manifest: Manifest,
+    name: ObjectName,
+    ownership?: { labelled: boolean; retained: boolean; under: KubeObject | undefined },
+  ): Desired {
+    const { stored, ref } = this.#primary;
+    const { metadata: given, status: _status, ...body } = manifest;
+    // Picked one by one, so that an object that was read can be applied again without its server-set metadata.
+    const metadata: Desired['metadata'] = {
+      ...name,
+      labels: given.labels,
+      annotations: withoutNotes(given.annotations),
+    };
+    if (ownership) {
+      const origin = originOf(this.#scope.controller.name, ref, refOf(kind, name));
+      metadata.annotations = { ...metadata.annotations, [ORIGIN_ANNOTATION]: origin };
+    }
+    // The finalizers of an object that was read are other controllers'.
+    if (!('uid' in given && given.uid)) metadata.finalizers = given.finalizers;
+    if (ownership?.labelled) {
+      metadata.labels = { ...given.labels, [OWNER_UID_LABEL]: stored.metadata.uid };
+      metadata.annotations = {
+        ...metadata.annotations,
+        [OWNER_ANNOTATION]: ref,
+        ...(ownership.retained && { [RETAIN_ANNOTATION]: 'true' }),
+      };
+    } else if (ownership) {
+      metadata.ownerReferences = [controllerReference(ownership.under ?? stored)];
+    }
+    return { ...(kind.id === 'Secret' ? withoutStringData(body, refOf(kind, name)) : body), metadata };
+  }
+
+  #refuseSecondApply(ref: string, hash: string): void {
+    if ((this.#applied.get(ref) ?? hash) !== hash) {
+      const message = `${ref} was applied twice in one run. The second would erase the fields of the first: apply it once, whole`;
+      throw new ReconcileError({ reason: 'AppliedTwice', message, object: ref });
+    }
+    this.#applied.set(ref, hash);
+  }
+}
+
+/** Handlers pass an owner's annotations on, and a note that is copied to a child would hold that child's finalizer for ever. */
+function withoutNotes(annotations: Metadata['annotations']): Metadata['annotations'] {
+  return annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => !isChildrenNote(name)));
+}
+
+/** An apply never removes a key that was written through `stringData`. */
+function withoutStringData({ stringData, ...secret }: Record<string, unknown>, ref: string): Record<string, unknown> {
+  if (!stringData) return secret;
+  const encoded = Object.entries(stringData).map(([key, value]: [string, unknown]) => {
+    // Node's own error would quote the value.
+    if (typeof value !== 'string') throw notText(ref, `stringData.${key}`);
+    return [key, Buffer.from(value).toString('base64')];
+  });
+  return { ...secret, data: { ...(secret.data as object), ...Object.fromEntries(encoded) } };
+}
+
+function notText(ref: string, field: string): ReconcileError {
+  const message = `Cannot apply ${ref}: ${field} must be a string`;
+  return new ReconcileError({ reason: 'Invalid', message, field, object: ref });
+}
+
+function cannotOwn({ kind, metadata }: KubeObject, ref: string): ReconcileError {
+  const message = `${ref} cannot go under ${kind} ${metadata.name}, which must be this owner's and able to own it`;
+  return new ReconcileError({ reason: 'InvalidOwner', message, object: ref });
+}
+
+function notOwned(ref: string, { claim }: Existing): ReconcileError {
+  const remedy =
+    claim === 'theirs'
+      ? "has another owner, or was made by another controller. If that was this one under an earlier name, list its field manager in 'replaces'"
+      : "was made by someone else. Remove it, or apply it with mode: 'adopt'";
+  return new ReconcileError({ reason: 'NotOwned', message: `${ref} already exists and ${remedy}`, object: ref });
+}

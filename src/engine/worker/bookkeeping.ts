@@ -1,0 +1,96 @@
+import type { Controller } from '../../model/controller/controller.ts';
+import type { WorkItem } from '../../queue/consumer.ts';
+import type { RunEnd, RunRecord, RunResult } from '../../queue/records.ts';
+import { backoffMs } from '../../toolkit/backoff.ts';
+import type { Ending, Run } from './run.ts';
+
+const FIRST_RETRY_MS = 100;
+const MAX_RETRY_MS = 5 * 60 * 1000;
+/** An outage of the API server says nothing about the object, which should not go on waiting long after it. */
+const MAX_OUTAGE_RETRY_MS = 5000;
+const FIRST_SUSPENSION_MS = 2000;
+/** `requeueAfter: 0`, or a time in the past, would otherwise make a busy loop against the API server. */
+const LEAST_REQUEUE_MS = 250;
+const MAX_LISTED = 8;
+
+export interface Stamp {
+  worker: string;
+  version: string;
+  startedAt: number;
+}
+
+/** What the queue should keep of a run, and when the next one is due. */
+export function bookkeepingFor(
+  controller: Controller,
+  item: WorkItem,
+  run: Run,
+  ending: Ending,
+  { worker, version, startedAt }: Stamp,
+): RunEnd {
+  const { causes, last } = item;
+  const failure = ending.type === 'failed' ? ending : undefined;
+  const result: RunResult = failure?.error.permanent ? 'stalled' : ending.type;
+  const stated = failure?.error.reason ?? ('reason' in ending ? ending.reason : undefined);
+  // Redis holds no free text, whatever a handler gives as a reason.
+  const reason = stated === undefined || /^[A-Za-z]\w{0,63}$/.test(stated) ? stated : 'Other';
+  const earlierFailures = causes.some(({ type }) => type === 'edit') ? 0 : (last?.failures ?? 0);
+  const repeats = ending.type === 'conflict' || ending.type === 'handedBack';
+  const failures = failure ? earlierFailures + 1 : repeats ? earlierFailures : 0;
+
+  const record: RunRecord = {
+    result,
+    reason,
+    startedAt,
+    durationMs: Date.now() - startedAt,
+    waitedMs: Math.max(0, startedAt - causes.reduce((first, { at = first }) => Math.min(first, at), startedAt)),
+    worker,
+    causes: causes.slice(0, MAX_LISTED),
+    writes: run.writes.slice(0, MAX_LISTED).map(({ action, ref }) => ({ action, ref })),
+    writeCount: run.writes.length,
+    error: failure && { step: failure.step, object: failure.error.object, field: failure.error.field },
+  };
+  return {
+    observed: run.observedChanges(),
+    summary: {
+      result,
+      reason,
+      at: startedAt,
+      failures: failures || undefined,
+      conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
+      fight: run.contest.fight,
+      leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAt : undefined,
+      version,
+      ...run.identity,
+    },
+    record,
+    timerMs: timerFor(controller, ending, failures, item.interruptions),
+    again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
+    suspended: failure?.suspended,
+    hold: run.contest.hold,
+  };
+}
+
+function timerFor(
+  { everyMs }: Controller,
+  ending: Ending,
+  failures: number,
+  interruptions: number,
+): number | undefined {
+  switch (ending.type) {
+    case 'done':
+    case 'waiting': {
+      const delays = [everyMs, ending.requeueAfterMs].filter((delay) => delay !== undefined);
+      return delays.length > 0 ? Math.max(LEAST_REQUEUE_MS, Math.min(...delays)) : undefined;
+    }
+    case 'failed':
+      if (ending.suspended) return backoffMs(interruptions - 2, FIRST_SUSPENSION_MS, MAX_RETRY_MS);
+      if (ending.error.permanent) return undefined;
+      return backoffMs(
+        failures,
+        FIRST_RETRY_MS,
+        ending.error.reason === 'ApiUnreachable' ? MAX_OUTAGE_RETRY_MS : MAX_RETRY_MS,
+      );
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,126 @@
+import type { WorkItem } from '../../queue/consumer.ts';
+import type { Known, Listed, ObservedChanges, Stamp } from '../../queue/records.ts';
+import { parseRef } from '../../model/resource/kind.ts';
+
+/** A child as this owner last applied it. */
+export interface Applied {
+  version: string;
+  uid: string;
+  hash: string;
+}
+
+/** A list as a run got it. It may be shared between runs, so nothing here copies it. */
+export interface SeenList {
+  kindId: string;
+  find(ref: string): { metadata: { resourceVersion: string } } | undefined;
+  /** What to keep of it with its subscription, leaving out the objects that the run knows by name. */
+  listed(known: ReadonlySet<string>): Listed;
+}
+
+/**
+ * What one run sees of the cluster, which decides whether a later event is news or an echo (queue/lua/echo.lua).
+ *
+ * A run knows the version at which it first saw an object. Its own write moves that forward only if the write was
+ * conditional on that same version: then nobody else's change lies in between. Otherwise the event wakes the object.
+ */
+export class Observations {
+  readonly #item: Pick<WorkItem, 'observed' | 'subscribe'>;
+  readonly #trusted: boolean;
+  /** By ref. `undefined` stands for "absent". */
+  readonly #known = new Map<string, Known | undefined>();
+  readonly #lists: { topic: string | undefined; list: SeenList }[] = [];
+  readonly #subscriptions = new Map<string, Promise<Stamp>>();
+  readonly #disowned: string[] = [];
+
+  /** Unless it is `trusted`, what earlier runs applied is read again. */
+  constructor(item: Pick<WorkItem, 'observed' | 'subscribe'>, trusted: boolean) {
+    this.#item = item;
+    this.#trusted = trusted;
+  }
+
+  /** As an earlier run left it, if no change to it has been seen since. */
+  applied(ref: string): Applied | undefined {
+    const { version, applied } = (this.#trusted && this.#item.observed.known.get(ref)) || {};
+    return version && applied ? { version, ...applied } : undefined;
+  }
+
+  /** The keys of what this object owns of a kind, as far as gateways and earlier runs have seen. */
+  children(kindId: string): Set<string> {
+    const { known, children } = this.#item.observed;
+    const refs = [...children.keys(), ...known.keys().filter((ref) => known.get(ref)!.applied)].map(parseRef);
+    return new Set(refs.filter((ref) => ref.kindId === kindId).map(({ key }) => key));
+  }
+
+  /** Gives the stamp after which a read must have been sent. For an earlier subscription, `freshAfter` covers that. */
+  subscribe(topic: string): Promise<Stamp> {
+    let subscribed = this.#subscriptions.get(topic);
+    if (!subscribed) {
+      subscribed = this.#item.observed.topics.has(topic) ? Promise.resolve(0) : this.#item.subscribe(topic);
+      this.#subscriptions.set(topic, subscribed);
+    }
+    return subscribed;
+  }
+
+  saw(ref: string, version: string | null): void {
+    if (this.#known.has(ref)) return;
+    const lists = this.#lists.filter(({ list }) => ref.startsWith(`${list.kindId}/`));
+    // If a list came first, the handler may have acted on that.
+    const listed = lists
+      .values()
+      .map(({ list }) => list.find(ref))
+      .find(Boolean);
+    const first = lists.length > 0 ? listed?.metadata.resourceVersion : version;
+    this.#known.set(ref, first ? { version: first } : undefined);
+  }
+
+  sawList(list: SeenList, topic: string | undefined): void {
+    this.#lists.push({ topic, list });
+  }
+
+  /** `from` is the write's precondition, or `null` for a create. */
+  wrote(ref: string, from: string | null, to: string, applied?: Omit<Applied, 'version'>): void {
+    this.#advance(ref, from, { version: to, applied });
+  }
+
+  deleted(ref: string, from: string, uid: string): void {
+    this.#advance(ref, from, { deleted: uid });
+  }
+
+  /** The object turned out to be absent, or somebody else's. */
+  disown(ref: string): void {
+    this.#disowned.push(ref);
+  }
+
+  /** What to store. A run whose handler was not called keeps the subscriptions of the last one that was. */
+  changes(handled: boolean): ObservedChanges {
+    const { known: before, topics: subscribed } = this.#item.observed;
+    const known: ObservedChanges['known'] = new Map();
+    for (const ref of before.keys()) if (this.#known.has(ref) || !this.applied(ref)) known.set(ref, undefined);
+    for (const [ref, seen] of this.#known) {
+      const earlier = this.applied(ref);
+      if (seen) known.set(ref, earlier && earlier.version === seen.version && !seen.applied ? before.get(ref) : seen);
+    }
+    const named = new Set([...before.keys(), ...known.keys()].filter((ref) => known.get(ref) ?? !known.has(ref)));
+
+    const topics: ObservedChanges['topics'] = new Map();
+    for (const topic of handled ? subscribed.keys() : [])
+      if (!this.#subscriptions.has(topic)) topics.set(topic, undefined);
+    for (const { topic, list } of this.#lists) {
+      if (topic)
+        topics.set(topic, topics.has(topic) ? joined(topics.get(topic)!, list.listed(named)) : list.listed(named));
+    }
+    return { known, topics, children: new Map(this.#disowned.map((ref) => [ref, undefined])) };
+  }
+
+  #advance(ref: string, from: string | null, to: Known): void {
+    this.saw(ref, from);
+    const seen = this.#known.get(ref);
+    if (from === null ? seen === undefined : seen?.version === from) this.#known.set(ref, to);
+  }
+}
+
+/** What to keep of two lists under one topic. */
+function joined(earlier: Listed, later: Listed): Listed {
+  if (!earlier.chosen || !later.chosen) return earlier.digest === later.digest ? { digest: later.digest } : {};
+  return { chosen: { ...earlier.chosen, members: { ...later.chosen.members, ...earlier.chosen.members } } };
+}

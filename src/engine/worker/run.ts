@@ -1,0 +1,393 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { type Controller, needsWitness, watchedKinds } from '../../model/controller/controller.ts';
+import { done, isResult, type Outcome, type Result, waiting } from '../../model/controller/outcome.ts';
+import { reportReady } from '../../model/controller/ready.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { isTerminating } from '../../kube/refusal.ts';
+import type { WorkItem } from '../../queue/consumer.ts';
+import { LeaseLostError } from '../../queue/lease.ts';
+import type { RunEnd, RunStep } from '../../queue/records.ts';
+import { controllerBehind, managerOf } from '../../model/resource/claim.ts';
+import { timestamp } from '../../model/resource/conditions.ts';
+import { messageOf, ReconcileError } from '../../model/resource/errors.ts';
+import type { Kind } from '../../model/resource/kind.ts';
+import { Masker } from '../../toolkit/masking/masker.ts';
+import { copyOf, toWire } from '../../model/resource/merge-patch.ts';
+import { keyOf, type KubeObject, parseKey } from '../../model/resource/object.ts';
+import { PAUSED_ANNOTATION } from '../../model/resource/ownership.ts';
+import { isResource } from '../../model/resource/resource.ts';
+import { RunContext, type Surroundings } from './context.ts';
+import { sendEvents } from './events.ts';
+import { Observations } from './observations.ts';
+import { fightAfter, fightEventOf, type IntendedWrite } from './fights.ts';
+import { Freshness } from './reads/shared-replies.ts';
+import type { Sharing } from './reads/sharing.ts';
+import { isInStatus, validatedOrRetried } from './reads/reads.ts';
+import { isConflict, type RunScope } from './run-scope.ts';
+import { Primary, PrimaryGoneError } from './primary.ts';
+import { findVanished, type Identity, liveUidOf, remainsOf, unfinalized, wasHeldBy } from './vanished.ts';
+import { Witness } from './witness.ts';
+
+/** What all runs of one controller in one process share. */
+export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue' | 'beforeEffect'> {
+  readonly controller: Controller;
+  readonly kube: KubeClient;
+  readonly log: Logger;
+  readonly namespaces: readonly string[] | undefined;
+  readonly sharing?: Sharing;
+}
+
+export class ShutdownError extends ReconcileError {
+  constructor() {
+    super({ reason: 'ShuttingDown', message: 'The worker is stopping' });
+  }
+}
+
+/** How a run ended, before the queue's bookkeeping. */
+export type Ending =
+  | { type: 'gone' | 'paused' | 'handedBack' | 'conflict' }
+  | Result
+  | { type: 'failed'; error: ReconcileError; step: RunStep; suspended?: boolean };
+
+/** One object as a run works on it. A run opens a second if it must also clean up after one that has vanished. */
+interface Opened {
+  scope: RunScope;
+  primary: Primary;
+  ctx: RunContext;
+}
+
+/** A conflict is not a failure, unless it never clears. */
+const MAX_CONFLICTS = 10;
+/** How long an aborted handler gets to stop, before the run goes on without it. */
+const ABORT_GRACE_MS = 1000;
+
+/** One run of one object: read it, call the handler, write its status. */
+export class Run {
+  readonly writes: IntendedWrite[] = [];
+  /** Set once the status is written. */
+  contest: ReturnType<typeof fightAfter> = {};
+  readonly #freshness: Freshness;
+  readonly #environment: RunEnvironment;
+  readonly #item: WorkItem;
+  readonly #masker = new Masker();
+  /** For the engine's own requests, which go on after a timeout but not after the lease is lost. */
+  readonly #kube: KubeClient;
+  #log: Logger | undefined;
+  #observations: Observations | undefined;
+  #opened: Opened | undefined;
+  /** That of an object that is gone, until the run has cleaned up after it. */
+  #vanished: Identity | undefined;
+  #step: RunStep = 'read';
+  #handled = false;
+  #over = false;
+
+  constructor(environment: RunEnvironment, item: WorkItem) {
+    this.#environment = environment;
+    this.#item = item;
+    this.#freshness = new Freshness(item.freshAfter);
+    const check = (): void => {
+      if (item.lease.lost) throw new LeaseLostError();
+    };
+    this.#kube = environment.kube.with({
+      manager: managerOf(environment.controller.name),
+      guard: { signal: item.lease.lossSignal, check },
+      onWarning: (message) => this.log.warn(message),
+      onCall: ({ kind, name, writes }) => {
+        this.#freshness.raise();
+        if (writes)
+          environment.sharing?.worker.noteWrite(kind, name, { controller: environment.controller, key: item.key });
+      },
+    });
+  }
+
+  get log(): Logger {
+    const { log, controller } = this.#environment;
+    return (this.#log ??= this.#masker.logger(log, { controller: controller.name, object: this.#item.key }));
+  }
+
+  get identity(): Identity {
+    if (this.#vanished) return this.#vanished;
+    if (!this.#opened) {
+      const { uid, labelled, witness, heldAt, misses } = this.#item.last ?? {};
+      return { uid, labelled, witness, heldAt, misses };
+    }
+    const { controller } = this.#environment;
+    const { primary, ctx } = this.#opened;
+    const { uid, resourceVersion } = primary.metadata;
+    return {
+      uid,
+      labelled: ctx.labelled.places,
+      witness: ctx.witness.state,
+      heldAt: controller.finalize && wasHeldBy(primary.stored, controller.finalizer) ? resourceVersion : undefined,
+    };
+  }
+
+  /** The version at which the run has left its object, unless `ctx.update` has changed it behind the run's own copy. */
+  get leftAt(): string | undefined {
+    const primary = this.#opened?.primary;
+    return this.writes.some(({ action, ref }) => ref === primary?.ref && action !== 'status')
+      ? undefined
+      : primary?.metadata.resourceVersion;
+  }
+
+  /** Hides the Secret values that the run has seen. */
+  mask(text: string): string {
+    return this.#masker.text(text);
+  }
+
+  /** Never rejects. */
+  async execute(): Promise<Ending> {
+    const ending = await this.#execute().catch((error: unknown) => this.#endingFor(error));
+    this.#over = true;
+    return ending;
+  }
+
+  observedChanges(): RunEnd['observed'] {
+    return (this.#observations ?? new Observations(this.#item, false)).changes(this.#handled);
+  }
+
+  async #execute(): Promise<Ending> {
+    const { key, last, causes } = this.#item;
+    const stored = (await this.#environment.sharing?.primaryOf(this.#item, this.#freshness)) ?? (await this.#read());
+    const known = last?.uid === stored?.metadata.uid;
+    if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
+    if (!stored || !known) {
+      const ending = await this.#cleanUpAfter(this.identity, stored);
+      if (!stored || ending.type !== 'gone') return ending;
+    }
+    if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
+
+    const trusted = known && !causes.some(({ verify }) => verify);
+    this.#vanished = undefined;
+    const { scope, primary, ctx } = this.#open(stored, trusted, !known && !('status' in stored));
+    if (known && last?.witness) ctx.witness.state = trusted ? last.witness : 'unsure';
+
+    let ending =
+      this.#suspension() ?? (await this.#handle(primary, ctx).catch((error: unknown) => this.#endingFor(error)));
+    this.#over = true;
+    // It may hold the only record of what the handler did outside, and a failed write resets it.
+    const status = this.#environment.controller.finalize && { ...ctx.status };
+    if (ending.type !== 'gone') {
+      this.#step = 'status';
+      ending = await this.#report(ending, stored, ctx).catch((error: unknown) => {
+        // What the handler put in the status may be the very thing that was refused, and the refusal must show.
+        ctx.draft.reset();
+        const refused = this.#endingFor(error);
+        return refused.type === 'failed' ? this.#report(refused, stored, ctx).catch(() => refused) : refused;
+      });
+    }
+    this.contest = fightAfter(this.#item, this.writes, Date.now());
+    const contested = fightEventOf(this.contest.fight, last?.fight);
+    await sendEvents(scope, this.#kube, primary, contested ? [...ctx.events, contested] : ctx.events);
+    return primary.missed && this.identity.heldAt ? this.#cleanUpAfter(this.identity, undefined, status) : ending;
+  }
+
+  #read(): Promise<KubeObject | undefined> {
+    // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
+    return this.#kube.get(this.#environment.controller.resource, parseKey(this.#item.key)).catch((error: unknown) => {
+      if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
+      throw error;
+    });
+  }
+
+  /**
+   * Does what an object's finalizers would have done, had they held it. `successor` has its name now, and `status` is
+   * what this run could not write. It ends as `gone` once nothing is left to do.
+   */
+  async #cleanUpAfter(identity: Identity, successor: KubeObject | undefined, status?: object): Promise<Ending> {
+    const { controller } = this.#environment;
+    const { key, causes, interruptions } = this.#item;
+    // A run that died left no record, and may have got as far as a finalizer or a witness.
+    const deletion =
+      interruptions > 0 && causes.find(({ ref, deleted }) => deleted && ref === `${controller.resource.id}/${key}`);
+    const uid = identity.uid ?? (deletion ? deletion.deleted : undefined);
+    if (!uid || uid === successor?.metadata.uid) return { type: 'gone' };
+    if (!identity.labelled && !identity.witness && !identity.heldAt && !deletion) return { type: 'gone' };
+
+    const name = parseKey(key);
+    const vanished = (this.#vanished = { ...identity, uid });
+    if (!successor && (await liveUidOf(this.#kube, controller.resource, name)) === uid) return { type: 'conflict' };
+    const isDue = controller.finalize && (identity.heldAt || deletion);
+    const copy = isDue ? await findVanished(this.#kube, controller, name, vanished, causes, this.log) : undefined;
+    const stored = copy ?? remainsOf(controller, name, vanished);
+    const deleting = { ...stored, metadata: { ...stored.metadata, deletionTimestamp: timestamp() } };
+    const { scope, primary, ctx } = this.#open(status ? toWire({ ...deleting, status }) : deleting, false, false);
+    primary.detached = true;
+    if (identity.witness || (deletion && needsWitness(controller))) ctx.witness.state = 'unsure';
+    try {
+      // What an earlier owner left is for its successor to take back, unless a delete is known to have been cut short.
+      const ending = await this.#finalize(primary, ctx, copy !== undefined || !successor);
+      if (ending.type === 'gone') {
+        unfinalized(controller).delete(uid);
+        this.#vanished = {};
+      }
+      return ending;
+    } finally {
+      if (copy && this.#vanished === vanished)
+        unfinalized(controller).set(uid, toWire({ ...copy, status: ctx.status }));
+      await sendEvents(scope, this.#kube, primary, ctx.events);
+    }
+  }
+
+  #open(stored: KubeObject, trusted: boolean, firstRun: boolean): Opened {
+    if (this.#environment.controller.resource.id === 'Secret') this.#masker.addSecret(stored);
+    const observations = (this.#observations = new Observations(this.#item, trusted));
+    const check = (): void => this.#check(observations);
+    const scope = this.#scope(observations, check);
+    const primary = new Primary(scope, this.#kube, stored);
+    const surroundings = { ...this.#environment, signal: this.#item.lease.signal, check };
+    const ctx = new RunContext(scope, primary, new Witness(scope, primary), surroundings, firstRun);
+    this.#over = false;
+    return (this.#opened = { scope, primary, ctx });
+  }
+
+  async #handle(primary: Primary, ctx: RunContext): Promise<Ending> {
+    const { controller } = this.#environment;
+    if (primary.metadata.deletionTimestamp) return this.#finalize(primary, ctx, true);
+    const finalizes = this.#finalizes(primary);
+    // Before the schema, as an object that fails it can still be deleted.
+    await ctx.labelled.record();
+
+    this.#step = 'validate';
+    // A change to its own status wakes no object.
+    const object = validatedOrRetried(controller.resource, copyOf(primary.stored), (error) => !isInStatus(error));
+    this.#step = 'reconcile';
+    if (finalizes && controller.tracksCascade) await ctx.witness.place();
+    else if (ctx.witness.state && !ctx.labelled.places) await ctx.witness.release();
+    await primary.setFinalizers([controller.finalizer], finalizes);
+    return this.#call(() => controller.reconcile?.(object, ctx));
+  }
+
+  #finalizes({ stored }: Primary): boolean {
+    const { controller } = this.#environment;
+    return controller.finalize !== undefined && (controller.finalizeIf?.(copyOf(stored)) ?? true);
+  }
+
+  async #finalize(primary: Primary, ctx: RunContext, withChildren: boolean): Promise<Ending> {
+    const { controller } = this.#environment;
+    this.#step = 'finalize';
+    const isHeld = primary.hasFinalizer(controller.finalizer);
+    if (isHeld && this.#finalizes(primary)) {
+      const result = await this.#call(() => controller.finalize?.(copyOf(primary.stored), ctx));
+      if (result.type !== 'done') return result;
+    }
+    if (withChildren) await ctx.deleteLabelledChildren();
+    if (ctx.witness.state || ctx.labelled.places || (isHeld && controller.tracksCascade)) await ctx.witness.release();
+    await primary.patch(() => ctx.labelled.releasePatch(controller.finalizer));
+    // Whatever other finalizers still hold it, this controller is done with it.
+    return { type: 'gone' };
+  }
+
+  async #call(handler: () => unknown): Promise<Result> {
+    const { timeoutMs } = this.#environment.controller;
+    const { lease } = this.#item;
+    const timeout = setTimeout(
+      () => lease.abort(new ReconcileError({ reason: 'Timeout', message: `The run took more than ${timeoutMs} ms` })),
+      timeoutMs,
+    );
+    try {
+      this.#check();
+      this.#handled = true;
+      const result = await new Promise((resolve, reject) => {
+        lease.signal.addEventListener('abort', () => void sleep(ABORT_GRACE_MS).then(reject), { once: true });
+        Promise.try(handler).then(resolve, reject);
+      });
+      return isResult(result) ? result : done();
+    } catch (error) {
+      throw lease.signal.aborted ? lease.signal.reason : error;
+    } finally {
+      clearTimeout(timeout);
+    }
+  }
+
+  async #report(ending: Ending, stored: KubeObject, ctx: RunContext): Promise<Ending> {
+    const { controller } = this.#environment;
+    const report =
+      controller.report ?? (controller.reconcile && isResource(controller.resource) ? reportReady : undefined);
+    const outcome = this.#outcomeOf(ending);
+    if (outcome && report) {
+      ctx.readiness.stalled = outcome.type === 'failed' && outcome.permanent;
+      if (report(outcome, ctx, stored) !== false) ctx.draft.markObserved();
+    } else if (outcome?.type === 'failed') {
+      ctx.event({ type: 'Warning', reason: outcome.reason, message: outcome.message });
+    }
+    // Also after a conflict or at shutdown: the status may hold the only record of what the handler did outside.
+    await ctx.draft.save();
+    await ctx.readiness.save();
+    return ending;
+  }
+
+  #outcomeOf(ending: Ending): Outcome | undefined {
+    if (ending.type === 'done' || ending.type === 'waiting')
+      return { ...ending, message: this.#masker.text(ending.message) };
+    if (ending.type !== 'failed') return undefined;
+    const { reason, message, permanent } = ending.error;
+    return { type: 'failed', reason, message: this.#masker.text(message), permanent, error: ending.error };
+  }
+
+  #endingFor(error: unknown): Ending {
+    if (error instanceof ShutdownError || error instanceof LeaseLostError) return { type: 'handedBack' };
+    const overtaken = error instanceof PrimaryGoneError || isConflict(error);
+    if (overtaken && (this.#item.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
+    // The object is about to be deleted too, which starts its next run. The timer is for a namespace that is held up.
+    if (isTerminating(error, parseKey(this.#item.key).namespace)) {
+      return waiting({ reason: 'NamespaceTerminating', message: 'Its namespace is being deleted', requeueAfter: '5m' });
+    }
+    const named =
+      error instanceof ReconcileError
+        ? error
+        : new ReconcileError({ reason: 'ReconcileFailed', message: messageOf(error), cause: error });
+    return { type: 'failed', error: named, step: this.#step };
+  }
+
+  /** An object whose runs keep dying with their worker sits out a backoff, so that it cannot take down one after another. */
+  #suspension(): Ending | undefined {
+    const { interruptions, isCulprit } = this.#item;
+    if (!isCulprit) return undefined;
+    const message = `The worker died, or stalled past its lease, during each of this object's last ${interruptions} runs, and no other suspect was running the last time`;
+    return {
+      type: 'failed',
+      error: new ReconcileError({ reason: 'WorkerLost', message }),
+      step: 'reconcile',
+      suspended: true,
+    };
+  }
+
+  /** `memory` tells which of the run's objects is asking, as a handler may leave work behind after it has returned. */
+  #check(observations = this.#observations): void {
+    const { lease } = this.#item;
+    if (lease.lost || lease.signal.aborted) throw lease.signal.reason;
+    if (this.#over || observations !== this.#observations)
+      throw new ReconcileError({ reason: 'RunOver', message: 'The run has ended. Await everything that uses ctx' });
+  }
+
+  #scope(observations: Observations, check: () => void): RunScope {
+    const { controller, namespaces } = this.#environment;
+    const log = (): Logger => this.log;
+    return {
+      controller,
+      names: [
+        controller.name,
+        ...(controller.replaces ?? []).flatMap(
+          (manager) => (typeof manager === 'string' && controllerBehind(manager)) || [],
+        ),
+      ],
+      namespaces,
+      observations,
+      key: this.#item.key,
+      kube: this.#kube.with({ guard: { signal: this.#item.lease.signal, check } }),
+      sharing: this.#environment.sharing,
+      freshness: this.#freshness,
+      check,
+      masker: this.#masker,
+      writes: this.writes,
+      get log() {
+        return log();
+      },
+      watches: (kind: Kind, namespace) =>
+        (kind.id === controller.resource.id || watchedKinds(controller).some(({ id }) => id === kind.id)) &&
+        (!namespaces || !namespace || namespaces.includes(namespace)),
+    };
+  }
+}
