@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Controller, needsWitness, watchedKinds } from '../../model/controller/controller.ts';
+import { type Controller, watchedKinds } from '../../model/controller/controller.ts';
 import { done, isResult, type Outcome, type Result, waiting } from '../../model/controller/outcome.ts';
 import { reportReady } from '../../model/controller/ready.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -9,14 +9,14 @@ import type { WorkItem } from '../../queue/consumer.ts';
 import { LeaseLostError } from '../../queue/lease.ts';
 import type { RunEnd, RunStep } from '../../queue/records.ts';
 import { controllerBehind, managerOf } from '../../model/resource/claim.ts';
-import { timestamp } from '../../model/resource/conditions.ts';
 import { messageOf, ReconcileError } from '../../model/resource/errors.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { Masker } from '../../toolkit/masking/masker.ts';
-import { copyOf, toWire } from '../../model/resource/merge-patch.ts';
+import { copyOf } from '../../model/resource/merge-patch.ts';
 import { keyOf, type KubeObject, parseKey } from '../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../model/resource/ownership.ts';
 import { isResource } from '../../model/resource/resource.ts';
+import { Cleanup } from './cleanup.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { sendEvents } from './events.ts';
 import { Observations } from './observations.ts';
@@ -26,7 +26,7 @@ import type { Sharing } from './reads/sharing.ts';
 import { isInStatus, validatedOrRetried } from './reads/reads.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Primary, PrimaryGoneError } from './primary.ts';
-import { findVanished, type Identity, liveUidOf, remainsOf, unfinalized, wasHeldBy } from './vanished.ts';
+import { type Identity, wasHeldBy } from './vanished.ts';
 import { Witness } from './witness.ts';
 
 /** What all runs of one controller in one process share. */
@@ -51,7 +51,7 @@ export type Ending =
   | { type: 'failed'; error: ReconcileError; step: RunStep; suspended?: boolean };
 
 /** One object as a run works on it. A run opens a second if it must also clean up after one that has vanished. */
-interface Opened {
+export interface Opened {
   scope: RunScope;
   primary: Primary;
   ctx: RunContext;
@@ -73,11 +73,10 @@ export class Run {
   readonly #masker = new Masker();
   /** For the engine's own requests, which go on after a timeout but not after the lease is lost. */
   readonly #kube: KubeClient;
+  readonly #cleanup: Cleanup;
   #log: Logger | undefined;
   #observations: Observations | undefined;
   #opened: Opened | undefined;
-  /** That of an object that is gone, until the run has cleaned up after it. */
-  #vanished: Identity | undefined;
   #step: RunStep = 'read';
   #handled = false;
   #over = false;
@@ -99,6 +98,14 @@ export class Run {
           environment.sharing?.worker.noteWrite(kind, name, { controller: environment.controller, key: item.key });
       },
     });
+    this.#cleanup = new Cleanup({
+      controller: environment.controller,
+      item,
+      kube: this.#kube,
+      log: () => this.log,
+      open: (stored) => this.#open(stored, false, false),
+      finalize: ({ primary, ctx }, withChildren) => this.#finalize(primary, ctx, withChildren),
+    });
   }
 
   get log(): Logger {
@@ -107,7 +114,7 @@ export class Run {
   }
 
   get identity(): Identity {
-    if (this.#vanished) return this.#vanished;
+    if (this.#cleanup.identity) return this.#cleanup.identity;
     if (!this.#opened) {
       const { uid, labelled, witness, heldAt, misses } = this.#item.last ?? {};
       return { uid, labelled, witness, heldAt, misses };
@@ -153,13 +160,13 @@ export class Run {
     const known = last?.uid === stored?.metadata.uid;
     if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
     if (!stored || !known) {
-      const ending = await this.#cleanUpAfter(this.identity, stored);
+      const ending = await this.#cleanup.after(this.identity, stored);
       if (!stored || ending.type !== 'gone') return ending;
     }
     if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
 
     const trusted = known && !causes.some(({ verify }) => verify);
-    this.#vanished = undefined;
+    this.#cleanup.identity = undefined;
     const { scope, primary, ctx } = this.#open(stored, trusted, !known && !('status' in stored));
     if (known && last?.witness) ctx.witness.state = trusted ? last.witness : 'unsure';
 
@@ -180,7 +187,7 @@ export class Run {
     this.contest = fightAfter(this.#item, this.writes, Date.now());
     const contested = fightEventOf(this.contest.fight, last?.fight);
     await sendEvents(scope, this.#kube, primary, contested ? [...ctx.events, contested] : ctx.events);
-    return primary.missed && this.identity.heldAt ? this.#cleanUpAfter(this.identity, undefined, status) : ending;
+    return primary.missed && this.identity.heldAt ? this.#cleanup.after(this.identity, undefined, status) : ending;
   }
 
   #read(): Promise<KubeObject | undefined> {
@@ -189,45 +196,6 @@ export class Run {
       if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
       throw error;
     });
-  }
-
-  /**
-   * Does what an object's finalizers would have done, had they held it. `successor` has its name now, and `status` is
-   * what this run could not write. It ends as `gone` once nothing is left to do.
-   */
-  async #cleanUpAfter(identity: Identity, successor: KubeObject | undefined, status?: object): Promise<Ending> {
-    const { controller } = this.#environment;
-    const { key, causes, interruptions } = this.#item;
-    // A run that died left no record, and may have got as far as a finalizer or a witness.
-    const deletion =
-      interruptions > 0 && causes.find(({ ref, deleted }) => deleted && ref === `${controller.resource.id}/${key}`);
-    const uid = identity.uid ?? (deletion ? deletion.deleted : undefined);
-    if (!uid || uid === successor?.metadata.uid) return { type: 'gone' };
-    if (!identity.labelled && !identity.witness && !identity.heldAt && !deletion) return { type: 'gone' };
-
-    const name = parseKey(key);
-    const vanished = (this.#vanished = { ...identity, uid });
-    if (!successor && (await liveUidOf(this.#kube, controller.resource, name)) === uid) return { type: 'conflict' };
-    const isDue = controller.finalize && (identity.heldAt || deletion);
-    const copy = isDue ? await findVanished(this.#kube, controller, name, vanished, causes, this.log) : undefined;
-    const stored = copy ?? remainsOf(controller, name, vanished);
-    const deleting = { ...stored, metadata: { ...stored.metadata, deletionTimestamp: timestamp() } };
-    const { scope, primary, ctx } = this.#open(status ? toWire({ ...deleting, status }) : deleting, false, false);
-    primary.detached = true;
-    if (identity.witness || (deletion && needsWitness(controller))) ctx.witness.state = 'unsure';
-    try {
-      // What an earlier owner left is for its successor to take back, unless a delete is known to have been cut short.
-      const ending = await this.#finalize(primary, ctx, copy !== undefined || !successor);
-      if (ending.type === 'gone') {
-        unfinalized(controller).delete(uid);
-        this.#vanished = {};
-      }
-      return ending;
-    } finally {
-      if (copy && this.#vanished === vanished)
-        unfinalized(controller).set(uid, toWire({ ...copy, status: ctx.status }));
-      await sendEvents(scope, this.#kube, primary, ctx.events);
-    }
   }
 
   #open(stored: KubeObject, trusted: boolean, firstRun: boolean): Opened {
