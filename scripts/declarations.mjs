@@ -46,7 +46,7 @@ export function writeDeclarations(folder) {
     for (const [, specifier] of text.matchAll(SPECIFIER)) {
       if (specifier.startsWith('.')) reached.add(join(dirname(file), specifier.replace(/\.(m?)[jt]s$/, '.d.$1ts')));
       else if (specifier === CLIENT_NODE) {
-        models.push(...(text.match(/\w*V1[A-Z]\w+/g) ?? []));
+        models.push(...(text.match(/\w*V\d[A-Z]\w+/g) ?? []));
         writeFileSync(file, text.replace(CLIENT_NODE, `./${relative(dirname(file), join(out, 'models.js'))}`));
       } else if (!isBuiltin(specifier) && !Object.hasOwn(manifest.dependencies, specifier)) {
         strays.push(`${relative(out, file)} needs ${specifier}`);

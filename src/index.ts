@@ -25,31 +25,8 @@ export { updateBundle } from './toolkit/pki/bundle.ts';
 export { type CertificateInfo, type KeyPair, readCertificates } from './toolkit/pki/certificate.ts';
 export type { CaRequest, CertificateRequest } from './toolkit/pki/issue.ts';
 export { ensureCa, ensureCertificate, type Ensured } from './toolkit/pki/rotation.ts';
-export {
-  ClusterRole,
-  ClusterRoleBinding,
-  ConfigMap,
-  CronJob,
-  CustomResourceDefinition,
-  DaemonSet,
-  Deployment,
-  Event,
-  Ingress,
-  Job,
-  MutatingWebhookConfiguration,
-  Namespace,
-  NetworkPolicy,
-  PersistentVolumeClaim,
-  Pod,
-  Role,
-  RoleBinding,
-  Secret,
-  Service,
-  ServiceAccount,
-  StatefulSet,
-  ValidatingWebhookConfiguration,
-  type Wire,
-} from './model/resource/builtin.ts';
+export * from './model/resource/builtin.ts';
+export type { Wire } from './model/resource/wire.ts';
 export {
   type Condition,
   conditionSchema,

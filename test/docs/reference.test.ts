@@ -2,6 +2,7 @@ import { existsSync, globSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigMap, defineController } from 'evenkeel';
 import { expect, test } from 'vitest';
+import * as builtIn from '../../src/model/resource/builtin.ts';
 import { toMilliseconds } from '../../src/model/resource/duration.ts';
 import { packagePath } from '../../src/package-files.ts';
 import { compile } from '../support/compiler.ts';
@@ -46,7 +47,8 @@ test.for([
   ['evenkeel/engine', 'src/engine/index.ts'],
   ['evenkeel/testing', 'src/testing/index.ts'],
 ])('the reference has exactly the exports of %s', ([name, path]) => {
-  const source = read(path!);
+  const kinds = `export { ${Object.keys(builtIn).join(', ')} }`;
+  const source = read(path!).replace("export * from './model/resource/builtin.ts'", kinds);
   expect(source, 'only lists of names are read').not.toMatch(/^export (?!(type )?{)/m);
   const exported = captures(source, /^export (?:type )?{(.*?)}/gms).flatMap((list) =>
     captures(list, /(\w+)\s*(?:,|$)/g),

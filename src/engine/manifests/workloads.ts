@@ -1,13 +1,11 @@
 import type { V1Container, V1DeploymentSpec, V1EnvVar, V1PodSpec } from '@kubernetes/client-node';
-import { Deployment, type Wire } from '../../model/resource/builtin.ts';
-import { defineKind } from '../../model/resource/kind.ts';
+import { Deployment, PodDisruptionBudget } from '../../model/resource/builtin.ts';
+import type { Wire } from '../../model/resource/wire.ts';
 import { credential, literal, REDIS_CA_FOLDER, sharedVariables } from './environment.ts';
 import { type InstallObject, labelsOf, type Layout, nameOf, objectOf, type Part, PORTS, selectorOf } from './layout.ts';
 
 type Container = Wire<V1Container>;
 type PodSpec = Wire<V1PodSpec>;
-
-const PodDisruptionBudget = defineKind({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget' });
 
 /** A new pod is ready before an old one goes. */
 const SURGE = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0 } };
