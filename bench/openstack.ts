@@ -3,14 +3,14 @@
 import { mkdtempDisposableSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { TestCluster } from 'evenkeel/testing';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { OpenStackControlPlane } from '../src/controllers/openstack/control-plane/resource.ts';
 import controllers from '../src/controllers/openstack/index.ts';
-import demo from '../src/controllers/openstack/demo/index.ts';
+import { standIns } from '../src/controllers/openstack/demo/index.ts';
 import { KeystoneAPI } from '../src/controllers/openstack/demo/kinds.ts';
 import { controlPlaneSample, keystoneSample } from '../src/controllers/openstack/demo/samples.ts';
-import { startStage } from '../src/testing/demo/stage.ts';
 import { issueCertificate } from '../src/toolkit/pki/issue.ts';
+import { controlPlaneSample, keystoneSample, releaseSettings } from '../src/controllers/openstack/demo/samples.ts';
 import { writeKubeconfig } from '../test/support/kubeconfig.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { seconds } from './widgets.ts';
@@ -26,10 +26,14 @@ async function measure(report: Report, count: number): Promise<void> {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'evenkeel-bench-'));
   await using cleanup = new AsyncDisposableStack();
   const audit = auditIn(folder.path);
-  const { cluster, settings } = cleanup.adopt(
-    await startStage({ controllers, demos: [demo], apiServerArgs: audit.flags, controllerManager: false }),
-    (stage) => stage.stop(),
+  // The controllers import the built package, so the cluster that runs them must come from it too.
+  const cluster = cleanup.adopt(
+    await startCluster({ controllers: [...controllers, ...standIns], apiServerArgs: audit.flags, controllerManager: false }),
+    (started) => started.stop(),
   );
+  cluster.kubelet();
+  await cluster.run({ controllers: standIns, redis: { url: cluster.valkey.url, prefix: 'stand-ins' } });
+  const settings = releaseSettings('1.0.0');
   const planes = Array.from({ length: count }, () => ({ name: 'openstack', namespace: '' }));
   await inParallel(count, 16, async (index) => {
     const namespace = (planes[index]!.namespace = await cluster.namespace());
