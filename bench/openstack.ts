@@ -33,7 +33,7 @@ async function measure(report: Report, count: number): Promise<void> {
   );
   cluster.kubelet();
   await cluster.run({ controllers: standIns, redis: { url: cluster.valkey.url, prefix: 'stand-ins' } });
-  const settings = releaseSettings('1.0.0');
+  const settings = releaseSettings('1.0.0', '4.2');
   const planes = Array.from({ length: count }, () => ({ name: 'openstack', namespace: '' }));
   await inParallel(count, 16, async (index) => {
     const namespace = (planes[index]!.namespace = await cluster.namespace());

@@ -5,6 +5,7 @@ import { brokerScenarios } from './scenarios/brokers.ts';
 import { clientScenarios } from './scenarios/client.ts';
 import { lifecycleScenarios } from './scenarios/lifecycle.ts';
 import { optionalKindScenarios } from './scenarios/optional-kinds.ts';
+import { restoreScenarios } from './scenarios/restore.ts';
 import { slipScenarios, unguardedSlipScenarios } from './scenarios/slips.ts';
 import { storedScenarios } from './scenarios/stored.ts';
 import { trustScenarios } from './scenarios/trust.ts';
@@ -33,6 +34,7 @@ describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
     ['after the operator is upgraded', [updateScenarios]],
     ['with optional kinds installed', [optionalKindScenarios]],
     ['without webhooks or default images', [unguardedScenarios, unguardedSlipScenarios]],
+    ['after a restore', [restoreScenarios]],
   ])('%s', (_phase, groups) => {
     beforeAll(() => world.retire());
     for (const scenarios of groups) scenarios(world);

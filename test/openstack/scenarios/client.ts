@@ -9,6 +9,7 @@ import {
   controllerOf,
   FAILED,
   OK,
+  PATIENCE,
   PAUSE,
   RESUME,
   type Site,
@@ -30,6 +31,20 @@ async function nextPod(site: Site, before: any) {
 }
 
 export function clientScenarios(world: World) {
+  test.concurrent('a pod that was orphaned, and is out of date, is taken back and replaced', async ({ expect }) => {
+    const site = await world.readySite(WITH_KEYSTONE);
+    const name = 'openstackclient';
+    const { uid } = (await site.get(Pod, name)).metadata;
+    await site.patch(OpenStackClient, name, PAUSE);
+    await site.cluster.runNow(OpenStackClient, site.at(name), PATIENCE);
+    await site.patch(Pod, name, { metadata: { ownerReferences: null } });
+    await site.edit({ nodeSelector: { zone: 'a' } });
+    await site.waitFor(OpenStackClient, name, ({ spec }) => spec.nodeSelector);
+    await site.patch(OpenStackClient, name, RESUME);
+    expect((await site.cluster.runNow(OpenStackClient, site.at(name), PATIENCE)).result).not.toBe('failed');
+    await site.waitFor(Pod, name, ({ metadata, spec }) => metadata.uid !== uid && spec.nodeSelector);
+  });
+
   test.concurrent('the client waits for each of its inputs in turn, and the control plane says which', async ({
     expect,
   }) => {

@@ -37,7 +37,11 @@ export const clientController = defineController({
 async function ensurePod(client: Client, inputs: Inputs, ctx: ClientContext): Promise<StepResult> {
   const { name } = client.metadata;
   const { pod, hash } = podOf(client, podInputsOf(inputs));
-  const found = await ctx.get(Pod, name);
+  let found = await ctx.get(Pod, name);
+  // A pod that was restored or orphaned is taken back as it is, since an apply could not change most of it.
+  if (found && !ctx.owns(found) && (await ctx.apply(Pod, pod, { createOnly: true })) !== 'unchanged') {
+    found = await ctx.get(Pod, name);
+  }
   const existing = found && ctx.owns(found) ? found : undefined;
   // If the name is taken by somebody else's pod, the apply refuses and says so.
   if (!existing) await ctx.apply(Pod, pod);

@@ -63,6 +63,8 @@ export function certificatesIn(pem: string, source: string): CertificateInfo[] {
 
 /** On an OpenShift cluster that pulls from mirror registries, the CAs of those registries. */
 async function mirrorCas(ctx: PlaneContext): Promise<string[]> {
+  // A get of a kind that the cluster lacks would ask the API server about that kind several times.
+  if (!(await ctx.serves(ImageConfig))) return [];
   const name = (await ctx.get(ImageConfig, 'cluster'))?.spec?.additionalTrustedCA?.name;
   if (!name) return [];
   const mirrors = await Promise.all(mirrorKinds.map((kind) => ctx.list(kind)));

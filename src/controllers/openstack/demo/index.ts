@@ -12,7 +12,7 @@ export default function openStackDemo(): Demo {
   return {
     standIns,
     simulated: ['cert-manager', 'the RabbitMQ operator', 'Keystone'],
-    settings: releaseSettings('1.0.0'),
+    settings: releaseSettings('1.0.0', '4.2'),
     samples: [keystoneSample, controlPlaneSample],
     isReady: async (cluster) =>
       holds(await cluster.get(OpenStackControlPlane, { name, namespace: 'default' }), 'Ready'),

@@ -2,11 +2,12 @@ import { OpenStackControlPlane } from '../control-plane/resource.ts';
 import { KeystoneAPI } from './kinds.ts';
 
 /** The release on offer. No image is ever pulled. */
-export function releaseSettings(release: string): Record<string, string> {
+export function releaseSettings(release: string, rabbitmqVersion?: string): Record<string, string> {
   return {
     OPENSTACK_RELEASE_VERSION: release,
     RELATED_IMAGE_RABBITMQ_IMAGE_URL_DEFAULT: `registry.example/rabbitmq:${release}`,
     RELATED_IMAGE_OPENSTACK_CLIENT_IMAGE_URL_DEFAULT: `registry.example/openstackclient:${release}`,
+    ...(rabbitmqVersion && { OPENSTACK_RABBITMQ_VERSION: rabbitmqVersion }),
   };
 }
 
