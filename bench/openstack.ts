@@ -8,9 +8,8 @@ import { OpenStackControlPlane } from '../src/controllers/openstack/control-plan
 import controllers from '../src/controllers/openstack/index.ts';
 import { standIns } from '../src/controllers/openstack/demo/index.ts';
 import { KeystoneAPI } from '../src/controllers/openstack/demo/kinds.ts';
-import { controlPlaneSample, keystoneSample } from '../src/controllers/openstack/demo/samples.ts';
-import { issueCertificate } from '../src/toolkit/pki/issue.ts';
 import { controlPlaneSample, keystoneSample, releaseSettings } from '../src/controllers/openstack/demo/samples.ts';
+import { issueCertificate } from '../src/toolkit/pki/issue.ts';
 import { writeKubeconfig } from '../test/support/kubeconfig.ts';
 import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 import { seconds } from './widgets.ts';
@@ -28,7 +27,11 @@ async function measure(report: Report, count: number): Promise<void> {
   const audit = auditIn(folder.path);
   // The controllers import the built package, so the cluster that runs them must come from it too.
   const cluster = cleanup.adopt(
-    await startCluster({ controllers: [...controllers, ...standIns], apiServerArgs: audit.flags, controllerManager: false }),
+    await startCluster({
+      controllers: [...controllers, ...standIns],
+      apiServerArgs: audit.flags,
+      controllerManager: false,
+    }),
     (started) => started.stop(),
   );
   cluster.kubelet();
