@@ -113,7 +113,7 @@ async function isDeclaredByAnother(claim: Claim, ctx: ZoneContext): Promise<bool
 async function useOf(zone: DnsZone, api: ZoneApi): Promise<string | undefined> {
   if (zone.shared) return 'it is shared with other projects';
   const inUse = (await api.recordSets(zone.id)).filter((recordSet) => keepsZone(recordSet, zone));
-  return inUse[0] && `it holds records, such as ${inUse[0].type} ${inUse[0].name}`;
+  return inUse[0] && `it holds records (such as ${inUse[0].type} ${inUse[0].name})`;
 }
 
 /** Designate itself makes the SOA and NS record sets that have the zone's name. NS records below that delegate. */

@@ -227,7 +227,7 @@ export function declaredScenarios(world: () => World) {
     await winner.patch(Zone, 'web', { spec: { ttl: wanted } });
     await winner.until('web', 'Synced');
     await loser.poll();
-    await loser.until('web', 'Synced');
+    expect((await loser.until('web', 'Synced')).status.updates).not.toHaveProperty('retryAt');
     expect(await first.project.api.get(zoneId)).toMatchObject({ ttl: wanted });
   });
 }

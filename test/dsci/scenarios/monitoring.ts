@@ -8,6 +8,7 @@ import {
   findCondition,
   type Kind,
   Namespace,
+  NetworkPolicy,
   parseYaml,
   PersistentVolumeClaim,
   RoleBinding,
@@ -19,6 +20,7 @@ import { expect, test } from 'vitest';
 import { DSCInitialization } from '../../../src/controllers/dsci/index.ts';
 import { Route } from '../../../src/controllers/dsci/kinds.ts';
 import { monitoringSecrets } from '../../../src/controllers/dsci/demo/samples.ts';
+import { backUp, changesSince, empty, restore } from '../../support/restore.ts';
 import { decoded } from '../../support/secrets.ts';
 import { filesIn } from './flavours.ts';
 import { ownersOf, statesOf, verdictOf, type World } from './world.ts';
@@ -34,6 +36,7 @@ const KINDS: Kind[] = [
   RoleBinding,
   ClusterRole,
   ClusterRoleBinding,
+  NetworkPolicy,
 ];
 
 export function monitoringScenarios(world: World) {
@@ -177,6 +180,7 @@ export function monitoringScenarios(world: World) {
       `RoleBinding ${app}`,
       'RoleBinding dedicated-admins-mgmt-rolebinding',
       'ClusterRole dedicated-admins-mgmt-role',
+      `NetworkPolicy ${app}`,
     ]);
     const claims = await cluster.list(PersistentVolumeClaim, { namespace: mon });
     expect(claims.map(ownersOf)).toEqual([[], []]);
@@ -220,6 +224,40 @@ export function monitoringScenarios(world: World) {
     await world.edit({ mon, off: true });
     await cluster.waitFor(DSCInitialization, world, (now) => !findCondition(now, 'ForeignObjects'));
     expect(await theirs()).toEqual(before);
+  });
+
+  test('after a restore into an empty cluster, nothing is made again, changed or lost', async () => {
+    const { cluster, app, mon } = world;
+    await world.runAs('ManagedRHOAI');
+    await world.installMonitoring();
+    await cluster.patch(
+      ConfigMap,
+      { name: 'odh-segment-key-config', namespace: app },
+      { data: { segmentKeyEnabled: 'false' } },
+    );
+    const notebooks = { kind: 'ServiceAccount', name: 'notebooks', namespace: app };
+    await cluster.patch(RoleBinding, { name: app, namespace: app }, { subjects: [notebooks] });
+    await world.assertQuiet();
+    const names = async () => (await owned()).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+    const ownedBefore = await names();
+    await world.halt();
+
+    // Kubernetes makes the first two itself, and deletes a token whose ServiceAccount has another UID.
+    const only = (object: any) =>
+      !/^(default|kube-root-ca\.crt)$/.test(object.metadata.name) &&
+      object.type !== 'kubernetes.io/service-account-token' &&
+      ([app, mon, world.name].includes(object.metadata.namespace ?? object.metadata.name) ||
+        ownersOf(object).includes(world.name));
+    const backup = await backUp(cluster, [Namespace, PersistentVolumeClaim, ...KINDS, DSCInitialization], { only });
+    await empty(cluster, backup);
+    const restored = await restore(cluster, backup);
+    await cluster.redis.client.flushall();
+    await world.runAs('ManagedRHOAI');
+    const dsci = await world.phase('Ready');
+    await world.assertQuiet();
+    expect(await changesSince(cluster, restored)).toEqual([]);
+    expect(await names()).toEqual(ownedBefore);
+    expect([findCondition(dsci, 'ForeignObjects'), await world.warnings()]).toEqual([undefined, []]);
   });
 
   test("taking over another operator's install moves the credentials out of its ConfigMap", async () => {

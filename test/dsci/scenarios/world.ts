@@ -113,6 +113,11 @@ export class World {
     this.#engine = await this.cluster.run({ env, kubeconfig: this.#kubeconfig, ...options });
   }
 
+  async halt() {
+    await this.#engine?.stop();
+    this.#engine = undefined;
+  }
+
   runAs(platform: string, env: Record<string, string> = {}) {
     return this.run({ DSCI_PLATFORM: platform, DSCI_MANIFESTS_DIR: this.#sharedTree, ...env });
   }
