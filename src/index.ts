@@ -56,6 +56,8 @@ export {
   type ObjectName,
   oldestFirst,
 } from './model/resource/object.ts';
+export { schemas } from './model/resource/kubernetes-schemas.ts';
+export { atomic, listMap, listSet } from './model/resource/list-types.ts';
 export { controllerOf, controllerReference } from './model/resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './model/resource/resource.ts';
 export { secretValues } from './model/resource/secret.ts';
