@@ -26,8 +26,8 @@ export default defineController({
     const dueAfter = (time: string): Date => new Date(Date.parse(time) + spec.passwordDays * DAY_MS);
     let issuedAt = secret?.metadata.annotations?.[ISSUED_AT] ?? '';
     let password = secret?.data?.password;
-    if (!password || !(dueAfter(issuedAt) > new Date())) {
-      issuedAt = timestamp();
+    if (!password || !(dueAfter(issuedAt) > ctx.now())) {
+      issuedAt = timestamp(ctx.now());
       password = btoa(randomBytes(24).toString('base64url'));
     }
     const annotations = { [ISSUED_AT]: issuedAt };

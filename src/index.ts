@@ -17,6 +17,14 @@ export { allow, type PolicyRule } from './model/controller/permissions.ts';
 export type { EventContext, PushedEvent } from './model/controller/pushed-events.ts';
 export { reportReady } from './model/controller/ready.ts';
 export { createSteps, StepError, type Steps, type StepsOptions } from './model/controller/steps.ts';
+export {
+  type Counter,
+  defineCounter,
+  defineGauge,
+  defineHistogram,
+  type Gauge,
+  type Histogram,
+} from './toolkit/metrics.ts';
 export { asRead } from './toolkit/outbound/as-read.ts';
 export { type HostPolicy, hostList, OutboundError } from './toolkit/outbound/policy.ts';
 export type { TlsOptions } from './toolkit/outbound/pools.ts';

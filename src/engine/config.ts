@@ -15,6 +15,8 @@ import type { EngineOptions, Role, WebhookOptions } from './public-types.ts';
 /** `evenkeel dev` and tests also follow each run. */
 export interface InternalOptions extends EngineOptions {
   onRun?: ((run: FinishedRun) => void) | undefined;
+  /** The handlers' clock, which the test kit can move. */
+  now?: (() => number) | undefined;
 }
 
 /** The options of an engine, checked, and completed from the environment and the defaults. */
@@ -35,6 +37,7 @@ export interface EngineConfig {
   log: Logger | undefined;
   logOptions: LogOptions;
   onRun: InternalOptions['onRun'];
+  now: () => number;
 }
 
 const { DEFAULTS } = rules;
@@ -73,6 +76,7 @@ const optionsSchema = z
     logLevel,
     logFormat: z.enum(['json', 'pretty']),
     codeVersion: given,
+    now: z.custom((value) => typeof value === 'function'),
     onRun: z.custom((value) => typeof value === 'function'),
   })
   .partial();
@@ -106,6 +110,7 @@ export function configOf(options: InternalOptions): EngineConfig {
     log: options.log as Logger | undefined,
     logOptions: logOptionsOf(options, env),
     onRun: options.onRun,
+    now: options.now ?? (() => Date.now()),
   };
 }
 

@@ -34,6 +34,7 @@ export interface Loaded {
   controller: Controller;
   settings: unknown;
   queue: WorkQueue;
+  now: () => number;
   member: Omit<Member, 'role' | 'detail'>;
 }
 
@@ -52,7 +53,7 @@ export class Roles {
   #started = false;
 
   private constructor(config: EngineConfig, codeVersion: string, connections: Connections) {
-    const { roles, env, namespaces, leaseMs, onRun } = config;
+    const { roles, env, namespaces, leaseMs, onRun, now } = config;
     const { kube, redis, telemetry, log } = connections;
     const id = `${hostname().replaceAll(/\s/g, '')}-${randomBytes(3).toString('hex')}`;
     this.connections = connections;
@@ -61,6 +62,7 @@ export class Roles {
       .map(([controller, settings]) => ({
         controller,
         settings,
+        now,
         queue: new WorkQueue(redis, controller),
         member: { id, version: digest(JSON.stringify([codeVersion, variablesOf(controller, env)])) },
       }));
@@ -73,7 +75,7 @@ export class Roles {
     }
     if (roles.includes('worker')) {
       const order = releaseOrder(env, home, kube, log);
-      this.worker = new Worker({ ...shared, id, redis, order, leaseMs, onRun, aroundRun: telemetry.aroundRun });
+      this.worker = new Worker({ ...shared, id, redis, order, leaseMs, now, onRun, aroundRun: telemetry.aroundRun });
     }
     const worked = this.worker ? this.controllers.map(({ controller }) => controller) : [];
     telemetry.measure({ redis, gateway: this.gateway, worked });
@@ -91,6 +93,7 @@ export class Roles {
         kube,
         namespaces: config.namespaces,
         log,
+        now: config.now,
         queues: new Map(roles.controllers.map(({ controller, queue }) => [controller, queue])),
         queueIsOpen: roles.queueIsOpen,
         onAnswered: (...review) => telemetry.record((metrics) => metrics.reviewed(...review)),

@@ -122,6 +122,11 @@ export class WorkQueue {
     return this.#call('addActivity', { tally });
   }
 
+  /** For the test kit: brings every timer forward. Returns the time until the next one. */
+  advance(ms: number): Promise<number | null> {
+    return this.#call('advance', { ms });
+  }
+
   /** Takes the next key. `undefined` if none may start. */
   async begin(wish: Wish): Promise<RunState | undefined> {
     return decodeRunState(await this.#call<BeginReply>('begin', wish));

@@ -5,6 +5,7 @@ import { RedisConnection } from '../queue/connection.ts';
 import { WorkQueue } from '../queue/work-queue.ts';
 import type { Cause, RunRecord } from '../queue/records.ts';
 import { findCondition } from '../model/resource/conditions.ts';
+import { type Duration, toMilliseconds } from '../model/resource/duration.ts';
 import { SetupError } from '../model/resource/errors.ts';
 import { type Kind, type ObjectOf, refOf } from '../model/resource/kind.ts';
 import { keyOf, type KubeObject } from '../model/resource/object.ts';
@@ -13,11 +14,13 @@ import { toYaml } from '../toolkit/yaml.ts';
 import type { InternalOptions } from '../engine/config.ts';
 import { createInternalEngine } from '../engine/create-engine.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Gateway } from '../engine/gateway/gateway.ts';
 import { createLogger } from '../engine/logger.ts';
 import type { EngineOptions, WebhookOptions } from '../engine/public-types.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from './sandbox/control-plane.ts';
 import { type KubeletOptions, SimulatedKubelet } from './sandbox/kubelet.ts';
 import { startValkey, type Valkey } from '../toolkit/programs/valkey.ts';
+import { TestClock } from './clock.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
 import { until, type WaitOptions } from './wait.ts';
@@ -63,6 +66,9 @@ export class TestCluster extends ClusterObjects {
   readonly #controllers: readonly Controller[];
   readonly #queues: Map<Controller, WorkQueue>;
   readonly #stops: (() => Promise<unknown>)[] = [];
+  readonly #engines: Engine[] = [];
+  readonly #processes: EngineProcess[] = [];
+  readonly #clock: TestClock;
   #revision = 0;
 
   /** @internal */
@@ -81,6 +87,9 @@ export class TestCluster extends ClusterObjects {
     this.#queues = new Map(
       controllers.filter(isQueued).map((controller) => [controller, new WorkQueue(redis, controller)]),
     );
+    const gateways = (): Gateway[] =>
+      this.#engines.flatMap((engine) => (!engine.problems().process?.state && engine.gateway) || []);
+    this.#clock = new TestClock({ kube, queues: [...this.#queues.values()], gateways });
   }
 
   /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
@@ -93,12 +102,14 @@ export class TestCluster extends ClusterObjects {
       // A test may stop at a breakpoint, or share a busy machine.
       lease: '30s',
       shutdownGrace: 0,
+      now: this.#clock.now,
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
       webhooks: webhooks ? loopbackWebhooks(webhooks === true ? {} : webhooks) : undefined,
       ...options,
       // Each is a later release than the one before, so that a test can go back to earlier settings.
       env: { EVENKEEL_REVISION: String(++this.#revision), ...options.env },
     });
+    this.#engines.push(engine);
     this.#stops.push(() => engine.stop());
     await engine.start();
     if (webhooks) await this.webhooksInForce();
@@ -119,13 +130,14 @@ export class TestCluster extends ClusterObjects {
   spawn(command: Command, args: readonly string[], env: NodeJS.ProcessEnv = {}): EngineProcess {
     const connections = { KUBECONFIG: this.controlPlane.kubeconfig, REDIS_URL: this.valkey.url };
     const child = new EngineProcess([command, '--port', '0', ...args], { ...connections, ...env });
+    this.#processes.push(child);
     this.#stops.push(() => child.stop('SIGKILL'));
     return child;
   }
 
   /** Starts a simulated kubelet, without which pods stay pending and no Deployment becomes available. */
   kubelet(options?: KubeletOptions): SimulatedKubelet {
-    const kubelet = new SimulatedKubelet(this.kube, options);
+    const kubelet = new SimulatedKubelet(this.kube, options, this.#clock.now);
     this.#stops.push(() => kubelet.stop());
     return kubelet;
   }
@@ -204,9 +216,22 @@ export class TestCluster extends ClusterObjects {
     return this.queue(kind).inspect.historyOf(keyOf(nameOf(target)));
   }
 
-  /** When the object's timer is due, in milliseconds since 1970. */
+  /** The time that `ctx.now()` gives. */
+  now(): Date {
+    return new Date(this.#clock.now());
+  }
+
+  /** Moves the whole cluster's clock ahead. Each timer on the way fires at its own time, and its run ends first. */
+  async advance(duration: Duration, options?: WaitOptions): Promise<void> {
+    if (this.#processes.some(({ alive }) => alive))
+      throw new SetupError('A process from cluster.spawn keeps the real time. Use cluster.run to move the clock.');
+    await this.#clock.advance(toMilliseconds(duration, 'advance'), options);
+  }
+
+  /** When the object's timer is due, in milliseconds since 1970 by the cluster's clock. */
   async timer(kind: Kind, target: Named): Promise<number | undefined> {
-    return (await this.queue(kind).inspect.stateOf(keyOf(nameOf(target)))).timerAt;
+    const { timerAt } = await this.queue(kind).inspect.stateOf(keyOf(nameOf(target)));
+    return timerAt && timerAt + this.#clock.aheadMs;
   }
 
   /** Waits until nothing of this kind is waiting or running. */

@@ -1,17 +1,19 @@
 import { done, waiting } from 'evenkeel';
 import { expect, test } from 'vitest';
+import { requeueDelayOf } from '../../src/model/controller/outcome.ts';
 
-const inAnHour = () => new Date(Date.now() + 3_600_000);
+const NOW = Date.parse('2030-01-01T00:00:00Z');
+const inAnHour = new Date(NOW + 3_600_000);
 
 test('requeueAt is the delay until then, and none if it has passed', () => {
-  expect(done({ requeueAt: inAnHour() }).requeueAfterMs! / 3_600_000).toBeCloseTo(1, 1);
-  expect(waiting({ reason: 'Late', requeueAt: new Date(0) }).requeueAfterMs).toBe(0);
-  expect(done().requeueAfterMs).toBeUndefined();
+  expect(requeueDelayOf(done({ requeueAt: inAnHour }), NOW)).toBe(3_600_000);
+  expect(requeueDelayOf(waiting({ reason: 'Late', requeueAt: new Date(0) }), NOW)).toBe(0);
+  expect(requeueDelayOf(done(), NOW)).toBeUndefined();
 });
 
 test('the earlier of requeueAt and requeueAfter counts', () => {
-  expect(done({ requeueAt: inAnHour(), requeueAfter: '5s' }).requeueAfterMs).toBe(5000);
-  expect(done({ requeueAt: new Date(0), requeueAfter: '5s' }).requeueAfterMs).toBe(0);
+  expect(requeueDelayOf(done({ requeueAt: inAnHour, requeueAfter: '5s' }), NOW)).toBe(5000);
+  expect(requeueDelayOf(done({ requeueAt: new Date(0), requeueAfter: '5s' }), NOW)).toBe(0);
 });
 
 test('an invalid date is refused', () => {

@@ -31,6 +31,7 @@ export interface AdmissionOptions extends WebhookOptions {
   kube: KubeClient;
   namespaces: readonly string[] | undefined;
   log: Logger;
+  now: () => number;
   /** The queues of those that have one. */
   queues: ReadonlyMap<Controller, WorkQueue>;
   /** Whether Redis is there, and has been found to be this cluster's. */
@@ -53,7 +54,7 @@ export class Admission {
   #published: string | undefined;
 
   constructor(options: AdmissionOptions) {
-    const { controllers, kube, namespaces, log } = options;
+    const { controllers, kube, namespaces, log, now } = options;
     const { endpoint, name, home } = options;
     this.#options = options;
     this.install = installOf([...controllers.keys()], { endpoint, name, home, namespaces });
@@ -64,7 +65,7 @@ export class Admission {
         const hints = queue && webhook.hints ? new Hints(controller.resource, queue) : undefined;
         return {
           webhook,
-          environment: { controller, settings: controllers.get(controller), kube, namespaces, log },
+          environment: { controller, settings: controllers.get(controller), kube, namespaces, log, now },
           onAllowed: (request) => (options.queueIsOpen() ? hints?.add(request) : undefined),
         };
       }),

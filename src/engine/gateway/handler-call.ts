@@ -15,6 +15,8 @@ export interface CallEnvironment {
   readonly kube: KubeClient;
   readonly namespaces: readonly string[] | undefined;
   readonly log: Logger;
+  /** The handlers' clock. Default: the real one. */
+  readonly now?: (() => number) | undefined;
 }
 
 /** One call to an author's function in the gateway, and its `ctx`. Most use little of it, so its parts are made on demand. */
@@ -64,6 +66,7 @@ export class HandlerCall implements Reader {
   serves = async (kind: Kind): Promise<boolean> =>
     (await this.#environment.kube.resolve(kind, { fresh: true })) !== undefined;
 
+  now = (): Date => new Date((this.#environment.now ?? Date.now)());
   mask = (value: string): void => (this.#masker ??= new Masker()).add(value);
   unmask = (value: string): void => (this.#masker ??= new Masker()).allow(value);
 

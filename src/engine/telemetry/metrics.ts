@@ -5,6 +5,7 @@ import type { ApiRequest } from '../../kube/api-request.ts';
 import type { RedisConnection } from '../../queue/connection.ts';
 import type { Fight, RunRecord } from '../../queue/records.ts';
 import { parseRef } from '../../model/resource/kind.ts';
+import { authorsRegistry, SECONDS_BUCKETS } from '../../toolkit/metrics.ts';
 import { gatewayMetrics } from './gateway-metrics.ts';
 
 export interface MetricSources {
@@ -15,7 +16,6 @@ export interface MetricSources {
   underWay: ReadonlySet<{ controller: string; startedAt: number }>;
 }
 
-const SECONDS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1000];
 const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
 /** The library's own, with names that Prometheus's linter refuses. */
 const MISNAMED = [
@@ -149,6 +149,7 @@ export class Metrics {
     return Registry.merge([
       this.#registry,
       processRegistry,
+      await authorsRegistry(),
       ...(gateway ? [await gatewayMetrics(gateway)] : []),
     ]).metrics();
   }
@@ -162,7 +163,7 @@ export class Metrics {
   }
 
   #histogram(name: string, help: string, labelNames = this.#byController): Histogram<string> {
-    return new Histogram({ name, help, labelNames, buckets: SECONDS, registers: [this.#registry] });
+    return new Histogram({ name, help, labelNames, buckets: SECONDS_BUCKETS, registers: [this.#registry] });
   }
 }
 

@@ -5,11 +5,9 @@ import { ActivityWriter } from '../../queue/activity.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
 import type { RunEnd } from '../../queue/records.ts';
+import { MAX_EARLY_USES } from '../../toolkit/metrics.ts';
 import type { Metrics, MetricSources } from './metrics.ts';
 import type { Traces } from './traces.ts';
-
-/** The metrics library is loaded at the first scrape or after this many observations, so that no start waits for it. */
-const MAX_EARLY = 1000;
 
 /** Traces are on once the standard variables say where to send them. */
 export async function tracesFor(env: Environment, role: string): Promise<Traces | undefined> {
@@ -62,7 +60,7 @@ export class Telemetry {
 
   record(observe: (metrics: Metrics) => void): void {
     if (this.#metrics) observe(this.#metrics);
-    else if (this.#early.push(observe) === MAX_EARLY) void this.metrics();
+    else if (this.#early.push(observe) === MAX_EARLY_USES) void this.metrics();
   }
 
   metrics(): Promise<Metrics> {

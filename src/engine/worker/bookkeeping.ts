@@ -1,4 +1,5 @@
 import type { Controller } from '../../model/controller/controller.ts';
+import { requeueDelayOf } from '../../model/controller/outcome.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
 import type { RunEnd, RunRecord, RunResult } from '../../queue/records.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
@@ -17,6 +18,8 @@ export interface Stamp {
   worker: string;
   version: string;
   startedAt: number;
+  /** The end of the run, by the handlers' clock. */
+  now: number;
 }
 
 /** What the queue should keep of a run, and when the next one is due. */
@@ -25,7 +28,7 @@ export function bookkeepingFor(
   item: WorkItem,
   run: Run,
   ending: Ending,
-  { worker, version, startedAt }: Stamp,
+  { worker, version, startedAt, now }: Stamp,
 ): RunEnd {
   const { causes, last } = item;
   const failure = ending.type === 'failed' ? ending : undefined;
@@ -63,7 +66,7 @@ export function bookkeepingFor(
       ...run.identity,
     },
     record,
-    timerMs: timerFor(controller, ending, failures, item.interruptions),
+    timerMs: timerFor(controller, ending, failures, item.interruptions, now),
     again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
     suspended: failure?.suspended,
     hold: run.contest.hold,
@@ -75,11 +78,12 @@ function timerFor(
   ending: Ending,
   failures: number,
   interruptions: number,
+  now: number,
 ): number | undefined {
   switch (ending.type) {
     case 'done':
     case 'waiting': {
-      const delays = [everyMs, ending.requeueAfterMs].filter((delay) => delay !== undefined);
+      const delays = [everyMs, requeueDelayOf(ending, now)].filter((delay) => delay !== undefined);
       return delays.length > 0 ? Math.max(LEAST_REQUEUE_MS, Math.min(...delays)) : undefined;
     }
     case 'failed':

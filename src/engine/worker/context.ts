@@ -151,6 +151,8 @@ export class RunContext implements Context {
     });
   };
 
+  now = (): Date => this.#scope.now();
+
   owns = (object: KubeObject): boolean => this.#reads.owns(object);
 
   cascade = async (): Promise<Cascade> => {

@@ -56,7 +56,7 @@ export class Readiness {
       conditionsIn(status) ?? conditions,
       { metadata, conditions },
       // Where status is no subresource, each write of it makes a new generation.
-      { names, byGeneration: isResource(controller.resource), clock: controller.conditions },
+      { names, byGeneration: isResource(controller.resource), clock: controller.conditions, now: this.#scope.now() },
     );
   }
 }

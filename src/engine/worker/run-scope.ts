@@ -25,6 +25,7 @@ export interface RunScope {
   readonly log: Logger;
   /** What the install is limited to, if it is. */
   readonly namespaces: readonly string[] | undefined;
+  readonly now: () => Date;
   /** Throws once the run may start nothing new. */
   check(): void;
   /** Whether gateways see changes to this kind in this namespace. */

@@ -36,6 +36,8 @@ export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue
   readonly log: Logger;
   readonly namespaces: readonly string[] | undefined;
   readonly sharing?: Sharing;
+  /** The handlers' clock. Default: the real one. */
+  readonly now?: () => number;
 }
 
 export class ShutdownError extends ReconcileError {
@@ -331,7 +333,7 @@ export class Run {
   }
 
   #scope(observations: Observations, check: () => void): RunScope {
-    const { controller, namespaces } = this.#environment;
+    const { controller, namespaces, now = Date.now } = this.#environment;
     const log = (): Logger => this.log;
     return {
       controller,
@@ -347,6 +349,7 @@ export class Run {
       kube: this.#kube.with({ guard: { signal: this.#item.lease.signal, check } }),
       sharing: this.#environment.sharing,
       freshness: this.#freshness,
+      now: () => new Date(now()),
       check,
       masker: this.#masker,
       writes: this.writes,

@@ -18,6 +18,7 @@ export interface Answering {
   /** Whether an answer about an older generation counts as no answer yet. */
   byGeneration: boolean;
   clock: ConditionClock | undefined;
+  now: Date;
 }
 
 const SUMMARY_TYPES = new Set(['Ready', 'Reconciling', 'Stalled']);
@@ -28,7 +29,7 @@ export function withAllAnswers(
   answer: Answer,
   next: readonly Condition[],
   stored: { metadata: Metadata; conditions: readonly Condition[] },
-  { names, byGeneration, clock }: Answering,
+  { names, byGeneration, clock, now }: Answering,
 ): Condition[] | undefined {
   const answers = storedAnswers(stored.metadata, stored.conditions, names);
   if (!answers) return undefined;
@@ -46,7 +47,7 @@ export function withAllAnswers(
   if (ready.status !== 'True') summary.push({ ...ready, type: stalled ? 'Stalled' : 'Reconciling', status: 'True' });
 
   const stamped = [...summary, ...own].map(
-    (condition) => stampCondition({ ...condition }, stored.conditions as never, clock) as unknown as Condition,
+    (condition) => stampCondition({ ...condition }, stored.conditions as never, clock, now) as unknown as Condition,
   );
   const all = [...next.filter(({ type }) => !SUMMARY_TYPES.has(type) && !OWN_TYPE.test(type)), ...stamped];
   const place = ({ type }: Condition): number => {

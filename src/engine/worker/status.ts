@@ -144,7 +144,7 @@ export class StatusDraft {
         typeof message === 'string'
           ? { message: masker.text(message).slice(0, MAX_MESSAGE_LENGTH).toWellFormed() }
           : {};
-      return stampCondition({ ...condition, ...shown }, before, controller.conditions);
+      return stampCondition({ ...condition, ...shown }, before, controller.conditions, this.#scope.now());
     });
     return next;
   }

@@ -26,6 +26,7 @@ export interface WorkerOptions extends Pick<ConsumerOptions, 'order'> {
   redis: RedisConnection;
   namespaces: readonly string[] | undefined;
   leaseMs: number;
+  now: () => number;
   log: Logger;
   onRun?: ((run: FinishedRun) => void) | undefined;
   /** Measures and traces each run. */
@@ -67,12 +68,12 @@ export class Worker {
   }
 
   start(): void {
-    const { controllers, kube, namespaces, order, log, aroundRun } = this.#options;
+    const { controllers, kube, namespaces, order, log, now, aroundRun } = this.#options;
     const quarantine = new Quarantine();
     this.#consumers = controllers.map(({ controller, queue, member, settings }) => {
       const shared = kube.with({ onWarning: (message) => log.warn({ controller: controller.name }, message) });
       const sharing = new Sharing(this.#sharing, controller, queue, shared);
-      const environment = { controller, kube, namespaces, log, settings, sharing, enqueue: this.#enqueue };
+      const environment = { controller, kube, namespaces, log, settings, sharing, now, enqueue: this.#enqueue };
       const run = (item: WorkItem): Promise<RunEnd> =>
         aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
       const lease = this.#keeper!.leases.get(controller.name)!;
@@ -91,7 +92,12 @@ export class Worker {
     const startedAt = Date.now();
     const run = new Run(environment, item);
     const ending = await run.execute();
-    const end = bookkeepingFor(controller, item, run, ending, { worker: id, version, startedAt });
+    const end = bookkeepingFor(controller, item, run, ending, {
+      worker: id,
+      version,
+      startedAt,
+      now: this.#options.now(),
+    });
     this.#log(controller, run, item, ending, end);
     this.#options.onRun?.({ controller, key: item.key, record: end.record });
     return end;

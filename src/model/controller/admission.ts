@@ -31,7 +31,7 @@ export interface UserInfo {
 
 /** What a hook can do. Reads are live, default to the object's namespace, and subscribe to nothing. */
 export interface AdmissionContext<Primary extends Kind = Kind, Read extends Kind = Kind, Settings = unknown>
-  extends Reader<Primary | Read>, Pick<Context, 'mask' | 'unmask'> {
+  extends Reader<Primary | Read>, Pick<Context, 'mask' | 'unmask' | 'now'> {
   readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
   /** The stored object, except on create. One that does not fit the schema comes as it is. */
   readonly old: ObjectOf<Primary> | undefined;

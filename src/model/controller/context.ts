@@ -127,6 +127,8 @@ export interface StatusContext<Primary extends Kind = Kind, Settings = unknown> 
   removeCondition(this: void, type: string): void;
   /** A Kubernetes Event on the object. A run that changes nothing does not repeat it. */
   event(this: void, event: EventOptions): void;
+  /** The time. Use it in place of `new Date()`, so that a test can move it. */
+  now(this: void): Date;
   readonly settings: Settings;
   readonly log: Logger;
 }

@@ -5,6 +5,7 @@ interface Ending {
   readonly reason: string;
   readonly message: string;
   readonly requeueAfterMs?: number | undefined;
+  readonly requeueAt?: Date | undefined;
 }
 
 /** What a handler returns. Returning nothing means `done()`. To fail, throw. */
@@ -45,14 +46,14 @@ function result(
   type: Result['type'],
   { reason, message = '', requeueAfter, requeueAt }: ResultOptions & { reason: string },
 ): Result {
-  const delays = [
-    requeueAfter === undefined ? undefined : toMilliseconds(requeueAfter, 'requeueAfter'),
-    requeueAt === undefined ? undefined : millisecondsUntil(requeueAt),
-  ].filter((delay) => delay !== undefined);
-  return { type, reason, message, requeueAfterMs: delays.length > 0 ? Math.min(...delays) : undefined };
+  if (requeueAt !== undefined && (!(requeueAt instanceof Date) || Number.isNaN(requeueAt.getTime())))
+    throw new SetupError('requeueAt must be a valid Date.');
+  const requeueAfterMs = requeueAfter === undefined ? undefined : toMilliseconds(requeueAfter, 'requeueAfter');
+  return { type, reason, message, requeueAfterMs, requeueAt };
 }
 
-function millisecondsUntil(time: Date): number {
-  if (!(time instanceof Date) || Number.isNaN(time.getTime())) throw new SetupError('requeueAt must be a valid Date.');
-  return Math.max(0, time.getTime() - Date.now());
+/** How long after `now` the result asks for the next run, if it asks for one. */
+export function requeueDelayOf({ requeueAfterMs, requeueAt }: Result, now: number): number | undefined {
+  if (!requeueAt) return requeueAfterMs;
+  return Math.min(requeueAfterMs ?? Infinity, Math.max(0, requeueAt.getTime() - now));
 }

@@ -16,7 +16,7 @@ export interface PushedEvent {
 
 /** Reads are live, and a list covers every namespace unless it names one. */
 export interface EventContext<Read extends Kind = Kind, Settings = unknown>
-  extends Reader<Read>, Pick<Context, 'mask' | 'unmask'> {
+  extends Reader<Read>, Pick<Context, 'mask' | 'unmask' | 'now'> {
   readonly settings: Settings;
   readonly log: Logger;
   /** Aborted at the deadline. */

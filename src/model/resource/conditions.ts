@@ -46,11 +46,12 @@ export function stampCondition(
   condition: Stamped,
   stored: readonly Stamped[],
   { transitionOn = ['status'], heartbeat = false }: ConditionClock = {},
+  now: Date = new Date(),
 ): Stamped {
   const before = stored.find(({ type }) => type === condition.type);
   const timeOf = (time: string, fields: readonly string[]): unknown =>
     (fields.every((field) => isDeepStrictEqual(before?.[field] || '', condition[field] || '')) && before?.[time]) ||
-    timestamp();
+    timestamp(now);
   return {
     ...condition,
     lastTransitionTime: timeOf('lastTransitionTime', transitionOn),

@@ -1,4 +1,5 @@
 -- The script through which gateways and workers change a controller's queue. work-queue.ts calls it.
+local advance = require('advance')
 local changes = require('changes')
 local control = require('control')
 local dispatch = require('dispatch')
@@ -62,6 +63,7 @@ control.set('updatedAt', now)
 requests.collectTimers()
 local results = dispatch({
   addActivity = addActivity,
+  advance = advance,
   begin = runs.begin,
   beginResync = changes.beginResync,
   change = changes.change,

@@ -21,13 +21,15 @@ const NOTICE = 'Simulated by evenkeel: no container is running';
 /** Runs no container. It marks pods as running and ready, completes those of Jobs, and finishes their deletion. */
 export class SimulatedKubelet {
   readonly #kube: KubeClient;
+  readonly #now: () => number;
   readonly #pods = new Map<string, StoredPod>();
   readonly #holds = new Set<{ matches: PodFilter }>();
   readonly #stopping = new AbortController();
   readonly #watching: Promise<void>;
 
   /** @internal */
-  constructor(kube: KubeClient, { namespace }: KubeletOptions = {}) {
+  constructor(kube: KubeClient, { namespace }: KubeletOptions = {}, now: () => number = Date.now) {
+    this.#now = now;
     const { signal } = this.#stopping;
     this.#kube = kube.with({ manager: 'simulated-kubelet', guard: { signal } });
     const listener: WatchListener = {
@@ -88,7 +90,7 @@ export class SimulatedKubelet {
     const held = [...this.#holds].some(({ matches }) => matches(pod));
     const state = held ? 'unready' : ownerReferences?.some(({ kind }) => kind === 'Job') ? 'completed' : 'ready';
     if (state === stateOf(pod)) return;
-    const patch = { metadata: { resourceVersion }, status: statusFor(pod, state) };
+    const patch = { metadata: { resourceVersion }, status: statusFor(pod, state, timestamp(new Date(this.#now()))) };
     await this.#kube.patch(Pod, pod.metadata, patch, 'status');
   }
 }
@@ -98,8 +100,7 @@ function stateOf(pod: StoredPod): State | undefined {
   return findCondition(pod, 'Ready')?.status === 'True' ? 'ready' : 'unready';
 }
 
-function statusFor({ spec, status }: StoredPod, state: State): object {
-  const now = timestamp();
+function statusFor({ spec, status }: StoredPod, state: State, now: string): object {
   const startedAt = status?.startTime ?? now;
   const ready = state === 'ready';
   const completed = state === 'completed';

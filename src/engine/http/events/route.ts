@@ -11,8 +11,8 @@ import { BadRequest, MAX_BODY_BYTES } from '../json-body.ts';
 import { eventsIn } from './decode.ts';
 import { mentionIn, type Wake, wakesFor } from './object-events.ts';
 
-export interface EventOptions extends Omit<CallEnvironment, 'controller' | 'settings'> {
-  controllers: readonly (Pick<CallEnvironment, 'controller' | 'settings'> & { queue: WorkQueue })[];
+export interface EventOptions extends Omit<CallEnvironment, 'controller' | 'settings' | 'now'> {
+  controllers: readonly (Pick<CallEnvironment, 'controller' | 'settings' | 'now'> & { queue: WorkQueue })[];
   access: Access;
   /** Whether Redis is there, and has been found to be this cluster's. */
   queueIsOpen(): boolean;
@@ -55,10 +55,10 @@ async function requestsFor(events: PushedEvent[], options: EventOptions): Promis
   const requests: [WorkQueue, Request][] = [];
   for (const event of events) {
     const mention = mentionIn(event);
-    for (const { controller, settings, queue } of options.controllers) {
+    for (const { controller, settings, queue, now } of options.controllers) {
       const wakes: Wake[] = mention ? wakesFor(controller, mention) : [];
       if (controller.events && Object.hasOwn(controller.events, event.type)) {
-        const ctx = new HandlerCall({ controller, settings, kube, namespaces, log }, undefined);
+        const ctx = new HandlerCall({ controller, settings, kube, namespaces, log, now }, undefined);
         ctx.saw({ id: mention?.id ?? '' }, event.data as object);
         try {
           const leftMs = Math.max(0, Math.round(deadline - performance.now()));
