@@ -64,8 +64,9 @@ export async function outsider(entry: Entry) {
   }
   /** The names and types of a zone's record sets, other than its SOA. */
   async function records(zoneId: string): Promise<string[]> {
-    const { recordsets = [] } = (await request('GET', `/zones/${zoneId}/recordsets`)).json;
-    return recordsets.flatMap(({ name, type }) => (type === 'SOA' ? [] : `${type} ${name}`)).toSorted();
+    const reply = await request('GET', `/zones/${zoneId}/recordsets`);
+    if (reply.status !== 200) throw new Error(`Could not list the records: ${reply.text}`);
+    return reply.json.recordsets.flatMap(({ name, type }) => (type === 'SOA' ? [] : `${type} ${name}`)).toSorted();
   }
   const share = (zoneId: string, target_project_id: string) =>
     request('POST', `/zones/${zoneId}/shares`, { target_project_id });

@@ -53,6 +53,8 @@ describe('one at a time, as each disturbs the whole cluster', () => {
 
   test('after a restore into an empty cluster, no Zone is made again and nothing is written to Designate', async () => {
     const { cluster } = world;
+    // After the restart, the earlier scenarios' Zones would all call at once, which is too much for the real services.
+    for (const earlier of await cluster.list(Designate)) await cluster.delete(Designate, earlier);
     const site = await world.site();
     const { namespace, project, proxy } = site;
     const mirrored = await project.add(newDomain());
@@ -60,12 +62,14 @@ describe('one at a time, as each disturbs the whole cluster', () => {
     const [secret, designate] = cloudSamples(clouds, 'mine', namespace);
     await site.apply(Secret, secret);
     await site.apply(Designate, designate);
-    await site.apply(Zone, zoneSample(namespace));
+    // The real services keep a domain between runs.
+    const [sample, domain] = [zoneSample(namespace) as any, newDomain()];
+    await site.apply(Zone, { ...sample, spec: { ...sample.spec, domain } });
     await site.declare('doomed', { deletionPolicy: 'Delete' }, { annotations: {} });
     const names = ['shop', 'doomed', mirrorName('openstack', mirrored.name)];
     const synced = () => Promise.all(names.map((name) => site.until(name, 'Synced')));
     const ids = (await synced()).map(({ status }) => status.zoneId);
-    await project.addRecord(ids[0], 'www.shop.example.');
+    await project.addRecord(ids[0], `www.${domain}`);
     const writes = proxy.writes().length;
 
     const backup = await backUp(cluster, [Secret, Designate, Zone], { namespace });
@@ -83,12 +87,7 @@ describe('one at a time, as each disturbs the whole cluster', () => {
       { uid: (await site.designate('openstack')).metadata.uid },
     ]);
     expect(proxy.writes()).toHaveLength(writes);
-    expect(await project.records(ids[0])).toContain('A www.shop.example.');
-
-    // Frees the sample's domain for the next run on the real services.
-    await site.patch(Zone, 'shop', { spec: { deletionPolicy: 'Delete' } });
-    await site.delete(Zone, 'shop');
-    await site.untilGone('shop');
+    expect(await project.records(ids[0])).toContain(`A www.${domain}`);
   });
 
   test('deleting the Zone CRD finishes, and the zones survive', async () => {
