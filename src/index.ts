@@ -12,11 +12,13 @@ export type {
 } from './model/controller/context.ts';
 export type { AdmissionContextOf, ContextOf, EventContextOf, StatusContextOf } from './model/controller/context-of.ts';
 export { type Controller, defineController, type Unvalidated } from './model/controller/controller.ts';
+export type { SourceContext, StartContext } from './model/controller/life.ts';
 export { done, type Outcome, type Result, waiting } from './model/controller/outcome.ts';
 export { allow, type PolicyRule } from './model/controller/permissions.ts';
 export type { EventContext, PushedEvent } from './model/controller/pushed-events.ts';
 export { reportReady } from './model/controller/ready.ts';
 export { createSteps, StepError, type Steps, type StepsOptions } from './model/controller/steps.ts';
+export { defineTask, type TaskContext } from './model/controller/task.ts';
 export {
   type Counter,
   defineCounter,

@@ -19,6 +19,7 @@ import { Worker } from './worker/worker.ts';
 import { clusterIdOf } from './cluster-id.ts';
 import type { EngineConfig } from './config.ts';
 import { homeNamespace } from './home-namespace.ts';
+import { Life } from './life/life.ts';
 import { releaseOrder } from './release-order.ts';
 
 /** What the roles of one engine share. The engine opens and closes these. */
@@ -49,6 +50,8 @@ export class Roles {
   readonly gateway: Gateway | undefined;
   readonly worker: Worker | undefined;
   admission: Admission | undefined;
+  /** Of the controllers that have a start hook or a source. */
+  readonly #lives = new Map<Loaded, Life>();
   readonly #stopping = new AbortController();
   #started = false;
 
@@ -76,6 +79,8 @@ export class Roles {
     if (roles.includes('worker')) {
       const order = releaseOrder(env, home, kube, log);
       this.worker = new Worker({ ...shared, id, redis, order, leaseMs, now, onRun, aroundRun: telemetry.aroundRun });
+      for (const loaded of this.controllers.filter(({ controller }) => controller.start ?? controller.source))
+        this.#lives.set(loaded, new Life({ ...loaded, kube, namespaces, log }, loaded.queue));
     }
     const worked = this.worker ? this.controllers.map(({ controller }) => controller) : [];
     telemetry.measure({ redis, gateway: this.gateway, worked });
@@ -115,9 +120,14 @@ export class Roles {
     await Promise.all([clusterId, redis.verify(clusterId)]);
     if (signal.aborted) return;
     this.gateway?.startQueueing();
-    this.worker?.start();
+    const attempts = this.controllers.map(async (loaded) => {
+      const life = this.#lives.get(loaded);
+      if (life) await life.start((services) => this.worker!.start(loaded, services));
+      else this.worker?.start(loaded);
+    });
     this.#started = true;
     void this.#keepClaim(await clusterId);
+    await Promise.all(attempts);
   }
 
   /** What keeps these roles from doing all of their job, by area. */
@@ -127,6 +137,9 @@ export class Roles {
       redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
       watches: this.gateway?.problems() ?? {},
       webhooks: this.admission?.problems() ?? {},
+      controllers: Object.fromEntries(
+        this.#lives.values().flatMap(({ name, problem }) => (problem ? [[name, problem]] : [])),
+      ),
     };
   }
 
@@ -134,7 +147,9 @@ export class Roles {
   async stop(graceMs: number): Promise<void> {
     this.#stopping.abort();
     this.gateway?.stop();
-    await Promise.all([this.worker?.stop(graceMs), this.admission?.stop(graceMs)]);
+    const runsEnded = this.worker?.stop(graceMs);
+    const lives = this.#lives.values().map((life) => life.stop(runsEnded));
+    await Promise.all([runsEnded, ...lives, this.admission?.stop(graceMs)]);
   }
 
   /** Until the start is complete, Redis may yet prove to be another cluster's. */

@@ -22,6 +22,8 @@ export type CauseType =
   | 'admission'
   /** An event was sent to `POST /events`, and `by` is its type. */
   | 'event'
+  /** The controller's `source` yielded its name. */
+  | 'source'
   | 'manual';
 
 export interface Cause {
@@ -105,6 +107,8 @@ export interface Summary {
   leftAt?: string | undefined;
   /** Of the code and settings that ran. */
   version: string;
+  /** The periodic pass leaves a task to its own period. */
+  isTask?: true | undefined;
   uid?: string | undefined;
   /** The kinds of its children that only a label ties to it. */
   labelled?: string[] | undefined;

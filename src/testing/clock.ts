@@ -1,4 +1,4 @@
-import type { Gateway } from '../engine/gateway/gateway.ts';
+import type { Engine } from '../engine/engine.ts';
 import type { Reflector } from '../engine/gateway/reflector.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isNewerVersion, keyOf } from '../model/resource/object.ts';
@@ -9,8 +9,7 @@ import { until, type WaitOptions } from './wait.ts';
 export interface Timed {
   readonly kube: KubeClient;
   readonly queues: readonly WorkQueue[];
-  /** Those that are running. */
-  gateways(): Gateway[];
+  readonly engines: readonly Engine[];
 }
 
 /** More than a month of hourly timers, or a week of retries. A timer that keeps lying in the past would never end. */
@@ -63,16 +62,22 @@ export class TestClock {
     await until(probe, () => `The clock cannot move on, because ${obstacle}.`, options);
   }
 
+  get #running(): Engine[] {
+    return this.#timed.engines.filter((engine) => !engine.problems().process?.state);
+  }
+
   async #busyQueue(): Promise<string | undefined> {
     for (const queue of this.#timed.queues) {
-      const { demand, members } = await queue.inspect.status();
-      if (demand > 0 && members.some(({ role }) => role === 'worker')) return `${queue.name} has runs due or under way`;
+      const isWorked = this.#running.some(
+        ({ worker, controllers }) => worker && controllers.some((one) => one.queue.name === queue.name),
+      );
+      if (isWorked && (await queue.inspect.status()).demand > 0) return `${queue.name} has runs due or under way`;
     }
     return undefined;
   }
 
   async #laggingWatch(): Promise<string | undefined> {
-    for (const { reflectors, handlers } of this.#timed.gateways()) {
+    for (const { reflectors, handlers } of this.#running.flatMap(({ gateway }) => gateway ?? [])) {
       const current = await Promise.all(reflectors.map((reflector) => this.#isCurrent(reflector)));
       if (current.includes(false)) return `the watch of ${reflectors[current.indexOf(false)]!.name} is behind`;
       const sending = handlers.find(({ outbox }) => !outbox.drained);
@@ -83,7 +88,7 @@ export class TestClock {
 
   async #isCurrent(reflector: Reflector): Promise<boolean> {
     const { kind, namespace, basis } = reflector;
-    if (basis !== 'list') return basis !== 'nothing';
+    if (basis !== 'list' || kind.inMemory) return basis !== 'nothing';
     const stored = await this.#timed.kube.list(kind, { namespace, metadataOnly: true });
     return (
       stored.length === reflector.objects.size &&

@@ -14,7 +14,6 @@ import { toYaml } from '../toolkit/yaml.ts';
 import type { InternalOptions } from '../engine/config.ts';
 import { createInternalEngine } from '../engine/create-engine.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { Gateway } from '../engine/gateway/gateway.ts';
 import { createLogger } from '../engine/logger.ts';
 import type { EngineOptions, WebhookOptions } from '../engine/public-types.ts';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from './sandbox/control-plane.ts';
@@ -87,9 +86,7 @@ export class TestCluster extends ClusterObjects {
     this.#queues = new Map(
       controllers.filter(isQueued).map((controller) => [controller, new WorkQueue(redis, controller)]),
     );
-    const gateways = (): Gateway[] =>
-      this.#engines.flatMap((engine) => (!engine.problems().process?.state && engine.gateway) || []);
-    this.#clock = new TestClock({ kube, queues: [...this.#queues.values()], gateways });
+    this.#clock = new TestClock({ kube, queues: [...this.#queues.values()], engines: this.#engines });
   }
 
   /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */

@@ -34,7 +34,7 @@ function expectSameNames(documented: string[], real: string[]): void {
 }
 
 test("the manual's TypeScript compiles", () => {
-  const files = ['tutorial', 'guides', 'embedding', 'testing'].flatMap((page) => {
+  const files = ['tutorial', 'guides', 'embedding', 'lifecycle', 'testing'].flatMap((page) => {
     const modules = Object.entries(modulesOf(`docs/${page}.md`));
     expect(modules).not.toEqual([]);
     return modules.map(([name, code]) => [`${page}/${name}`, code]);
@@ -89,7 +89,7 @@ test('the embedding page has exactly the options and members of an engine', () =
 });
 
 test('the reference has every reason that the engine gives, and every mark that it stores', () => {
-  const engine = glob('src/{authoring,kube,pki,queue,resource,worker}/**/*.ts').map(read).join('\n');
+  const engine = glob('src/{model,kube,toolkit/pki,queue,engine/worker}/**/*.ts').map(read).join('\n');
   const missingFrom = (title: string, pattern: RegExp) => {
     const names = captures(engine, pattern);
     expect(names).not.toEqual([]);

@@ -15,6 +15,7 @@ import { type Change, changeOf } from './changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { DryRunClient } from './dry-run-client.ts';
 import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
+import { withServices } from './services.ts';
 
 export interface PlanOptions {
   controllers: readonly Controller[];
@@ -38,7 +39,7 @@ export interface PlannedRun {
 
 export interface Plan {
   runs: PlannedRun[];
-  /** HTTP requests that were stopped and that no run made, such as those of a module while it loads. */
+  /** Outside changes that were stopped and that no run made, such as those of a start hook, or of a module while it loads. */
   effects: string[];
   /** Limits that concern no one object. */
   limits: string[];
@@ -47,6 +48,7 @@ export interface Plan {
 interface Task {
   controller: Controller;
   settings: unknown;
+  services?: unknown;
   metadata: Metadata;
   /** The refs of what it owns. */
   children: readonly string[];
@@ -60,36 +62,40 @@ const CONFLICT_ATTEMPTS = 3;
 export async function makePlan(options: PlanOptions): Promise<Plan> {
   const release = await holdBackRequests();
   let effects: string[];
-  let plan: Omit<Plan, 'effects'>;
+  let plan: Plan;
   try {
     // Listing may renew our credentials, with a POST. Runs do not inherit the mark.
     plan = await asRead(() => planControllers(options));
   } finally {
     effects = release();
   }
-  return { ...plan, effects };
+  return { ...plan, effects: [...plan.effects, ...effects] };
 }
 
-async function planControllers(options: PlanOptions): Promise<Omit<Plan, 'effects'>> {
-  const { kube, env } = options;
+async function planControllers(options: PlanOptions): Promise<Plan> {
+  const { kube, env, namespaces, log } = options;
   const controllers = options.controllers.filter(isQueued);
   const allSettings = controllers.map((controller) => settingsOf(controller, env));
-  const plan: Omit<Plan, 'effects'> = { runs: [], limits: [] };
+  const plan: Plan = { runs: [], effects: [], limits: [] };
   for (const [index, controller] of controllers.entries()) {
     const { resource } = controller;
-    const served = await kube.resolve(resource);
+    const served = resource.inMemory ? { namespaced: false } : await kube.resolve(resource);
     if (!served) {
       plan.limits.push(`The cluster does not serve ${resource.kind} (${resource.apiVersion}), so none was run.`);
       continue;
     }
     const children = await childrenByOwner(controller, served.namespaced, options);
-    const tasks = (await listAll(resource, options)).map(({ metadata }) => ({
+    const settings = allSettings[index];
+    const tasks = (resource.inMemory ? [resource.inMemory] : await listAll(resource, options)).map(({ metadata }) => ({
       controller,
-      settings: allSettings[index],
+      settings,
       metadata,
       children: children.get(keyOf(metadata)) ?? [],
     }));
-    plan.runs = plan.runs.concat(await paced(controller, tasks, (task) => planRun(task, options)));
+    const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (services) =>
+      paced(controller, tasks, (task) => planRun({ ...task, services }, options)),
+    );
+    plan.runs = plan.runs.concat(runs);
   }
   return plan;
 }
@@ -131,7 +137,7 @@ async function paced<T>(controller: Controller, tasks: Task[], run: (task: Task)
 }
 
 async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<PlannedRun> {
-  const { controller, settings, metadata, children } = task;
+  const { controller, settings, services, metadata, children } = task;
   const { kube, namespaces, log, controllers } = options;
   const drafts = new Drafts();
   const lease = new Lease(() => true);
@@ -146,6 +152,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
     {
       controller,
       settings,
+      services,
       namespaces,
       log,
       kube: new DryRunClient(kube, drafts),

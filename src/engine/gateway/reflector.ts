@@ -52,6 +52,7 @@ export class Reflector {
   }
 
   run(kube: KubeClient, signal: AbortSignal): Promise<void> {
+    if (this.kind.inMemory) return Promise.resolve(this.#hold(this.kind.inMemory));
     return listAndWatch(
       kube,
       this.kind,
@@ -63,6 +64,14 @@ export class Reflector {
       },
       signal,
     );
+  }
+
+  /** A task's object never changes, so there is nothing to watch. */
+  #hold(object: KubeObject): void {
+    this.namespaced = false;
+    this.objects.set(keyOf(object.metadata), fingerprintOf(object, this.needsContent));
+    this.state = { phase: 'watching' };
+    this.#rebase('list');
   }
 
   async #replace(pages: AsyncIterable<Page>): Promise<void> {

@@ -79,6 +79,7 @@ export function workerRights(layout: Reach & Partial<Pick<Layout, 'home'>>): Rig
 }
 
 function gatewayRules(controller: Controller): PolicyRule[] {
+  if (controller.resource.inMemory) return [];
   const { resource, mutate, validate, validateDelete, events } = controller;
   const watched = [resource, ...watchedKinds(controller)].map((kind) => on(kind, ['list', 'watch']));
   // Hooks and event mappers run in the gateway, and may read any declared kind.
@@ -91,10 +92,11 @@ function gatewayRules(controller: Controller): PolicyRule[] {
 
 function workerRules(controller: Controller): PolicyRule[] {
   const { resource, owns, edits, anyKind, permissions = [] } = controller;
+  const stored = (kinds: Kind[]): Kind[] => kinds.filter(({ inMemory }) => !inMemory);
   return [
-    ...declaredKinds(controller).map((kind) => on(kind, READ)),
-    ...[resource, ...edits].map((kind) => on(kind, ['patch'])),
-    on(resource, ['patch'], 'status'),
+    ...stored(declaredKinds(controller)).map((kind) => on(kind, READ)),
+    ...stored([resource, ...edits]).map((kind) => on(kind, ['patch'])),
+    ...stored([resource]).map((kind) => on(kind, ['patch'], 'status')),
     // To find the final state of an object whose delete overtook its finalizer.
     ...(controller.finalize ? [on(resource, ['watch'])] : []),
     // An owner reference with `blockOwnerDeletion` needs it.

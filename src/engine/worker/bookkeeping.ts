@@ -63,6 +63,7 @@ export function bookkeepingFor(
       fight: run.contest.fight,
       leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAt : undefined,
       version,
+      isTask: controller.resource.inMemory && true,
       ...run.identity,
     },
     record,
@@ -74,7 +75,7 @@ export function bookkeepingFor(
 }
 
 function timerFor(
-  { everyMs }: Controller,
+  { everyMs, resource }: Controller,
   ending: Ending,
   failures: number,
   interruptions: number,
@@ -88,7 +89,8 @@ function timerFor(
     }
     case 'failed':
       if (ending.suspended) return backoffMs(interruptions - 2, FIRST_SUSPENSION_MS, MAX_RETRY_MS);
-      if (ending.error.permanent) return undefined;
+      // No edit can mend a task, so it keeps its period.
+      if (ending.error.permanent) return resource.inMemory && Math.max(LEAST_REQUEUE_MS, everyMs!);
       return backoffMs(
         failures,
         FIRST_RETRY_MS,

@@ -35,6 +35,7 @@ import type { Witness } from './witness.ts';
 /** What a run needs from the process around it. */
 export interface Surroundings {
   readonly settings: unknown;
+  readonly services?: unknown;
   readonly signal: AbortSignal;
   /** Throws once the run may start nothing new. */
   check(): void;
@@ -51,6 +52,7 @@ export class RunContext implements Context {
   readonly witness: Witness;
   readonly events: EventOptions[] = [];
   readonly settings: unknown;
+  readonly services: unknown;
   readonly signal: AbortSignal;
   readonly #scope: RunScope;
   readonly #primary: Primary;
@@ -65,6 +67,7 @@ export class RunContext implements Context {
     this.#primary = primary;
     this.#surroundings = surroundings;
     this.settings = surroundings.settings;
+    this.services = surroundings.services;
     this.signal = surroundings.signal;
     this.draft = new StatusDraft(scope, primary);
     this.#reads = new Reads(scope, primary);

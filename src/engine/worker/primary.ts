@@ -22,8 +22,8 @@ export class Primary {
   amend: (patch: Patch) => Patch | undefined = (patch) => patch;
   /** A write found the object gone, or replaced by another of its name. */
   missed = false;
-  /** The object is known to be gone, and writes change only this copy. */
-  detached = false;
+  /** The object is known to be gone, or is a task's, and writes change only this copy. */
+  detached: boolean;
   readonly #scope: RunScope;
   readonly #kube: KubeClient;
   #lastWrite: Promise<unknown> = Promise.resolve();
@@ -33,6 +33,7 @@ export class Primary {
     this.#scope = scope;
     this.#kube = kube;
     this.stored = stored;
+    this.detached = scope.controller.resource.inMemory !== undefined;
     this.ref = refOf(scope.controller.resource, stored.metadata);
     scope.observations.saw(this.ref, stored.metadata.resourceVersion);
   }

@@ -30,7 +30,7 @@ import { type Identity, wasHeldBy } from './vanished.ts';
 import { Witness } from './witness.ts';
 
 /** What all runs of one controller in one process share. */
-export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'enqueue' | 'beforeEffect'> {
+export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'services' | 'enqueue' | 'beforeEffect'> {
   readonly controller: Controller;
   readonly kube: KubeClient;
   readonly log: Logger;
@@ -193,6 +193,8 @@ export class Run {
   }
 
   #read(): Promise<KubeObject | undefined> {
+    const { inMemory } = this.#environment.controller.resource;
+    if (inMemory) return Promise.resolve(inMemory);
     // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
     return this.#kube.get(this.#environment.controller.resource, parseKey(this.#item.key)).catch((error: unknown) => {
       if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;

@@ -42,7 +42,8 @@ export class Worker {
   readonly #options: WorkerOptions;
   readonly #keeper: LeaseKeeper | undefined;
   readonly #sharing = new WorkerSharing();
-  #consumers: Consumer[] = [];
+  readonly #quarantine = new Quarantine();
+  readonly #consumers: Consumer[] = [];
 
   constructor(options: WorkerOptions) {
     const { id, controllers, redis, leaseMs, log } = options;
@@ -67,18 +68,18 @@ export class Worker {
     this.#sharing.controllers.get(controller)?.offer(object);
   }
 
-  start(): void {
-    const { controllers, kube, namespaces, order, log, now, aroundRun } = this.#options;
-    const quarantine = new Quarantine();
-    this.#consumers = controllers.map(({ controller, queue, member, settings }) => {
-      const shared = kube.with({ onWarning: (message) => log.warn({ controller: controller.name }, message) });
-      const sharing = new Sharing(this.#sharing, controller, queue, shared);
-      const environment = { controller, kube, namespaces, log, settings, sharing, now, enqueue: this.#enqueue };
-      const run = (item: WorkItem): Promise<RunEnd> =>
-        aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
-      const lease = this.#keeper!.leases.get(controller.name)!;
-      return new Consumer({ controller, queue, member, lease, order, quarantine, log, run });
-    });
+  /** Begins to run one controller's objects. `services` is what its start hook returned. */
+  start({ controller, queue, member, settings }: WorkerOptions['controllers'][number], services?: unknown): void {
+    const { kube, namespaces, order, log, now, aroundRun } = this.#options;
+    const shared = kube.with({ onWarning: (message) => log.warn({ controller: controller.name }, message) });
+    const sharing = new Sharing(this.#sharing, controller, queue, shared);
+    const environment = { controller, kube, namespaces, log, settings, services, sharing, now, enqueue: this.#enqueue };
+    const run = (item: WorkItem): Promise<RunEnd> =>
+      aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
+    const lease = this.#keeper!.leases.get(controller.name)!;
+    this.#consumers.push(
+      new Consumer({ controller, queue, member, lease, order, quarantine: this.#quarantine, log, run }),
+    );
   }
 
   /** Lets runs finish for `graceMs`, then aborts the rest and hands them back to the queue. */

@@ -24,13 +24,16 @@ type Allowed<R, Listed extends Kind> = R extends { anyKind: infer AnyKind }
 
 type SettingsOf<R> = R extends { settings: infer Schema extends z.ZodObject } ? z.output<Schema> : unknown;
 
+type ServicesOf<R> = R extends { start: (ctx: never) => infer Services } ? Awaited<Services> : unknown;
+
 /** The `ctx` of `reconcile` and `finalize`, as in `ContextOf<typeof relations>`. */
 export type ContextOf<R extends Relations> = Context<
   R['resource'],
   Allowed<R, KindsIn<R, 'owns'>>,
   KindsIn<R, 'edits'>,
   KindsIn<R, 'reads' | 'peeks'>,
-  SettingsOf<R>
+  SettingsOf<R>,
+  ServicesOf<R>
 >;
 
 /** The `ctx` of `report`. */

@@ -140,10 +140,13 @@ export interface Context<
   Edited extends Kind = Kind,
   Read extends Kind = Kind,
   Settings = unknown,
+  Services = unknown,
 >
   extends Reader<Primary | Owned | Edited | Read>, StatusContext<Primary, Settings> {
   /** Aborted on timeout, lease loss and shutdown. Pass it to every outside call. */
   readonly signal: AbortSignal;
+  /** What the controller's `start` returned in this worker. */
+  readonly services: Services;
 
   /** Server-side apply. Give every field that you own, once per run: a field left out is removed. */
   apply<K extends Kind>(

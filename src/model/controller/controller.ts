@@ -6,6 +6,7 @@ import type { Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
 import type { AdmissionContext, AdmissionOptions, Hooks } from './admission.ts';
 import type { Context, StatusContext } from './context.ts';
+import type { Source, SourceContext, StartContext } from './life.ts';
 import type { Outcome, Result } from './outcome.ts';
 import type { PolicyRule } from './permissions.ts';
 import type { EventContext, EventMappers } from './pushed-events.ts';
@@ -32,6 +33,7 @@ export interface Relations<
   Peeked extends Kind = Kind,
   Schema extends z.ZodObject = z.ZodObject,
   AnyKind extends boolean = boolean,
+  Services = unknown,
 > {
   /** The kind that is reconciled. */
   resource: Primary;
@@ -53,6 +55,12 @@ export interface Relations<
   settings?: Schema;
   /** Values that `evenkeel manifests` gives those variables. Unlike a schema's defaults, they apply nowhere else. */
   installSettings?: Readonly<Record<string, string>>;
+  /** Opens what handlers share, in each worker, before its first run. They get the result as `ctx.services`. */
+  start?(
+    ctx: NoInfer<
+      StartContext<AnyKind extends true ? Kind : Primary | Owned | Edited | Read | Peeked, z.output<Schema>>
+    >,
+  ): Services | Promise<Services>;
 }
 
 export interface Behaviour<Primary extends Kind, Ctx, Settings> {
@@ -91,9 +99,12 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
 }
 
 /** A checked controller definition, with its defaults filled in. */
-export interface Controller extends Relations, Behaviour<Kind, Context, unknown>, Hooks<Kind, AdmissionContext> {
+export interface Controller
+  extends Omit<Relations, 'start'>, Behaviour<Kind, Context, unknown>, Hooks<Kind, AdmissionContext> {
   readonly admission: Required<Omit<AdmissionOptions, 'timeout'>> & { timeoutMs: number };
   readonly events?: EventMappers<EventContext>;
+  start?(this: void, ctx: StartContext): unknown;
+  readonly source?: Source<SourceContext>;
   readonly name: string;
   readonly owns: readonly Kind[];
   readonly edits: readonly Kind[];
@@ -129,6 +140,8 @@ const definitionSchema = z.strictObject({
   permissions: z.array(z.looseObject({ verbs: z.array(z.string()) })).optional(),
   settings: z.instanceof(z.ZodObject, { error: 'expected z.object({ ... })' }).optional(),
   installSettings: z.record(z.string(), z.string()).optional(),
+  start: handler,
+  source: handler,
   reconcile: handler,
   finalize: handler,
   finalizer: z
@@ -169,24 +182,34 @@ export function defineController<
   Peeked extends Kind = never,
   Schema extends z.ZodObject = z.ZodObject<Record<never, never>>,
   AnyKind extends boolean = false,
+  Services = unknown,
 >(
-  definition: Relations<Primary, Owned, Edited, Read, Peeked, Schema, AnyKind> &
-    NoInfer<
-      Behaviour<
-        Primary,
-        Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>>,
-        z.output<Schema>
-      > &
-        Hooks<
-          Primary,
-          AdmissionContext<Primary, AnyKind extends true ? Kind : Owned | Edited | Read | Peeked, z.output<Schema>>
-        > & {
-          /** Maps CloudEvents that are sent to `POST /events` to the objects that they concern. */
-          events?: EventMappers<
-            EventContext<AnyKind extends true ? Kind : Primary | Owned | Edited | Read | Peeked, z.output<Schema>>
-          >;
-        }
-    >,
+  definition: Relations<Primary, Owned, Edited, Read, Peeked, Schema, AnyKind, Services> &
+    // One NoInfer around all of this would keep the result of `start` from reaching the handlers' types.
+    Behaviour<
+      NoInfer<Primary>,
+      NoInfer<Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>, Services>>,
+      NoInfer<z.output<Schema>>
+    > &
+    Hooks<
+      NoInfer<Primary>,
+      NoInfer<AdmissionContext<Primary, AnyKind extends true ? Kind : Owned | Edited | Read | Peeked, z.output<Schema>>>
+    > & {
+      /** Runs in each worker, and wakes the objects whose names it yields. */
+      source?: Source<
+        NoInfer<
+          SourceContext<
+            AnyKind extends true ? Kind : Primary | Owned | Edited | Read | Peeked,
+            z.output<Schema>,
+            Services
+          >
+        >
+      >;
+      /** Maps CloudEvents that are sent to `POST /events` to the objects that they concern. */
+      events?: EventMappers<
+        NoInfer<EventContext<AnyKind extends true ? Kind : Primary | Owned | Edited | Read | Peeked, z.output<Schema>>>
+      >;
+    },
 ): Controller {
   const label = `Controller ${definition?.name ?? definition?.resource?.kind ?? 'definition'}`;
   const parsed = definitionSchema.safeParse(definition);
@@ -197,6 +220,8 @@ export function defineController<
     throw new SetupError(`${label} does nothing. Give it a reconcile, finalize, mutate or validate function.`);
   }
   if (checked.events && !isQueued(checked)) throw new SetupError(`${label} maps events, but has no reconcile to run.`);
+  if ((checked.start ?? checked.source) && !isQueued(checked))
+    throw new SetupError(`${label} has no reconcile, so no worker would call its start or source.`);
   const stray = Object.keys(checked.installSettings ?? {}).find((variable) => !checked.settings?.shape[variable]);
   if (stray) throw new SetupError(`${label}: installSettings has ${stray}, which is not among its settings.`);
   const { timeout: hookTimeout, ...admission } = checked.admission;
@@ -231,8 +256,9 @@ export function isQueued({ reconcile, finalize }: { reconcile?: unknown; finaliz
 }
 
 /** The kinds whose changes can wake this controller's objects, its own kind aside. */
-export function watchedKinds({ owns, edits, reads }: Controller): Kind[] {
-  return [...owns, ...edits, ...reads];
+export function watchedKinds({ resource, owns, edits, reads }: Controller): Kind[] {
+  // Only time wakes a task.
+  return resource.inMemory ? [] : [...owns, ...edits, ...reads];
 }
 
 /** Whether its objects may get a witness. Only a namespaced owner can have children that the garbage collector cannot reach. */
@@ -240,8 +266,8 @@ export function needsWitness({ tracksCascade, resource, owns, anyKind }: Control
   return tracksCascade === true || (resource.scope === 'Namespaced' && (owns.length > 0 || anyKind === true));
 }
 
-export function declaredKinds(controller: Controller): Kind[] {
-  return [controller.resource, ...watchedKinds(controller), ...controller.peeks];
+export function declaredKinds({ resource, owns, edits, reads, peeks }: Controller): Kind[] {
+  return [resource, ...owns, ...edits, ...reads, ...peeks];
 }
 
 /** Node runs TypeScript without checking it, and an undeclared kind would silently go unwatched. */

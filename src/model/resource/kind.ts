@@ -20,6 +20,8 @@ export interface Kind<Name extends string = string, Body = unknown, Input = Body
   readonly schema: z.ZodType | undefined;
   /** Set by `ignoreStatus`. */
   readonly ignoresStatus?: true;
+  /** The only object of a task's kind, which no cluster serves. @internal */
+  readonly inMemory?: KubeObject;
   /** Carries the types, and is never set. */
   readonly '~types'?: { body: Body; input: Input };
 }

@@ -25,6 +25,7 @@ end
 local function ranOtherCode(_, summary) return summary.version ~= control.get('version') end
 
 local function ranLongAgo(key, summary)
+  if summary.isTask then return false end
   local overdueMs = now - summary.at - RESYNC_MS
   return overdueMs > 0 and overdueMs > tonumber(redis.sha1hex(key):sub(1, 7), 16) % RESYNC_SPREAD_MS
 end

@@ -35,6 +35,8 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
       return `A request${author} to change it was admitted`;
     case 'event':
       return `An event was pushed${by ? `: ${by}` : ''}`;
+    case 'source':
+      return "The controller's source named it";
     case 'manual':
       return 'Somebody asked for a run';
     default:
