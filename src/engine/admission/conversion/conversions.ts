@@ -1,0 +1,76 @@
+import type { Server } from 'node:https';
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { hasStatus, messageOf } from '../../../model/resource/errors.ts';
+import type { Versioned } from '../../../model/resource/versions/versions.ts';
+import type { Install } from '../install.ts';
+import { CrdRegistration } from './crd-registration.ts';
+import { Migration, type MigrationOptions } from './migration.ts';
+import { isBeingRemoved, REMOVAL_PATH, retire } from './removal.ts';
+import { addConversionRoute } from './route.ts';
+
+const removalReview = z.object({ request: z.object({ uid: z.string().max(256), dryRun: z.boolean().optional() }) });
+const CONFLICT_ATTEMPTS = 5;
+
+/** All that a gateway does for resources with older versions: it converts them, migrates them, and lets go of their CRDs. */
+export class Conversions {
+  readonly #resources: readonly Versioned[];
+  readonly #options: MigrationOptions;
+  #install: Install | undefined;
+  #migrations: Migration[] = [];
+  #retiring: Promise<string[]> | undefined;
+
+  constructor(server: FastifyInstance<Server>, resources: readonly Versioned[], options: MigrationOptions) {
+    this.#resources = resources;
+    this.#options = options;
+    for (const resource of resources) addConversionRoute(server, resource, options.log);
+    server.post(REMOVAL_PATH, async ({ body }, reply) => {
+      const request = removalReview.safeParse(body).data?.request;
+      if (!request) return reply.code(400).send({ message: 'This is not an AdmissionReview' });
+      const response = { uid: request.uid, allowed: true, warnings: request.dryRun ? [] : await this.#retireIfRemoved() };
+      return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
+    });
+  }
+
+  /** Returns what keeps the CA in the CRDs. */
+  register(install: Install, kube: MigrationOptions['kube']): CrdRegistration[] {
+    const registrations = this.#resources.map((resource) => new CrdRegistration(kube, resource, install.endpoint));
+    this.#install = install;
+    this.#migrations = registrations.map((registration) => new Migration(registration, this.#options));
+    return registrations;
+  }
+
+  /** Call it at each check, after the registrations. */
+  async advance(): Promise<void> {
+    await Promise.all(this.#migrations.map((migration) => migration.advance()));
+  }
+
+  notices(): NonNullable<Migration['notice']>[] {
+    return this.#migrations.flatMap(({ notice }) => notice ?? []);
+  }
+
+  /** When a namespace is deleted by itself, its pods are stopped before its accounts go. */
+  async stop(): Promise<void> {
+    for (const migration of this.#migrations) migration.stop();
+    await this.#retireIfRemoved();
+  }
+
+  #retireIfRemoved(): Promise<string[]> {
+    return (this.#retiring ??= this.#retire(1).finally(() => (this.#retiring = undefined)));
+  }
+
+  async #retire(attempt: number): Promise<string[]> {
+    const [install, { log }] = [this.#install, this.#options];
+    // An API server that does not answer must not hold up a stop.
+    const kube = this.#options.kube.with({ guard: { signal: AbortSignal.timeout(5000) } });
+    try {
+      if (!install || !(await isBeingRemoved(kube, install))) return [];
+      const registrations = this.#resources.map((resource) => new CrdRegistration(kube, resource, install.endpoint));
+      return (await Promise.all(registrations.map((each) => retire(each, log)))).flatMap((warning) => warning ?? []);
+    } catch (error) {
+      if (hasStatus(error, 409) && attempt < CONFLICT_ATTEMPTS) return this.#retire(attempt + 1);
+      log.warn(`Cannot tell whether the CRDs should stop calling this install. ${messageOf(error)}`);
+      return [];
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import { randomBytes } from 'node:crypto';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import type { KubeClient } from '../../../kube/client.ts';
+import { listWithin } from '../../../kube/reading.ts';
+import { hasStatus, ifAbsent, messageOf } from '../../../model/resource/errors.ts';
+import { defineKind, type Kind } from '../../../model/resource/kind.ts';
+import { keyOf, type ObjectName } from '../../../model/resource/object.ts';
+import { type CrdRegistration, staleVersionsOf, storageOf, type StoredCrd } from './crd-registration.ts';
+import { movedEntries } from './managed-fields.ts';
+
+/** On the CRD, where every gateway and `kubectl` can read it. */
+const PROGRESS_ANNOTATION = 'evenkeel.dev/migration';
+
+const progressSchema = z.object({
+  /** The storage version, and then the versions that are not served. */
+  goal: z.string(),
+  /** Of the CRD, when the goal was last seen to hold. */
+  generation: z.number(),
+  /** The gateway that does the work. It writes at every check, and another takes over when it stops doing so. */
+  by: z.string(),
+  beat: z.number(),
+  /** Objects are rewritten in the order of their keys, and all up to this one have been. */
+  after: z.string(),
+  done: z.number(),
+  total: z.number().optional(),
+  finished: z.boolean().optional(),
+  problem: z.string().optional(),
+});
+type Progress = z.output<typeof progressSchema>;
+
+/** A write that began before the CRD changed can still store the old version. It lasts 34 s at most, and a check 5 s. */
+const CHECKS_TO_SETTLE = 7;
+const CHECKS_TO_TAKE_OVER = 3;
+/** Few enough that users and handlers go first. */
+const WRITES_AT_ONCE = 4;
+
+export interface MigrationOptions {
+  kube: KubeClient;
+  namespaces: readonly string[] | undefined;
+  log: Logger;
+  checkEveryMs: number;
+}
+
+/** Rewrites one resource's objects in the CRD's storage version, and then strikes the other versions from its status. */
+export class Migration {
+  readonly #registration: CrdRegistration;
+  readonly #options: MigrationOptions;
+  readonly #id = randomBytes(6).toString('hex');
+  #pass: { progress: Progress; checks: number; stop: AbortController; working: boolean } | undefined;
+  #heard = { text: '', checks: 0 };
+
+  constructor(registration: CrdRegistration, options: MigrationOptions) {
+    this.#registration = registration;
+    this.#options = options;
+  }
+
+  /** What `evenkeel status` says of it, while it is under way. */
+  get notice(): { severity: 'warning' | 'error'; message: string } | undefined {
+    const { crd, resource } = this.#registration;
+    const progress = crd && progressOf(crd);
+    if (!crd || !isDue(crd, progress)) return undefined;
+    const { done, total, problem, finished } = progress?.goal === goalOf(crd) ? progress : ({} as Partial<Progress>);
+    const count = total === undefined ? 'about to start' : `${done} of ${total} objects done`;
+    const limited = finished && this.#options.namespaces && ' Other namespaces may hold more, so storedVersions stays.';
+    const message = `${resource.kind} is being migrated to ${storageOf(crd)}: ${count}.${limited || ''}`;
+    return problem ? { severity: 'error', message: `${message} ${problem}` } : { severity: 'warning', message };
+  }
+
+  /** Call it at each check, after the CRD has been read. The rewriting goes on between checks. */
+  async advance(): Promise<void> {
+    const { crd } = this.#registration;
+    const stored = crd && progressOf(crd);
+    if (!crd || !isDue(crd, stored)) return this.stop();
+    const [goal, generation] = [goalOf(crd), crd.metadata.generation!];
+    // After two changes, the storage version may have been another in between.
+    const holds = stored?.goal === goal && [generation, generation - 1].includes(stored.generation);
+    if (holds && stored.finished && this.#options.namespaces) return this.stop();
+    if (!holds || stored.by !== this.#id) this.stop();
+    if (holds && stored.by !== this.#id && !this.#hasFallenSilent(stored)) return;
+
+    const start = holds ? stored : { goal, generation, by: this.#id, beat: 0, after: '', done: 0 };
+    const pass = (this.#pass ??= {
+      progress: { ...start, finished: false },
+      checks: start.total === undefined ? 0 : CHECKS_TO_SETTLE,
+      stop: new AbortController(),
+      working: false,
+    });
+    const progress = { ...pass.progress, generation, by: this.#id, beat: (stored?.beat ?? 0) + 1 };
+    const stale = staleVersionsOf(crd);
+    if (progress.finished && stale.length > 0 && !this.#options.namespaces) {
+      await this.#registration.patch({ status: { storedVersions: [storageOf(crd)] } });
+      this.#options.log.info(`Every ${this.#registration.resource.kind} is now stored in ${storageOf(crd)}`);
+    }
+    await this.#registration.patch({ metadata: { annotations: { [PROGRESS_ANNOTATION]: JSON.stringify(progress) } } });
+    if (progress.finished || pass.working || (stale.length > 0 && pass.checks++ < CHECKS_TO_SETTLE)) return;
+    pass.working = true;
+    void this.#rewriteAll(crd, pass.progress, pass.stop.signal).finally(() => (pass.working = false));
+  }
+
+  stop(): void {
+    this.#pass?.stop.abort();
+    this.#pass = undefined;
+  }
+
+  #hasFallenSilent({ by, beat }: Progress): boolean {
+    const text = `${by} ${beat}`;
+    this.#heard = { text, checks: text === this.#heard.text ? this.#heard.checks + 1 : 0 };
+    return this.#heard.checks >= CHECKS_TO_TAKE_OVER;
+  }
+
+  /** An object that fails holds the mark back, and the next check starts again from there. */
+  async #rewriteAll(crd: StoredCrd, progress: Progress, signal: AbortSignal): Promise<void> {
+    const { namespaces, log } = this.#options;
+    const { group, kind: name, plural, scope } = this.#registration.resource;
+    const kind = defineKind({ apiVersion: `${group}/${storageOf(crd)}`, kind: name, plural, scope });
+    const kube = this.#options.kube.with({ guard: { signal } });
+    const unserved = unservedOf(crd).map((version) => `${group}/${version}`);
+    try {
+      const listed = await listWithin(kube, namespaces, kind, { metadataOnly: true });
+      const due = listed
+        .map(({ metadata: { name: own, namespace } }) => ({ name: own, namespace }))
+        .filter((each) => keyOf(each) > progress.after)
+        .toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
+      progress.total = progress.done + due.length;
+      for (let index = 0; index < due.length; index += WRITES_AT_ONCE) {
+        const batch = due.slice(index, index + WRITES_AT_ONCE);
+        await Promise.all(batch.map((each) => rewrite(kube, kind, each, unserved).catch(ifAbsent)));
+        Object.assign(progress, { after: keyOf(batch.at(-1)!), done: progress.done + batch.length, problem: undefined });
+      }
+      Object.assign(progress, { finished: true, problem: undefined });
+    } catch (error) {
+      if (signal.aborted || hasStatus(error, 409)) return;
+      const problem = messageOf(error).slice(0, 1000);
+      if (problem !== progress.problem) log.error(`Cannot migrate ${name} to ${storageOf(crd)}, retrying. ${problem}`);
+      progress.problem = problem;
+    }
+  }
+}
+
+/**
+ * The API server stores an object anew if its stored form would differ, even for a patch that changes nothing. Such a patch
+ * can undo nobody's edit, and no admission webhook reviews one of the status.
+ */
+async function rewrite(kube: KubeClient, kind: Kind, name: ObjectName, unserved: readonly string[]): Promise<void> {
+  const { metadata } = await kube.patch(kind, name, {}, 'status');
+  const managedFields = movedEntries(metadata.managedFields, unserved, kind.apiVersion);
+  if (managedFields) await kube.patch(kind, name, { metadata: { managedFields, resourceVersion: metadata.resourceVersion } });
+}
+
+function unservedOf({ spec }: StoredCrd): string[] {
+  return spec.versions.filter(({ served }) => !served).map(({ name }) => name);
+}
+
+function goalOf(crd: StoredCrd): string {
+  return [storageOf(crd), ...unservedOf(crd)].join(' ');
+}
+
+function isDue(crd: StoredCrd, progress: Progress | undefined): boolean {
+  if (staleVersionsOf(crd).length > 0) return true;
+  if (progress?.goal === goalOf(crd)) return !progress.finished;
+  return unservedOf(crd).length > 0;
+}
+
+function progressOf({ metadata }: StoredCrd): Progress | undefined {
+  try {
+    return progressSchema.parse(JSON.parse(metadata.annotations![PROGRESS_ANNOTATION]!));
+  } catch {
+    // Without a readable record, the migration starts from the beginning.
+    return undefined;
+  }
+}

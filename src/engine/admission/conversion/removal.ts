@@ -1,0 +1,58 @@
+// A CRD that calls a webhook which is gone fails reads, and keeps every namespace that holds one of its objects from being
+// deleted. So gateways whose install is being removed first make their CRDs do without them.
+import type { Logger } from 'pino';
+import { Namespace, ServiceAccount } from '../../../model/resource/builtin.ts';
+import type { KubeClient } from '../../../kube/client.ts';
+import type { Entry } from '../configurations.ts';
+import type { Install } from '../install.ts';
+import { type CrdRegistration, staleVersionsOf, storageOf } from './crd-registration.ts';
+
+export const REMOVAL_PATH = '/removal';
+
+/**
+ * `kubectl delete` removes an install's namespace first and its accounts next, and the rights go a moment later. This
+ * webhook holds the deletion of an account until a gateway has had its turn. It never refuses one.
+ */
+export function removalEntries({ endpoint, home }: Install): Entry[] {
+  if (!home) return [];
+  const path = REMOVAL_PATH;
+  return [
+    {
+      name: 'removal.evenkeel.dev',
+      clientConfig:
+        'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
+      rules: [
+        { apiGroups: [''], apiVersions: ['v1'], resources: [ServiceAccount.plural], operations: ['DELETE'], scope: '*' },
+      ],
+      namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': home } },
+      failurePolicy: 'Ignore',
+      timeoutSeconds: 10,
+      sideEffects: 'NoneOnDryRun',
+      admissionReviewVersions: ['v1'],
+    },
+  ];
+}
+
+/** Anybody can send a review, so it is only the occasion to ask the API server. */
+export async function isBeingRemoved(kube: KubeClient, { home }: Install): Promise<boolean> {
+  return home !== undefined && Boolean((await kube.get(Namespace, { name: home }))?.metadata.deletionTimestamp);
+}
+
+/** Leaves the CRD with its storage version alone, and no webhook. Returns a warning if that would lose data. */
+export async function retire(registration: CrdRegistration, log: Logger): Promise<string | undefined> {
+  await registration.read();
+  const { crd } = registration;
+  if (!crd || crd.metadata.deletionTimestamp) return undefined;
+  const [{ name }, storage, stale] = [crd.metadata, storageOf(crd), staleVersionsOf(crd)];
+  if (stale.length > 0) {
+    // With no webhook, the API server would read those objects by the wrong schema, and drop their fields.
+    const warning = `${name} still has objects in ${stale.join(', ')}, so it goes on calling this install. Install it again, and let the migration finish.`;
+    log.error(warning);
+    return warning;
+  }
+  // The others stay in the list, because managed fields may name them.
+  const versions = crd.spec.versions.map((version) => ({ ...version, served: version.storage }));
+  await registration.patch({ spec: { versions, conversion: { strategy: 'None', webhook: null } } });
+  log.info(`The install is being removed, so ${name} now serves only ${storage}`);
+  return undefined;
+}

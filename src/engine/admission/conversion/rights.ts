@@ -1,0 +1,17 @@
+import type { Controller } from '../../../model/controller/controller.ts';
+import { allow, type PolicyRule } from '../../../model/controller/permissions.ts';
+import { CustomResourceDefinition, Namespace } from '../../../model/resource/builtin.ts';
+import { crdNameOf } from '../../../model/resource/kind.ts';
+import { versionedResources } from './resources.ts';
+
+/** What a gateway needs to keep the CA in the CRDs, to migrate objects, and to see that its install is being removed. */
+export function conversionRules(controllers: readonly Controller[], home: string): PolicyRule[] {
+  const crds = CustomResourceDefinition;
+  return versionedResources(controllers).flatMap((resource) => [
+    { ...allow(crds.group, [crds.plural], ['get', 'patch']), resourceNames: [crdNameOf(resource)] },
+    { ...allow(crds.group, [`${crds.plural}/status`], ['patch']), resourceNames: [crdNameOf(resource)] },
+    { ...allow('', [Namespace.plural], ['get']), resourceNames: [home] },
+    allow(resource.group, [resource.plural], ['list', 'patch']),
+    allow(resource.group, [`${resource.plural}/status`], ['patch']),
+  ]);
+}
