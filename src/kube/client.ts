@@ -3,12 +3,14 @@ import { ApiError, ifAbsent } from '../model/resource/errors.ts';
 import { parseJson, toJson } from '../model/resource/json.ts';
 import { type Kind, refOf } from '../model/resource/kind.ts';
 import type { KubeObject, Metadata, ObjectName } from '../model/resource/object.ts';
+import { isVersioned } from '../model/resource/versions/versions.ts';
 import type { RequestListener } from './api-request.ts';
 import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
 import { refusal, type Status, statusOf } from './refusal.ts';
 import type { Guard } from './exchange.ts';
 import { Notes } from './notes.ts';
+import { kindToSelect, kindToWrite, patchConverted, received, toSend } from './stored-version.ts';
 import { type Reply, type Request, Transport } from './transport.ts';
 import { warningsIn } from './warnings.ts';
 
@@ -103,7 +105,8 @@ export class KubeClient {
   }
 
   async get(kind: Kind, name: ObjectName): Promise<KubeObject | undefined> {
-    return (await this.#call(kind, name, { verb: 'get', method: 'GET' }).catch(ifAbsent))?.body;
+    const reply = await this.#call(kind, name, { verb: 'get', method: 'GET' }).catch(ifAbsent);
+    return reply && received(kind, reply.body);
   }
 
   async list(kind: Kind, selection: Selection = {}): Promise<KubeObject[]> {
@@ -112,6 +115,7 @@ export class KubeClient {
   }
 
   async *pages(kind: Kind, selection: Selection, firstLimit = Infinity): AsyncGenerator<Page> {
+    kind = kindToSelect(kind, selection);
     const { apiVersion, namespaced } = await this.require(kind);
     const headers = acceptOf(selection, 'PartialObjectMetadataList');
     let next: string | undefined;
@@ -125,7 +129,9 @@ export class KubeClient {
         metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
       }>(kind, selection, { verb: 'list', method: 'GET', headers, query });
       // Lists of built-in kinds leave these two out of their items.
-      const items = (body.items ?? []).map((item) => Object.assign(item, { apiVersion, kind: kind.kind }));
+      const items = (body.items ?? []).map((item) =>
+        received(kind, Object.assign(item, { apiVersion, kind: kind.kind }), selection.metadataOnly),
+      );
       const { resourceVersion, remainingItemCount: remaining } = body.metadata;
       next = body.metadata.continue;
       if (items.length > 0) pageSizes.set(form, Math.ceil((items.length * PAGE_BYTES) / length));
@@ -141,6 +147,7 @@ export class KubeClient {
     resourceVersion: string,
     seconds: number,
   ): Promise<AsyncIterable<WatchEvent>> {
+    kind = kindToSelect(kind, selection);
     const query = {
       ...selectorsOf(selection),
       watch: true,
@@ -165,6 +172,7 @@ export class KubeClient {
     const events = split((line) => {
       const event = parseJson(line) as WatchEvent | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw refusal(event.object, attempt);
+      if (event.type !== 'BOOKMARK') event.object = received(kind, event.object, selection.metadataOnly);
       return event;
     });
     body.on('error', (error) => events.destroy(error));
@@ -173,7 +181,16 @@ export class KubeClient {
 
   async create(kind: Kind, object: Named): Promise<KubeObject> {
     const where = { namespace: object.metadata.namespace };
-    return (await this.#write(kind, where, 'create', 'POST', 'application/json', await this.#typed(kind, object))).body;
+    kind = kindToWrite(kind, object);
+    const { body } = await this.#write(
+      kind,
+      where,
+      'create',
+      'POST',
+      'application/json',
+      await this.#typed(kind, object),
+    );
+    return received(kind, body);
   }
 
   /** Server-side apply, which takes the fields that it sets from any other manager. */
@@ -182,6 +199,7 @@ export class KubeClient {
     object: Named,
     reply: Pick<Selection, 'metadataOnly'> = {},
   ): Promise<{ object: KubeObject; created: boolean }> {
+    kind = kindToWrite(kind, object);
     const text = (await this.#typed(kind, object)).replaceAll(
       UNSAFE_IN_YAML,
       (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -198,14 +216,21 @@ export class KubeClient {
         headers: acceptOf(reply, 'PartialObjectMetadata'),
       },
     );
-    return { object: body, created: status === 201 };
+    return { object: received(kind, body, reply.metadataOnly), created: status === 201 };
   }
 
   /** A JSON merge patch. With `metadata.resourceVersion` in it, it fails with 409 unless that version is current. */
   async patch(kind: Kind, name: ObjectName, patch: object, subresource?: string): Promise<KubeObject> {
-    const text = toJson(patch);
-    return (await this.#write(kind, name, 'patch', 'PATCH', 'application/merge-patch+json', text, { subresource }))
-      .body;
+    const send = async (as: Kind, body: object, part?: string): Promise<KubeObject> =>
+      (
+        await this.#write(as, name, 'patch', 'PATCH', 'application/merge-patch+json', toJson(body), {
+          subresource: part,
+        })
+      ).body;
+    if (!isVersioned(kind)) return send(kind, patch, subresource);
+    const { apiVersion } = await this.require(kind);
+    const get = async (): Promise<KubeObject> => (await this.#call(kind, name, { verb: 'get', method: 'GET' })).body;
+    return received(kind, await patchConverted(kind, patch, subresource, { apiVersion, get, patch: send }));
   }
 
   /** `gone` if the object went at once, `terminating` if it may linger. */
@@ -229,7 +254,7 @@ export class KubeClient {
   }
 
   async #typed(kind: Kind, object: Named): Promise<string> {
-    return toJson({ ...object, apiVersion: (await this.require(kind)).apiVersion, kind: kind.kind });
+    return toJson(toSend(kind, object, (await this.require(kind)).apiVersion));
   }
 
   #write(

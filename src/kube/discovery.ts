@@ -106,6 +106,6 @@ function findKind(resources: readonly ApiResource[], { kind }: Kind): ApiResourc
   return resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
 }
 
-function nameOf({ apiVersion, kind }: Kind): string {
-  return `${apiVersion}/${kind}`;
+function nameOf({ id, versions }: Kind): string {
+  return `${id} ${versions.join()}`;
 }

@@ -1,14 +1,13 @@
 // Requests for a resource with older versions are made in the version that it is stored in, and converted here. So the
 // engine does not wait for a webhook that old gateways lack, and leaves no managed fields in a version that is new.
 import { isDeepStrictEqual } from 'node:util';
-import { parseJson, toJson } from '../model/resource/json.ts';
+import { hasStatus } from '../model/resource/errors.ts';
 import type { Kind } from '../model/resource/kind.ts';
-import { mergePatch, mergePatched } from '../model/resource/merge-patch.ts';
+import { mergePatch, mergePatched, toWire } from '../model/resource/merge-patch.ts';
 import type { KubeObject } from '../model/resource/object.ts';
 import { type Body, bodyOf, converted, inCurrentVersion } from '../model/resource/versions/convert.ts';
 import { crdSchemaOf, pruned } from '../model/resource/versions/pruning.ts';
 import { isVersioned, olderVersionOf, type Versioned } from '../model/resource/versions/versions.ts';
-import { hasStatus } from '../model/resource/errors.ts';
 import type { Selection } from './request-path.ts';
 
 type Patch = Body & { metadata?: { resourceVersion?: string } };
@@ -25,7 +24,8 @@ const CONFLICT_ATTEMPTS = 5;
 
 /** An object from a reply, as callers expect it. */
 export function received(kind: Kind, object: KubeObject, metadataOnly = false): KubeObject {
-  if (!isVersioned(kind)) return object;
+  // The reply for a subresource can be of another kind.
+  if (!isVersioned(kind) || object.kind !== kind.kind) return object;
   return metadataOnly ? { ...object, apiVersion: kind.apiVersion } : inCurrentVersion(kind, object);
 }
 
@@ -38,7 +38,7 @@ export function kindToSelect(kind: Kind, { fields = {} }: Selection): Kind {
 /** Converting would hide a field that the current version lacks. Sent as it is, the API server refuses or drops it. */
 export function kindToWrite(kind: Kind, object: object): Kind {
   if (!isVersioned(kind)) return kind;
-  const body = parseJson(toJson(bodyOf(object)));
+  const body = toWire(bodyOf(object));
   return isDeepStrictEqual(pruned(body, crdSchemaOf(kind)), body) ? kind : kind.conversion.current;
 }
 
@@ -46,7 +46,7 @@ export function kindToWrite(kind: Kind, object: object): Kind {
 export function toSend(kind: Kind, object: object, apiVersion: string): object {
   const typed = { ...object, apiVersion, kind: kind.kind };
   if (!isVersioned(kind)) return typed;
-  return converted(kind, parseJson(toJson({ ...typed, apiVersion: kind.apiVersion })) as KubeObject, apiVersion, true);
+  return converted(kind, toWire({ ...typed, apiVersion: kind.apiVersion }) as KubeObject, apiVersion, true);
 }
 
 /** Makes a merge patch that was written for the current version. */
@@ -56,7 +56,9 @@ export async function patchConverted(
   subresource: string | undefined,
   requests: Requests,
 ): Promise<KubeObject> {
-  if (meansTheSame(kind, patch, requests.apiVersion)) return requests.patch(kind, patch, subresource);
+  // A subresource such as `scale` has a shape of its own.
+  const isOfObject = subresource === undefined || subresource === 'status';
+  if (!isOfObject || meansTheSame(kind, patch, requests.apiVersion)) return requests.patch(kind, patch, subresource);
   for (let attempt = 1; ; attempt++) {
     try {
       return await patchStored(kind, patch, subresource, requests);
@@ -89,8 +91,7 @@ async function patchStored(
 
   const wanted = toSend(kind, edited, requests.apiVersion);
   const { status: newStatus, ...changes }: Patch = mergePatch(stored, wanted) ?? {};
-  let { resourceVersion } = stored.metadata;
-  resourceVersion = patch.metadata?.resourceVersion ?? resourceVersion;
+  let resourceVersion = patch.metadata?.resourceVersion ?? stored.metadata.resourceVersion;
   // The status subresource cannot write the annotation that keeps what the stored version's status cannot express.
   if (!subresource || changes.metadata) {
     const written = await requests.patch(kind, { ...changes, metadata: { ...changes.metadata, resourceVersion } });

@@ -2,10 +2,11 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { crdsOf } from '../../engine/manifests/crds.ts';
 import { caveatsOf, engineObjects } from '../../engine/manifests/install.ts';
-import { layoutOf } from '../../engine/manifests/layout.ts';
+import { endpointOf, layoutOf } from '../../engine/manifests/layout.ts';
+import { SetupError } from '../../model/resource/errors.ts';
 import { toYaml } from '../../toolkit/yaml.ts';
 import { controllersArgument, namespaceOption, parseNamespace, parseObjectName, parserOf } from '../arguments.ts';
-import { matching } from '../../engine/option-rules.ts';
+import { matching, WEBHOOK_URL } from '../../engine/option-rules.ts';
 import { builtins } from '../builtins.ts';
 import { loadControllers } from '../load.ts';
 
@@ -22,6 +23,7 @@ interface ManifestFlags {
   redisSecret?: string;
   redisCaSecret?: string;
   valkeyImage: string;
+  webhookUrl?: string;
 }
 
 const HELP = `
@@ -69,6 +71,11 @@ export function manifestsCommand(): Command {
           .default('docker.io/valkey/valkey:9.1.0-alpine')
           .conflicts('redisSecret'),
       )
+      .option(
+        '--webhook-url <url>',
+        'with --only crds: gateways at this address convert between versions',
+        parserOf(WEBHOOK_URL),
+      )
       .addHelpText('after', HELP)
       .action(async (names: string[], flags: ManifestFlags) => {
         await printManifests(names, flags, command.getOptionValueSource('image') === 'default');
@@ -79,11 +86,15 @@ export function manifestsCommand(): Command {
 /** Notes go to standard error, so that the YAML can be piped. */
 async function printManifests(names: string[], flags: ManifestFlags, imageIsDefault: boolean): Promise<void> {
   const { controllers } = await loadControllers(names);
-  const objects: object[] = flags.only === 'engine' ? [] : crdsOf(controllers);
+  if (flags.webhookUrl && flags.only !== 'crds') {
+    throw new SetupError('--webhook-url is for gateways that you run yourself. Add --only crds.');
+  }
+  // Only the first name counts, so that adding a controller does not make a second install.
+  const first = Object.hasOwn(builtins, names[0]!) ? names[0]! : controllers[0]!.name;
+  const home = flags.installNamespace ?? `evenkeel-${first}`.slice(0, MAX_NAMESPACE_LENGTH).replace(/-+$/, '');
+  const endpoint = flags.webhookUrl ? { url: new URL(flags.webhookUrl).origin } : endpointOf(home);
+  const objects: object[] = flags.only === 'engine' ? [] : crdsOf(controllers, endpoint);
   if (flags.only !== 'crds') {
-    // Only the first name counts, so that adding a controller does not make a second install.
-    const first = Object.hasOwn(builtins, names[0]!) ? names[0]! : controllers[0]!.name;
-    const home = flags.installNamespace ?? `evenkeel-${first}`.slice(0, MAX_NAMESPACE_LENGTH).replace(/-+$/, '');
     const namespaces = flags.namespace?.toSorted();
     objects.push(...engineObjects(layoutOf({ ...flags, controllers, modules: names, home, namespaces })));
     const notes = caveatsOf(controllers);

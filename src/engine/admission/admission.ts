@@ -10,6 +10,8 @@ import type { WorkQueue } from '../../queue/work-queue.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
 import { hasStatus, messageOf, SetupError } from '../../model/resource/errors.ts';
 import { webhookConfigurations } from './configurations.ts';
+import { Conversions } from './conversion/conversions.ts';
+import { versionedResources } from './conversion/resources.ts';
 import { type Install, installOf, type InstallOptions } from './install.ts';
 import { webhooksOf } from './webhooks.ts';
 import { certificateFiles, type IdentitySource, sharedSecret } from './certificates.ts';
@@ -42,10 +44,15 @@ export interface AdmissionOptions extends WebhookOptions {
 /** A Service goes on sending reviews to a pod for a moment after the pod is told to stop. */
 const DRAIN_MS = 5000;
 
+/** A place in which the API server finds the CA: a webhook configuration or a CRD. */
+type Registered = Pick<Registration, 'read' | 'write'>;
+
 /** Serves the webhooks, and keeps them registered and trusted. It needs the API server, and never Redis. */
 export class Admission {
   /** With the port that was picked, once it listens. */
   install: Install;
+  /** `undefined` unless a resource has older versions. */
+  readonly conversions: Conversions | undefined;
   readonly #options: AdmissionOptions;
   readonly #server: FastifyInstance<Server>;
   readonly #stopping = new AbortController();
@@ -72,6 +79,8 @@ export class Admission {
     ).addHook('onResponse', async ({ routeOptions: { url } }, { statusCode, elapsedTime }) => {
       if (url) options.onAnswered(url, statusCode, elapsedTime / 1000);
     });
+    const resources = versionedResources([...controllers.keys()]);
+    if (resources.length > 0) this.conversions = new Conversions(this.#server, resources, { kube, namespaces, log });
   }
 
   get port(): number {
@@ -96,21 +105,28 @@ export class Admission {
     const registrations = webhookConfigurations([...controllers.keys()], this.install).map(
       (configuration) => new Registration(kube, configuration),
     );
+    const crds = this.conversions?.register(this.install, kube) ?? [];
     await new Promise<void>((resolve, reject) => {
-      this.#maintain(registrations, source, resolve).then(resolve, reject);
+      this.#maintain(registrations, crds, source, resolve).then(resolve, reject);
     });
   }
 
   /** The configurations stay, for the other replicas and the next start. */
   async stop(graceMs: number): Promise<void> {
     this.#stopping.abort();
+    await this.conversions?.stop();
     if ('service' in this.install.endpoint && !this.#startProblem) await setTimeout(Math.min(graceMs, DRAIN_MS));
     const cutOff = globalThis.setTimeout(() => this.#server.server.closeAllConnections(), Math.min(graceMs, DRAIN_MS));
     await this.#server.close();
     clearTimeout(cutOff);
   }
 
-  async #maintain(registrations: Registration[], source: IdentitySource, onStarted: () => void): Promise<void> {
+  async #maintain(
+    registrations: Registration[],
+    crds: Registered[],
+    source: IdentitySource,
+    onStarted: () => void,
+  ): Promise<void> {
     const { log, checkEveryMs = 5000 } = this.#options;
     const { signal } = this.#stopping;
     const { name, endpoint } = this.install;
@@ -118,13 +134,14 @@ export class Admission {
     let reported: string | undefined;
     while (!signal.aborted) {
       try {
-        await this.#check(registrations, source);
+        await this.#check([...registrations, ...crds], source);
         if (this.#startProblem) {
           if ('url' in endpoint) await Promise.all(registrations.map((each) => each.removeRivalsAt(endpoint.url)));
           log.info({ name, endpoint: 'url' in endpoint ? endpoint.url : endpoint.service }, 'Serving webhooks');
           this.#startProblem = undefined;
           onStarted();
         }
+        await this.conversions?.advance();
         [failures, reported] = [0, undefined];
       } catch (error) {
         if (signal.aborted) return;
@@ -143,7 +160,7 @@ export class Admission {
   }
 
   /** A certificate from a new CA is presented one check after that CA was registered, when every API server knows it. */
-  async #check(registrations: Registration[], source: IdentitySource): Promise<void> {
+  async #check(registrations: Registered[], source: IdentitySource): Promise<void> {
     const registered = await Promise.all(registrations.map((registration) => registration.read()));
     const identity = await source(registered.join(''));
     if (identity.cert !== this.#presented && (!this.#presented || identity.bundle === this.#published)) {

@@ -1,10 +1,14 @@
 import type { Controller } from '../../model/controller/controller.ts';
 import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../model/resource/builtin.ts';
 import { digest } from '../../model/resource/digest.ts';
+import { clientConfigOf } from '../../model/resource/endpoint.ts';
 import type { BodyOf, Kind } from '../../model/resource/kind.ts';
 import type { Manifest } from '../../model/resource/object.ts';
 import { MANAGED_BY } from '../../model/resource/ownership.ts';
 import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
+import { entriesByVersion } from './conversion/entries.ts';
+import { removalEntries } from './conversion/removal.ts';
+import { versionedResources } from './conversion/resources.ts';
 import type { Install } from './install.ts';
 import { type Webhook, webhooksOf } from './webhooks.ts';
 
@@ -24,7 +28,10 @@ const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 export function webhookConfigurations(controllers: readonly Controller[], install: Install): Configuration[] {
   const webhooks = webhooksOf(controllers);
   return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => {
-    const entries = webhooks.filter((each) => each.stage === stage).flatMap((each) => entriesOf(each, install));
+    const entries = webhooks
+      .filter((each) => each.stage === stage)
+      .flatMap((each) => entriesOf(each, install).flatMap((entry) => entriesByVersion(entry, each)));
+    if (stage === 'validate' && versionedResources(controllers).length > 0) entries.push(...removalEntries(install));
     const annotations = { [DEFINITION]: digest(JSON.stringify(entries)) };
     return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks: entries };
   });
@@ -41,8 +48,7 @@ function entriesOf(
   );
   const entry: Entry = {
     name: `${stage}.${name}.evenkeel.dev`,
-    clientConfig:
-      'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
+    clientConfig: clientConfigOf(endpoint, path),
     rules: [
       {
         apiGroups: [resource.group],

@@ -2,9 +2,7 @@ import type { Controller } from '../../model/controller/controller.ts';
 import type { PolicyRule } from '../../model/controller/permissions.ts';
 import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from '../../model/resource/builtin.ts';
 import { digest } from '../../model/resource/digest.ts';
-
-/** Where the API server finds the gateways: at `https://HOST:PORT`, or behind port 443 of a Service. */
-export type Endpoint = { url: string } | { service: { namespace: string; name: string } };
+import type { Endpoint } from '../../model/resource/endpoint.ts';
 
 export interface InstallOptions {
   endpoint: Endpoint;

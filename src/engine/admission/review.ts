@@ -66,7 +66,7 @@ async function validate(
   return ctx.verdict();
 }
 
-function denialFor({ issues }: z.ZodError, ctx: ReviewContext): AdmissionDecision {
+export function denialFor({ issues }: z.ZodError, ctx: ReviewContext): AdmissionDecision {
   for (const { path, message } of issues) ctx.deny(fieldPath(path), message);
   return ctx.verdict();
 }

@@ -1,9 +1,11 @@
 import type { Server } from 'node:https';
 import Fastify, { type FastifyInstance } from 'fastify';
 import type { KeyPair } from '../../toolkit/pki/certificate.ts';
+import { isVersioned } from '../../model/resource/versions/versions.ts';
 import type { Webhook } from './webhooks.ts';
 import type { CallEnvironment } from '../gateway/handler-call.ts';
 import { MAX_BODY_BYTES, parseJson } from '../http/json-body.ts';
+import { reviewInCurrentVersion } from './conversion/review.ts';
 import { type AdmissionRequest, requestIn } from './request.ts';
 import { review } from './review.ts';
 
@@ -33,11 +35,12 @@ export function createWebhookServer(routes: readonly Route[]): FastifyInstance<S
     parseJson(body),
   );
   for (const { webhook, environment, onAllowed } of routes) {
+    const decide = isVersioned(webhook.controller.resource) ? reviewInCurrentVersion : review;
     for (const path of webhook.paths) {
       server.post(path, async ({ body }, reply) => {
         const request = requestIn(body, webhook, environment.namespaces);
         if (typeof request === 'string') return reply.code(400).send({ message: request });
-        const verdict = await review(environment, webhook.stage, request);
+        const verdict = await decide(environment, webhook.stage, request);
         if (verdict.allowed && !request.dryRun) onAllowed(request);
         return {
           apiVersion: 'admission.k8s.io/v1',

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyInstance } from 'fastify';
 import { mountDashboard } from './api/mount.ts';
+import type { Problem } from './api/schemas.ts';
 import { eventRoute } from './events/route.ts';
 import type { Access } from './auth.ts';
 import { addHealthRoutes, type Problems } from './health.ts';
@@ -32,6 +33,7 @@ export function addRoutes(server: FastifyInstance, { roles, namespaces, access, 
   });
   if (!gateway) return;
   const folders = { pageFolder: builtPath('dashboard'), boardFolder: builtPath('bull-board') };
-  mountDashboard(server, { gateway, kube, redis, access, log, ...folders });
+  const migrations = (): Problem[] => roles.admission?.conversions?.notices() ?? [];
+  mountDashboard(server, { gateway, migrations, kube, redis, access, log, ...folders });
   void server.register(eventRoute, { controllers, kube, namespaces, access, log, queueIsOpen });
 }

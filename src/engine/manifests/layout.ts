@@ -1,8 +1,10 @@
 import type { Controller } from '../../model/controller/controller.ts';
 import { ClusterRoleBinding } from '../../model/resource/builtin.ts';
+import type { Endpoint } from '../../model/resource/endpoint.ts';
 import { SetupError } from '../../model/resource/errors.ts';
 import type { BodyOf, Kind } from '../../model/resource/kind.ts';
 import { MANAGED_BY } from '../../model/resource/ownership.ts';
+import { versionedResources } from '../admission/conversion/resources.ts';
 import { type Install, installOf } from '../admission/install.ts';
 import { webhooksOf } from '../admission/webhooks.ts';
 
@@ -56,9 +58,13 @@ export function layoutOf(choices: InstallChoices): Layout {
       `${granter.name} grants rights across the cluster, so it cannot be limited to namespaces. Leave out --namespace.`,
     );
   }
-  const endpoint = { service: { namespace: home, name: nameOf('gateway') } };
-  const webhooks = webhooksOf(controllers).length > 0 ? installOf(controllers, { endpoint, namespaces }) : undefined;
+  const hasWebhooks = webhooksOf(controllers).length + versionedResources(controllers).length > 0;
+  const webhooks = hasWebhooks ? installOf(controllers, { endpoint: endpointOf(home), namespaces }) : undefined;
   return { ...choices, webhooks };
+}
+
+export function endpointOf(home: string): Endpoint {
+  return { service: { namespace: home, name: nameOf('gateway') } };
 }
 
 export function nameOf(part: Part): string {

@@ -12,7 +12,12 @@ const crdsPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 interface Crd {
   metadata?: { name?: string };
-  spec?: { group: string; names: { plural: string }; versions: { name: string; served: boolean }[] };
+  spec?: {
+    group: string;
+    names: { plural: string };
+    versions: { name: string; served: boolean }[];
+    conversion?: { webhook?: { clientConfig?: { url?: string } } };
+  };
   status?: { conditions?: { type: string; status: string; message?: string }[] | null };
 }
 
@@ -47,7 +52,11 @@ export class AdminClient {
     const name = crd.metadata?.name;
     if (!name) throw new SetupError('A CRD given to the sandbox has no metadata.name.');
     const path = `${crdsPath}/${encodeURIComponent(name)}`;
-    await this.#send('PATCH', `${path}?fieldManager=evenkeel-sandbox&force=true`, crd);
+    await this.#send(
+      'PATCH',
+      `${path}?fieldManager=evenkeel-sandbox&force=true`,
+      await this.#keepingGateway(crd, path),
+    );
     const deadline = performance.now() + REQUEST_TIMEOUT_MS;
     while (performance.now() < deadline) {
       const conditions = (JSON.parse(await this.#send('GET', path)) as Crd).status?.conditions ?? [];
@@ -58,6 +67,16 @@ export class AdminClient {
       await setTimeout(100);
     }
     throw new SetupError(`CRD ${name} was not served after ${REQUEST_TIMEOUT_MS / 1000} s.`);
+  }
+
+  /** No Service is routed here, so a CRD that a gateway has pointed at its own URL goes on calling that. */
+  async #keepingGateway(crd: Crd, path: string): Promise<Crd> {
+    const { spec } = crd;
+    const webhook = spec?.conversion?.webhook;
+    if (!webhook || webhook.clientConfig?.url || !(await this.answers(path))) return crd;
+    const url = (JSON.parse(await this.#send('GET', path)) as Crd).spec?.conversion?.webhook?.clientConfig?.url;
+    const conversion = { ...spec.conversion, webhook: { ...webhook, clientConfig: { url } } };
+    return url ? { ...crd, spec: { ...spec, conversion } } : crd;
   }
 
   /** Discovery trails the Established condition, and it is what kubectl and the garbage collector go by. */

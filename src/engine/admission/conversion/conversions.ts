@@ -27,7 +27,11 @@ export class Conversions {
     server.post(REMOVAL_PATH, async ({ body }, reply) => {
       const request = removalReview.safeParse(body).data?.request;
       if (!request) return reply.code(400).send({ message: 'This is not an AdmissionReview' });
-      const response = { uid: request.uid, allowed: true, warnings: request.dryRun ? [] : await this.#retireIfRemoved() };
+      const response = {
+        uid: request.uid,
+        allowed: true,
+        warnings: request.dryRun ? [] : await this.#retireIfRemoved(),
+      };
       return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
     });
   }
@@ -42,7 +46,10 @@ export class Conversions {
 
   /** Call it at each check, after the registrations. */
   async advance(): Promise<void> {
-    await Promise.all(this.#migrations.map((migration) => migration.advance()));
+    await Promise.all(this.#migrations.map((migration) => migration.advance())).catch((error: unknown) => {
+      // Another gateway wrote first. Checking again sooner would shorten the waits, which are counted in checks.
+      if (!hasStatus(error, 409)) throw error;
+    });
   }
 
   notices(): NonNullable<Migration['notice']>[] {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../../../kube/client.ts';
 import { CustomResourceDefinition } from '../../../model/resource/builtin.ts';
+import { clientConfigOf, type Endpoint } from '../../../model/resource/endpoint.ts';
 import { crdNameOf, type ObjectOf } from '../../../model/resource/kind.ts';
 import { conversionPath } from '../../../model/resource/versions/crd.ts';
 import type { Versioned } from '../../../model/resource/versions/versions.ts';
-import type { Endpoint } from '../install.ts';
 
 export type StoredCrd = ObjectOf<typeof CustomResourceDefinition>;
 
@@ -55,15 +55,13 @@ export class CrdRegistration {
   /** Without a bundle, whichever is registered stays. */
   async write(bundle: string | undefined): Promise<void> {
     const config = this.#stored?.spec.conversion?.webhook?.clientConfig;
-    const endpoint = this.#endpoint;
     // A Service with a CA is another install's, which converts too. One without has never been served.
     if (config && (this.crd ?? (!config.caBundle || (config.url && !this.#hadItsWay)))) {
-      const path = conversionPath(this.resource);
-      // Of gateways with different URLs, the last to start has its way.
-      const url = 'url' in endpoint ? (this.#hadItsWay && config.url) || `${endpoint.url}${path}` : undefined;
+      const { url, service } = clientConfigOf(this.#endpoint, conversionPath(this.resource));
       const wanted = {
-        url,
-        service: 'service' in endpoint ? { ...endpoint.service, port: 443, path } : undefined,
+        // Of gateways with different URLs, the last to start has its way.
+        url: url && this.#hadItsWay ? (config.url ?? url) : url,
+        service,
         caBundle: bundle ? Buffer.from(bundle).toString('base64') : config.caBundle,
       };
       if (!isDeepStrictEqual(wanted, { url: config.url, service: config.service, caBundle: config.caBundle })) {
@@ -92,6 +90,7 @@ export class CrdRegistration {
     const entries = this.#stored?.metadata.managedFields ?? [];
     const others = entries.filter(({ manager, fieldsV1 }) => manager !== MANAGER || !fieldsV1?.['f:spec']);
     // An empty list would mean "no change".
-    if (others.length < entries.length) await this.patch({ metadata: { managedFields: others.length ? others : [{}] } });
+    if (others.length < entries.length)
+      await this.patch({ metadata: { managedFields: others.length ? others : [{}] } });
   }
 }

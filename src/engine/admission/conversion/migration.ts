@@ -34,12 +34,12 @@ const CHECKS_TO_SETTLE = 7;
 const CHECKS_TO_TAKE_OVER = 3;
 /** Few enough that users and handlers go first. */
 const WRITES_AT_ONCE = 4;
+const CONFLICT_ATTEMPTS = 5;
 
 export interface MigrationOptions {
   kube: KubeClient;
   namespaces: readonly string[] | undefined;
   log: Logger;
-  checkEveryMs: number;
 }
 
 /** Rewrites one resource's objects in the CRD's storage version, and then strikes the other versions from its status. */
@@ -93,7 +93,7 @@ export class Migration {
       this.#options.log.info(`Every ${this.#registration.resource.kind} is now stored in ${storageOf(crd)}`);
     }
     await this.#registration.patch({ metadata: { annotations: { [PROGRESS_ANNOTATION]: JSON.stringify(progress) } } });
-    if (progress.finished || pass.working || (stale.length > 0 && pass.checks++ < CHECKS_TO_SETTLE)) return;
+    if (progress.finished || pass.working || pass.checks++ < CHECKS_TO_SETTLE) return;
     pass.working = true;
     void this.#rewriteAll(crd, pass.progress, pass.stop.signal).finally(() => (pass.working = false));
   }
@@ -126,11 +126,15 @@ export class Migration {
       for (let index = 0; index < due.length; index += WRITES_AT_ONCE) {
         const batch = due.slice(index, index + WRITES_AT_ONCE);
         await Promise.all(batch.map((each) => rewrite(kube, kind, each, unserved).catch(ifAbsent)));
-        Object.assign(progress, { after: keyOf(batch.at(-1)!), done: progress.done + batch.length, problem: undefined });
+        Object.assign(progress, {
+          after: keyOf(batch.at(-1)!),
+          done: progress.done + batch.length,
+          problem: undefined,
+        });
       }
       Object.assign(progress, { finished: true, problem: undefined });
     } catch (error) {
-      if (signal.aborted || hasStatus(error, 409)) return;
+      if (signal.aborted) return;
       const problem = messageOf(error).slice(0, 1000);
       if (problem !== progress.problem) log.error(`Cannot migrate ${name} to ${storageOf(crd)}, retrying. ${problem}`);
       progress.problem = problem;
@@ -142,10 +146,22 @@ export class Migration {
  * The API server stores an object anew if its stored form would differ, even for a patch that changes nothing. Such a patch
  * can undo nobody's edit, and no admission webhook reviews one of the status.
  */
-async function rewrite(kube: KubeClient, kind: Kind, name: ObjectName, unserved: readonly string[]): Promise<void> {
+async function rewrite(
+  kube: KubeClient,
+  kind: Kind,
+  name: ObjectName,
+  unserved: readonly string[],
+  attempt = 1,
+): Promise<void> {
   const { metadata } = await kube.patch(kind, name, {}, 'status');
   const managedFields = movedEntries(metadata.managedFields, unserved, kind.apiVersion);
-  if (managedFields) await kube.patch(kind, name, { metadata: { managedFields, resourceVersion: metadata.resourceVersion } });
+  if (!managedFields) return;
+  try {
+    await kube.patch(kind, name, { metadata: { managedFields, resourceVersion: metadata.resourceVersion } });
+  } catch (error) {
+    if (!hasStatus(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
+    await rewrite(kube, kind, name, unserved, attempt + 1);
+  }
 }
 
 function unservedOf({ spec }: StoredCrd): string[] {

@@ -2,6 +2,7 @@
 // deleted. So gateways whose install is being removed first make their CRDs do without them.
 import type { Logger } from 'pino';
 import { Namespace, ServiceAccount } from '../../../model/resource/builtin.ts';
+import { clientConfigOf } from '../../../model/resource/endpoint.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Entry } from '../configurations.ts';
 import type { Install } from '../install.ts';
@@ -15,14 +16,18 @@ export const REMOVAL_PATH = '/removal';
  */
 export function removalEntries({ endpoint, home }: Install): Entry[] {
   if (!home) return [];
-  const path = REMOVAL_PATH;
   return [
     {
       name: 'removal.evenkeel.dev',
-      clientConfig:
-        'url' in endpoint ? { url: `${endpoint.url}${path}` } : { service: { ...endpoint.service, port: 443, path } },
+      clientConfig: clientConfigOf(endpoint, REMOVAL_PATH),
       rules: [
-        { apiGroups: [''], apiVersions: ['v1'], resources: [ServiceAccount.plural], operations: ['DELETE'], scope: '*' },
+        {
+          apiGroups: [''],
+          apiVersions: ['v1'],
+          resources: [ServiceAccount.plural],
+          operations: ['DELETE'],
+          scope: '*',
+        },
       ],
       namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': home } },
       failurePolicy: 'Ignore',
@@ -50,8 +55,11 @@ export async function retire(registration: CrdRegistration, log: Logger): Promis
     log.error(warning);
     return warning;
   }
-  // The others stay in the list, because managed fields may name them.
-  const versions = crd.spec.versions.map((version) => ({ ...version, served: version.storage }));
+  // Managed fields may name the other versions. An apply works only if those stay listed, and can hold the same fields.
+  const stored = crd.spec.versions.find((version) => version.storage)!;
+  const versions = crd.spec.versions.map((version) =>
+    version === stored ? version : { name: version.name, served: false, storage: false, schema: stored.schema },
+  );
   await registration.patch({ spec: { versions, conversion: { strategy: 'None', webhook: null } } });
   log.info(`The install is being removed, so ${name} now serves only ${storage}`);
   return undefined;

@@ -4,9 +4,12 @@ import type { Access } from '../auth.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { RedisConnection } from '../../../queue/connection.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
+import type { Problem } from './schemas.ts';
 
 export interface ApiOptions {
   gateway: Gateway;
+  /** How the storage migrations that are under way stand. */
+  migrations: () => Problem[];
   kube: KubeClient;
   redis: RedisConnection;
   access: Access;

@@ -5,11 +5,12 @@ import type { Gateway } from '../../gateway/gateway.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
 import { counted, shortKind } from './wording.ts';
 
-export async function overviewOf(gateway: Gateway, redis: RedisConnection): Promise<Overview> {
+export async function overviewOf(gateway: Gateway, redis: RedisConnection, migrations: Problem[]): Promise<Overview> {
   const statuses = await Promise.all(gateway.handlers.map(({ queue }) => queue.inspect.status()));
   const controllers = gateway.handlers.map((handler, index) => controllerView(handler, statuses[index]!));
   const problems = [
     ...gatewayProblems(gateway, redis),
+    ...migrations,
     ...controllers.flatMap((controller, index) => controllerProblems(controller, statuses[index]!)),
   ];
   return {

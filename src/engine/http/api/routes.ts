@@ -32,7 +32,7 @@ function answers<Schema>(schema: Schema): { 200: Schema; default: typeof schemas
   return { 200: schema, default: schemas.refusal };
 }
 
-export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, access }: ApiOptions): void {
+export function addReadRoutes(server: FastifyInstance, { gateway, migrations, kube, redis, access }: ApiOptions): void {
   const api = server.withTypeProvider<ZodTypeProvider>();
   const readers = new Map(gateway.handlers.map((handler) => [handler, new ActivityReader(handler.queue)]));
 
@@ -44,7 +44,7 @@ export function addReadRoutes(server: FastifyInstance, { gateway, kube, redis, a
   api.get(
     '/api/controllers',
     { schema: { summary: 'Problems, queues, processes and watches', response: answers(schemas.overview) } },
-    () => redis.promptly(() => overviewOf(gateway, redis)),
+    () => redis.promptly(() => overviewOf(gateway, redis, migrations())),
   );
   api.get(
     `${CONTROLLER}/activity`,

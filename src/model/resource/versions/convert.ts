@@ -90,7 +90,9 @@ export function obstaclesTo(resource: Versioned, object: KubeObject): { field: s
         if (Buffer.byteLength(annotations.join('')) > MAX_ANNOTATION_BYTES) {
           return [obstacle('spec', 'what that version cannot express is too large for an annotation')];
         }
-        return fitted(version, result).error?.issues.map(({ path, message }) => obstacle(fieldPath(path), message)) ?? [];
+        return (
+          fitted(version, result).error?.issues.map(({ path, message }) => obstacle(fieldPath(path), message)) ?? []
+        );
       } catch (error) {
         return [obstacle('spec', messageOf((error as Error).cause ?? error))];
       }

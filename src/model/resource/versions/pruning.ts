@@ -24,7 +24,7 @@ export function crdSchemaOf(resource: Resource): JsonSchema {
  */
 export function pruned(value: unknown, schema: JsonSchema, onDrop?: (path: Path) => void, path: Path = []): unknown {
   if (value === undefined) return undefined;
-  if (!hasType(value, schema)) return void onDrop?.(path);
+  if (!hasType(value, schema)) return onDrop?.(path);
   const within = (part: unknown, inner: JsonSchema, step: string | number): unknown =>
     pruned(part, inner, onDrop, onDrop ? [...path, step] : path);
   const { items, properties = {}, additionalProperties: values } = schema;

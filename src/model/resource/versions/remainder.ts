@@ -60,7 +60,9 @@ export function restored(returned: unknown, remainder: Remainder | undefined): u
   if ('fields' in remainder) {
     if (!isRecord(returned)) return returned;
     const fields = remainder.fields.map(([name, lost]) => [name, restored(own(returned, name), lost)] as const);
-    return Object.fromEntries([...new Map([...Object.entries(returned), ...fields])].filter(([, field]) => field !== undefined));
+    return Object.fromEntries(
+      [...new Map([...Object.entries(returned), ...fields])].filter(([, field]) => field !== undefined),
+    );
   }
   if (!('items' in remainder)) return digestOf(returned) === remainder.was ? remainder.value : returned;
   if (!Array.isArray(returned)) return returned;

@@ -13,8 +13,10 @@ export interface Converters<Older, Current> {
 }
 
 /** An older version of a resource. Its two functions convert the spec. */
-export interface OlderVersion<Older extends Resource = Resource, Current extends Resource = Resource>
-  extends NoInferred<Older, Current> {
+export interface OlderVersion<
+  Older extends Resource = Resource,
+  Current extends Resource = Resource,
+> extends NoInferred<Older, Current> {
   resource: Older;
   /** Clients of this version get a warning: this text, or Kubernetes' own. */
   deprecated?: boolean | string;
@@ -22,8 +24,10 @@ export interface OlderVersion<Older extends Resource = Resource, Current extends
   served?: boolean;
 }
 
-interface NoInferred<Older extends Resource, Current extends Resource>
-  extends Converters<NoInfer<SpecOf<Older>>, NoInfer<SpecOf<Current>>> {
+interface NoInferred<Older extends Resource, Current extends Resource> extends Converters<
+  NoInfer<SpecOf<Older>>,
+  NoInfer<SpecOf<Current>>
+> {
   /** Without these, the status keeps its shape. */
   status?: Converters<NoInfer<StatusOf<Older>>, NoInfer<StatusOf<Current>>>;
 }
