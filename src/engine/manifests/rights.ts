@@ -11,6 +11,7 @@ import * as builtIn from '../../model/resource/builtin.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { PAUSES_CONFIG_MAP, WITNESS_KIND } from '../../model/resource/ownership.ts';
 import { ReplicaSet } from '../release-order.ts';
+import { conversionRules } from '../admission/conversion/rights.ts';
 import { webhookRules } from '../admission/install.ts';
 import { credentialRules } from './credentials.ts';
 import type { Layout } from './layout.ts';
@@ -50,6 +51,7 @@ export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>)
   return [
     CLUSTER_ID,
     ...placed(layout, controllers.flatMap(gatewayRules)),
+    ...placed(layout, conversionRules(controllers, home)),
     ...(forWebhooks?.cluster ?? []).map((rule) => ({ rule })),
     ...atHome.map((rule) => ({ rule, namespace: home })),
   ];
