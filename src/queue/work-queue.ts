@@ -92,9 +92,12 @@ export class WorkQueue {
     return this.#call('pause', state);
   }
 
-  /** Stores a gateway's count and returns the one before it, which shows whether Redis has kept its writes. */
-  count(id: string, count: number): Promise<number> {
-    return this.#call('count', { id, count });
+  /**
+   * Stores the number of a gateway's batch and returns the one before it, which shows whether Redis has kept its writes.
+   * If that is less than `expected`, no run starts for a moment.
+   */
+  count(id: string, number: number, expected?: number): Promise<number> {
+    return this.#call('count', { id, number, expected });
   }
 
   /** A worker also tells, by job, the sequence number of each run that it has under way, and what it would `avoid`. */

@@ -109,7 +109,7 @@ export class Outbox {
     const member = this.#options.member();
     const { confirmed } = this.#count;
     const number = ++this.#count.sent;
-    const counted = queue.count(member.id, number);
+    const counted = queue.count(member.id, number, this.#releases.record?.retired.length ? confirmed : undefined);
     // In every batch, and ahead of its requests: this may be the first to reach an empty Redis.
     const pause = this.#options.pause();
     const sent: unknown[] = [

@@ -10,6 +10,8 @@ local keys = store.keys
 local changes = {}
 
 local COUNT_KEPT_S = 600
+-- Time for every process to reconnect, and to put back what it remembers.
+local SETTLING_MS = 2000
 
 local function causeOf(change, type)
   return {
@@ -76,7 +78,10 @@ end
 
 -- Returns the gateway's previous count. If that is not the one which it sent last, Redis has lost writes.
 function changes.count(counter)
-  return tonumber(redis.call('SET', keys.gateway(counter.id), counter.count, 'EX', COUNT_KEPT_S, 'GET')) or 0
+  local previous = tonumber(redis.call('SET', keys.gateway(counter.id), counter.number, 'EX', COUNT_KEPT_S, 'GET')) or 0
+  -- The record of releases may be lost too. A worker that has only just started could be an old one, and not know it.
+  if counter.expected and previous < counter.expected then control.set('closedUntil', store.now + SETTLING_MS) end
+  return previous
 end
 
 return changes

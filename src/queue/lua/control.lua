@@ -43,9 +43,9 @@ end
 
 function control.isOpen()
   if values.paused then return false end
-  local limitedUntil = control.number('limitedUntil')
-  if limitedUntil > now then store.wakeBy(limitedUntil) end
-  return limitedUntil <= now
+  local closedUntil = control.number('closedUntil')
+  if closedUntil > now then store.wakeBy(closedUntil) end
+  return closedUntil <= now
 end
 
 -- Counts a start against a limit of `max` starts in each period.
@@ -53,7 +53,7 @@ function control.countStart(rateLimit)
   local inPeriod = control.number('periodEnd') > now
   if not inPeriod then control.set('periodEnd', now + rateLimit.perMs) end
   control.set('periodStarts', inPeriod and control.number('periodStarts') + 1 or 1)
-  if values.periodStarts >= rateLimit.max then control.set('limitedUntil', values.periodEnd) end
+  if values.periodStarts >= rateLimit.max then control.set('closedUntil', values.periodEnd) end
 end
 
 return control

@@ -36,6 +36,7 @@ export interface ControlPlane {
   /** A private folder, removed with the control plane. */
   readonly directory: string;
   readonly apiServerPid: number;
+  readonly etcdPid: number;
   /** Resolves whatever the exit code. */
   kubectl(args: string[], input?: string): Promise<KubectlResult>;
   /** Creates or updates CRDs, waits until they are served, and has the garbage collector take them up. */
@@ -111,6 +112,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       clientCa: credentials.ca,
       token: credentials.token,
       directory,
+      etcdPid: etcd.pid,
       get apiServerPid() {
         return apiServer.program.pid;
       },

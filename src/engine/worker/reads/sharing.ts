@@ -11,7 +11,7 @@ import { DuePages } from './due-pages.ts';
 import { type Freshness, type Place, SharedReplies, tick } from './shared-replies.ts';
 
 /** Edits that wait for their runs. With more, there is a backlog, and pages serve it better. */
-const EDITS_KEPT = { max: 64, ttl: 1000 };
+const EDITS_KEPT = { max: 64, ttl: 10_000 };
 
 /** What one worker's runs share, across its controllers. */
 export class WorkerSharing {
