@@ -29,8 +29,26 @@ export const safeguards: Record<string, Safeguard> = {
   'abort-on-lease-loss': {
     file: 'src/queue/lease-thread.ts',
     remove: ['lease: 0.8', 'lease: 1000'],
-    faults: ['stall worker to Redis'],
+    faults: ['cut off worker'],
     breaks: 'overlap',
+  },
+  'fresh-reads': {
+    file: 'src/engine/worker/reads/shared-replies.ts',
+    remove: ['sentAt.stamp >= this.stamp && sentAt.tick > this.tick', 'true'],
+    faults: ['lag watches'],
+    breaks: 'stale read',
+  },
+  'ordered-reads': {
+    file: 'src/engine/worker/reads/shared-replies.ts',
+    remove: [' && sentAt.tick > this.tick', ''],
+    faults: ['lag watches'],
+    breaks: 'stale read',
+  },
+  'forward-only': {
+    file: 'src/queue/releases.ts',
+    remove: [' || isOlder(release, record)', ''],
+    faults: ['roll out'],
+    breaks: 'old code',
   },
 };
 

@@ -1,11 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import { ApiError, ConfigMap } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
-import { Probe } from '../support/probe.ts';
+import { pool, Probe } from '../support/probe.ts';
 import type { Random } from './random.ts';
 
 export const namespaces = ['left', 'right'];
-export const copiesNamespace = 'copies';
+export const copiesNamespace = pool.namespace;
+/** What the pool is known to hold. It only rises. */
+export const poolState = { value: 0 };
 
 /** What was done to one object, and so what should be true of it in the end. */
 export interface Life {
@@ -15,6 +17,8 @@ export interface Life {
     value: string;
     delayMs: number;
     failRate: number;
+    computeMs?: number;
+    pool?: number;
     periodMs?: number;
     source?: string;
     copyTo?: string;
@@ -43,7 +47,9 @@ async function certainly(step: () => Promise<unknown>): Promise<boolean> {
 export function plan(name: string, random: Random, { slow = false } = {}): Life {
   const spec = {
     value: '0',
-    delayMs: random.chance(slow ? 0.3 : 0.03) ? random.between(2000, 4500) : random.between(0, 150),
+    delayMs: random.chance(slow ? 0.3 : 0.03) ? random.between(2000, slow ? 9000 : 4500) : random.between(0, 150),
+    computeMs: random.chance(0.01) ? random.pick([50, 100, 100, 1000]) : undefined,
+    pool: random.chance(0.1) ? 0 : undefined,
     failRate: random.chance(0.2) ? 0.3 : 0,
     periodMs: random.chance(0.02) ? 1000 : undefined,
     source: random.chance(0.3) ? `${name}-source` : undefined,
@@ -78,7 +84,8 @@ export async function live(cluster: TestCluster, life: Life, random: Random): Pr
       await perform(`source ${value}`, () => cluster.kube.apply(ConfigMap, source));
     } else {
       spec.value = value;
-      await perform(`edit ${value}`, () => cluster.patch(Probe, at, { spec: { value } }));
+      if (spec.pool !== undefined) spec.pool = poolState.value;
+      await perform(`edit ${value}`, () => cluster.patch(Probe, at, { spec: { value, pool: spec.pool } }));
     }
   }
   if (random.chance(0.25)) await end(cluster, life);
@@ -87,11 +94,20 @@ export async function live(cluster: TestCluster, life: Life, random: Random): Pr
 export async function end(cluster: TestCluster, life: Life): Promise<void> {
   life.deleted = true;
   await certainly(async () => {
-    // Without a precondition, the API server can miss a finalizer that is added while it handles the delete.
-    const resourceVersion = life.spec.finalized
-      ? (await cluster.get(Probe, life))?.metadata.resourceVersion
-      : undefined;
+    // Without a precondition, the API server can miss a finalizer. Making up for that takes a record that a wipe would lose.
+    const resourceVersion = life.spec.finalized ? (await cluster.get(Probe, life))?.metadata.resourceVersion : undefined;
     await cluster.kube.delete(Probe, life, { preconditions: { resourceVersion } });
   });
   life.steps.push({ at: Date.now(), did: 'delete' });
+}
+
+/** Raises the number in the pool, which wakes every object that reads it. */
+export async function raisePool(cluster: TestCluster): Promise<void> {
+  const value = poolState.value + 1;
+  await certainly(async () => {
+    // The precondition keeps a request that was delayed from setting the number back.
+    const resourceVersion = (await cluster.get(ConfigMap, pool))?.metadata.resourceVersion;
+    await cluster.kube.apply(ConfigMap, { metadata: { ...pool, resourceVersion }, data: { value: `${value}` } } as any);
+  });
+  poolState.value = value;
 }

@@ -10,6 +10,10 @@ export const Probe = defineResource({
   spec: z.object({
     value: z.string(),
     delayMs: z.int().default(0),
+    /** How long it computes without a break. */
+    computeMs: z.int().optional(),
+    /** It reads the pool, which held at least this number when the spec was written. */
+    pool: z.int().optional(),
     /** The share of runs that throw. */
     failRate: z.number().default(0),
     periodMs: z.int().optional(),
@@ -22,6 +26,9 @@ export const Probe = defineResource({
   }),
 });
 
+/** One ConfigMap that many objects read, by name and in a list. */
+export const pool = { name: 'pool', namespace: 'copies', labels: { pool: 'yes' } };
+
 function record(entry) {
   if (process.env.JOURNAL) appendFileSync(process.env.JOURNAL, `${JSON.stringify({ ...entry, pid: process.pid })}\n`);
 }
@@ -29,7 +36,7 @@ function record(entry) {
 // A process that gets no CPU is as frozen as one that was stopped, and only it can tell.
 let lastTick = Date.now();
 setInterval(() => {
-  if (Date.now() - lastTick > 300) record({ event: 'frozen', from: lastTick, to: Date.now() });
+  if (Date.now() - lastTick > 2000) record({ event: 'frozen', from: lastTick, to: Date.now() });
   lastTick = Date.now();
 }, 50).unref();
 
@@ -45,15 +52,23 @@ export default defineController({
       run: `${process.pid}.${++runs}`,
       value: spec.value,
       release: ctx.settings.RELEASE,
+      revision: Number(process.env.EVENKEEL_REVISION ?? 0),
+      needs: spec.pool,
     };
-    const end = () => record({ ...run, event: 'end', at: Date.now(), aborted: ctx.signal.aborted });
+    const saw: number[] = [];
+    const end = () => record({ run: run.run, event: 'end', at: Date.now(), aborted: ctx.signal.aborted, saw });
     record({ ...run, event: 'start', at: Date.now() });
     try {
       if (spec.killWorker) process.kill(process.pid, 'SIGKILL');
       const source = spec.source ? await ctx.get(ConfigMap, spec.source) : undefined;
+      if (spec.pool !== undefined) {
+        saw.push(Number((await ctx.get(ConfigMap, pool))!.data!.value));
+        saw.push(Number((await ctx.list(ConfigMap, pool))[0]!.data!.value));
+      }
+      if (spec.computeMs) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, spec.computeMs);
       if (spec.delayMs) await setTimeout(spec.delayMs, undefined, { signal: ctx.signal });
       if (Math.random() < spec.failRate) throw new Error('asked to fail');
-      const data = { value: spec.value, source: source?.data?.value ?? '' };
+      const data = { value: spec.value, source: source?.data?.value ?? '', ...(saw.length > 0 && { pool: `${saw[0]}` }) };
       await ctx.apply(ConfigMap, { metadata: { name }, data });
       if (spec.copyTo) await ctx.apply(ConfigMap, { metadata: { name, namespace: spec.copyTo }, data });
       return done({ requeueAfter: spec.periodMs });

@@ -1,19 +1,28 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 
-/** A loopback proxy whose connections can be cut or stalled. */
+/** A loopback proxy whose connections can be cut, stalled or slowed. */
 export async function startTcpProxy(targetPort: number) {
   const sockets = new Set<Socket>();
   let stalled = false;
+  let delayOf = (_connection: number) => 0;
+  let connections = 0;
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: targetPort, host: '127.0.0.1', noDelay: true });
+    const connection = connections++;
     for (const [from, to] of [
       [client, upstream],
       [upstream, client],
     ] as const) {
       sockets.add(from);
-      from.on('data', (chunk) => to.write(chunk)).on('error', () => undefined);
-      from.on('close', () => (sockets.delete(from), to.destroySoon()));
+      let forwarded: Promise<unknown> = Promise.resolve();
+      const inOrder = (step: () => unknown) => {
+        const delayMs = from === upstream ? delayOf(connection) : 0;
+        forwarded = Promise.all([forwarded, delayMs && setTimeout(delayMs)]).then(step);
+      };
+      from.on('data', (chunk) => inOrder(() => to.write(chunk))).on('error', () => undefined);
+      from.on('close', () => (sockets.delete(from), inOrder(() => to.destroySoon())));
       if (stalled) from.pause();
     }
   });
@@ -27,6 +36,8 @@ export async function startTcpProxy(targetPort: number) {
       stalled = on;
       sockets.forEach((socket) => (on ? socket.pause() : socket.resume()));
     },
+    /** Holds each reply back for as many milliseconds as this gives for the number of its connection. */
+    delay: (milliseconds: (connection: number) => number) => void (delayOf = milliseconds),
     close: () => {
       server.close();
       cut();
