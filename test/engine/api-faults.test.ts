@@ -263,7 +263,10 @@ test('after the API server restarts under load, all converges with at most one r
   expect,
 }) => {
   using proxy = await startApiProxy(cluster);
-  await using site = await install({ kubeconfig: proxy.kubeconfig });
+  await using site = await install({ kubeconfig: proxy.kubeconfig, roles: ['gateway'] });
+  // A worker lists the objects of a backlog, which is no relist, so it goes past the proxy.
+  const redis = { url: cluster.valkey.url, prefix: site.namespace };
+  await using _worker = await cluster.run({ roles: ['worker'], namespaces: [site.namespace], redis });
   const all = await Promise.all(
     Array.from({ length: 150 }, (_, index) =>
       cluster.create(Widget, { metadata: site.at(`w${index}`), spec: { value: 'a', delayMs: 500 } }),

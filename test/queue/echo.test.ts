@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest';
 import { Observations } from '../../src/engine/worker/observations.ts';
-import { ended, useQueues } from '../support/queues.ts';
+import { ended } from '../support/by-hand.ts';
+import { useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 const ref = 'ConfigMap/a/child';

@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest';
 import { LAYOUT } from '../../src/queue/keys.ts';
-import { ended, keysIn, untilAborted, useQueues } from '../support/queues.ts';
+import { ended } from '../support/by-hand.ts';
+import { keysIn, untilAborted, useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 

@@ -1,22 +1,10 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { labelTokens, listTopic } from '../../src/queue/topics.ts';
-import { ended, keysIn, useQueues } from '../support/queues.ts';
+import { ended, subscribeAll } from '../support/by-hand.ts';
+import { keysIn, useQueues } from '../support/queues.ts';
 
 const open = useQueues();
-
-/** Runs each key once, subscribing it to its topic. */
-async function subscribeAll(site, topics: [key: string, topic: string][]) {
-  const { queue } = site;
-  const wish = await site.byHand();
-  const topicOf = new Map(topics);
-  await site.edit([...topicOf.keys()]);
-  const ids = topics.map((_, index) => wish(1, `job${index}`).id);
-  const runs = await Promise.all(ids.map((id) => queue.begin({ id })));
-  await Promise.all(runs.map(({ key }, index) => queue.subscribe(ids[index], topicOf.get(key))));
-  await Promise.all(runs.map(({ key }, index) => queue.finish(ids[index], key, ended())));
-  return wish;
-}
 
 const changeOf = (name, version, labels, namespace = 'a') => ({
   ref: `ConfigMap/${namespace}/${name}`,
@@ -32,7 +20,7 @@ test('a change wakes exactly the lists whose namespace and selector cover it', a
   const property = fc.asyncProperty(lists, fc.dictionary(name, fc.constantFrom('1', '2')), async (readers, labels) => {
     const site = open(`selectors-${count++}`);
     await subscribeAll(
-      site,
+      site.queue,
       readers.map(([namespace, terms], index) => [`a/${index}`, listTopic('ConfigMap', namespace, terms)]),
     );
     await site.queue.change(changeOf('changed', 1, labels));
@@ -52,7 +40,7 @@ test('G16: the work of a burst grows with its changes plus their readers, and no
   const { queue, client } = site;
   const readers = keysIn('a', 3000);
   await subscribeAll(
-    site,
+    site.queue,
     readers.map((key) => [key, listTopic('ConfigMap', 'a', { pool: 'yes' })]),
   );
   const commands = async () => Number(/total_commands_processed:(\d+)/.exec(await client.info('stats'))![1]);
@@ -69,7 +57,7 @@ test('G1: a reader that was woken listens again from the start of its run, and l
   const site = open('again');
   const { queue } = site;
   const topic = listTopic('ConfigMap', 'a', {});
-  const wish = await subscribeAll(site, [['a/reader', topic]]);
+  const wish = await subscribeAll(site.queue, [['a/reader', topic]]);
   await queue.change(changeOf('one', 1, {}));
   const between = queue.stamp;
   await queue.change(changeOf('two', 2, {}));

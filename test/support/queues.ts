@@ -4,24 +4,16 @@ import { afterAll, beforeAll } from 'vitest';
 import { RedisConnection } from '../../src/queue/connection.ts';
 import { Consumer, type WorkItem } from '../../src/queue/consumer.ts';
 import { keySpaceOf } from '../../src/queue/keys.ts';
-import { withCurrent } from '../../src/queue/releases.ts';
-import { runScript } from '../../src/queue/scripts.ts';
 import { Quarantine } from '../../src/queue/slots.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { LeaseKeeper } from '../../src/queue/worker-lease.ts';
 import { createLogger } from '../../src/engine/logger.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
+import { byHand, ended } from './by-hand.ts';
 
 export const keysIn = (namespace, count) => Array.from({ length: count }, (_, index) => `${namespace}/${index}`);
 
 export const untilAborted = ({ lease }) => lease.signal.aborted || once(lease.signal, 'abort');
-
-export const ended = ({ known = {}, result = 'done', ...rest }: any = {}): any => ({
-  summary: { result, at: Date.now(), version: 'v' },
-  record: { result, reason: result === 'failed' ? 'Broken' : undefined },
-  observed: { known: new Map(Object.entries(known)), children: new Map(), topics: new Map() },
-  ...rest,
-});
 
 /** Starts a Valkey for this test file. Returns a way to make queues on it, whose runs only note that they start. */
 export function useQueues() {
@@ -57,12 +49,7 @@ export function useQueues() {
       resync: (names, run: any = 'rest') =>
         Promise.all(names.map((key) => queue.correct({ key, version: '1', children: {}, outdated: [], run }))),
 
-      /** Stands for a worker whose every step the test makes. It gives the wishes of one of its jobs, by number. */
-      async byHand(worker = 'hand', lease = { leaseMs: 600_000, graceMs: 0 }) {
-        await runScript(redis, 'renew', keys, [JSON.stringify({ worker, ...lease })]);
-        await queue.setReleases(undefined, withCurrent(undefined, { version: 'v' }, 0));
-        return (sequence, job = 'j') => ({ id: { worker, version: 'v', job, sequence } });
-      },
+      byHand: (worker?, lease?) => byHand(queue, worker, lease),
 
       work({ during = (_item: WorkItem): unknown => undefined, version = 'v', order = undefined as any } = {}) {
         const run = async (item: WorkItem) => {

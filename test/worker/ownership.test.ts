@@ -115,7 +115,7 @@ describe.concurrent('a missing API is no proof', () => {
     await cluster.patch(CustomResourceDefinition, gadgets, { spec: { versions: versions(false) } });
     await expect.poll(() => cluster.kube.resolve(kind, { fresh: true })).toBeUndefined();
     const key = `${owner.metadata.namespace}/main`;
-    await cluster.ledger(kind).request({ key, cause: { type: 'manual' } });
+    await cluster.queue(kind).request({ key, cause: { type: 'manual' } });
     await expect
       .poll(async () => !(await exists(far('child'))) || (await cluster.runs(kind, owner))[0]?.reason)
       .toBe('VersionNotServed');
