@@ -80,9 +80,9 @@ async function measureOpenPage(report: Report): Promise<void> {
     const port = await freePort();
     const over = new AbortController();
     const page = open && keepPageOpen(port, over.signal);
-    const run = await coldRun(bench, 'evenkeel', () =>
+    const run = await coldRun(bench, () => [
       bench.own(startEvenkeel(bench.cluster, 'run', undefined, ['--port', String(port)])),
-    );
+    ]);
     over.abort();
     await page;
     const contender = open ? 'evenkeel' : 'page closed';

@@ -17,9 +17,12 @@ export class Report {
   readonly rows: Row[] = [];
   /** How many times a suite should repeat each measurement. */
   readonly rounds: number;
+  /** By name, the shell commands that start other Widget controllers. */
+  readonly peers: ReadonlyMap<string, string>;
 
-  constructor(rounds: number) {
+  constructor(rounds: number, peers: ReadonlyMap<string, string>) {
     this.rounds = rounds;
+    this.peers = peers;
   }
 
   add(work: string, unit: string, value: number, contender = 'evenkeel'): void {
@@ -41,8 +44,14 @@ export function format(value: number): string {
   return value >= 100 ? Math.round(value).toLocaleString('en') : String(Number(value.toPrecision(3)));
 }
 
-/** CPU seconds so far and peak resident memory of a live process, from Linux's /proc. */
-export function usageOf(pid: number): { cpuSeconds: number; peakMiB: number } {
+/** CPU seconds so far and peak resident memory of live processes, summed, from Linux's /proc. */
+export function usageOf(...pids: number[]): { cpuSeconds: number; peakMiB: number } {
+  const each = pids.map(usageOfOne);
+  const sum = (field: 'cpuSeconds' | 'peakMiB'): number => each.reduce((total, usage) => total + usage[field], 0);
+  return { cpuSeconds: sum('cpuSeconds'), peakMiB: sum('peakMiB') };
+}
+
+function usageOfOne(pid: number): { cpuSeconds: number; peakMiB: number } {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]!.split(' ');
   const peakKiB = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1];
   return { cpuSeconds: (Number(fields[11]) + Number(fields[12])) / 100, peakMiB: Number(peakKiB) / 1024 };
@@ -87,17 +96,17 @@ export async function inParallel(
 
 /** Waits until these processes together use under a tenth of a core, so that one phase does not bill the next. */
 export async function quiet(...pids: number[]): Promise<void> {
-  const used = (): number => pids.reduce((sum, pid) => sum + usageOf(pid).cpuSeconds, 0);
+  const used = (): number => usageOf(...pids).cpuSeconds;
   for (let before = -1; used() - before > 0.03; await setTimeout(300)) before = used();
 }
 
-/** A Node program whose output is dropped, as it would go to a log collector and not through this process. */
+/** A program whose output is dropped, as it would go to a log collector and not through this process. */
 export class Measured {
   readonly #child: ChildProcess;
   readonly #exited: Promise<unknown>;
 
-  constructor(args: readonly string[], env: NodeJS.ProcessEnv) {
-    this.#child = spawn(process.execPath, args, {
+  constructor(args: readonly string[], env: NodeJS.ProcessEnv, command = process.execPath) {
+    this.#child = spawn(command, args, {
       env: { ...process.env, ...env },
       stdio: ['ignore', 'ignore', 'inherit'],
     });

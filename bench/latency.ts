@@ -9,9 +9,9 @@ function mean(values: readonly number[]): number {
 }
 
 export default async function latency(report: Report): Promise<void> {
-  await eachRound(report, ['evenkeel', 'Pepr'], async (contender) => {
+  await eachRound(report, ['evenkeel', 'split', 'Pepr'], async (contender) => {
     await using bench = await WidgetBench.start({ count: EDITS });
-    await coldRun(bench, contender);
+    await coldRun(bench, await bench.prepare(contender, report.peers));
     const times: number[] = [];
     const requests: number[] = [];
     for (let index = 0; index < EDITS; index++) {
@@ -31,17 +31,16 @@ export default async function latency(report: Report): Promise<void> {
     // Means, as the history holds whole milliseconds.
     report.add("Mean of the edit's own request", 'ms', mean(requests));
     report.add('Mean of its time in the queue', 'ms', mean(runs.map(({ waitedMs }) => waitedMs)));
-    report.add('Mean of its run, with three requests', 'ms', mean(runs.map(({ durationMs }) => durationMs)));
+    report.add('Mean of its run', 'ms', mean(runs.map(({ durationMs }) => durationMs)));
   });
 
   await eachRound(report, ['evenkeel', 'Pepr'], async (contender) => {
     await using bench = await WidgetBench.start({ count: 2000, delayMs: 100 });
-    const start = await bench.prepare(contender);
-    const first = { process: undefined as ReturnType<typeof start> | undefined };
-    const run = await coldRun(bench, contender, () => (first.process = start()));
+    const start = await bench.prepare(contender, report.peers);
+    const run = await coldRun(bench, start);
     report.add('Cold, 2,000, each handler waiting 100 ms', 's', run.seconds, contender);
 
-    await first.process!.stop();
+    await Promise.all(run.started.map((process) => process.stop()));
     // The worst case for evenkeel: Redis restarts empty too, so nothing but the object says that it has changed.
     await bench.cluster.valkey.start();
     const caughtUp = await bench.edit(1500);

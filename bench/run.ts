@@ -1,4 +1,4 @@
-// npm run bench -- [SUITE...] [--rounds N] [--chart FILE]
+// npm run bench -- [SUITE...] [--rounds N] [--chart FILE] [--peer NAME=COMMAND...]
 import { writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -7,30 +7,47 @@ import { format, quantile, Report, type Row, type Suite } from './harness.ts';
 
 /** Each is a file beside this one. Those that are false take minutes, and run only when named. */
 const suites: Record<string, boolean> = {
+  pool: true,
   cold: true,
   latency: true,
   large: true,
   scaling: true,
   untuned: true,
   failover: true,
+  load: true,
   admission: true,
   designate: true,
   openstack: true,
   cdi: true,
   dsci: true,
   dashboard: false,
+  'large-pool': false,
   huge: false,
+  commands: false,
 };
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '3' }, chart: { type: 'string' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    chart: { type: 'string' },
+    peer: { type: 'string', multiple: true, default: [] },
+  },
 });
 const unknown = positionals.find((name) => !(name in suites));
 if (unknown) {
   console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}.`);
   process.exit(1);
 }
+
+const peers = new Map(
+  values.peer.map((text): [string, string] => {
+    const [, name, command] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (name && command) return [name, command];
+    console.error(`--peer needs a name and a command, such as --peer 'mine=./widget-controller'.`);
+    process.exit(1);
+  }),
+);
 
 function cell({ samples, unit }: Row, contender: string): string {
   const taken = samples[contender];
@@ -51,7 +68,7 @@ console.log(
 const rows: Row[] = [];
 for (const name of positionals.length > 0 ? positionals : Object.keys(suites).filter((suite) => suites[suite])) {
   console.error(`Running ${name}`);
-  const report = new Report(Number(values.rounds));
+  const report = new Report(Number(values.rounds), peers);
   await ((await import(`./${name}.ts`)) as { default: Suite }).default(report);
   rows.push(...report.rows);
 

@@ -28,13 +28,9 @@ export default async function untuned(report: Report): Promise<void> {
       () => ((process = start()), bench.observed()),
     );
     await process.stop('SIGTERM');
-    await measure('Restart and settled resync', resources, async () => {
-      const restartedAt = Date.now();
-      start();
-      const last = { name: `w${count - 1}`, namespace };
-      await cluster.waitFor(Widget, last, async () => (await cluster.runs(Widget, last))[0]!.startedAt > restartedAt);
-      await cluster.idle(Widget);
-    });
+    await measure('A restart, until it falls idle', resources, () =>
+      quiet(start().pid, cluster.controlPlane.apiServerPid),
+    );
     await measure('Deleting all, with the deletes themselves', ['widgets'], async () => {
       await inParallel(count, 32, (index) => cluster.delete(Widget, { name: `w${index}`, namespace }));
       await bench.allDeleted();

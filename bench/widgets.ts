@@ -6,12 +6,20 @@ import controller, { Widget } from '../examples/widget.ts';
 import { inParallel, Measured, quiet, type Report, requestCounts, usageOf } from './harness.ts';
 import { peprStoreCrd, preparePepr } from './pepr.ts';
 
-export type Contender = 'floor' | 'same calls' | 'evenkeel' | 'Pepr';
+/** `evenkeel` is one process with both roles, and `split` one gateway with two workers. Any other name is a peer's. */
+export type Contender = 'floor' | 'evenkeel' | 'split' | 'Pepr' | (string & {});
+
+/** The processes of a contender. */
+export type Started = Measured[];
 export interface Workload {
   count: number;
   delayMs?: number;
   bytes?: number;
+  /** Which controller evenkeel runs, and what a peer is told in BENCH_JOB. */
+  job?: keyof typeof MODULES;
 }
+
+const MODULES = { widget: 'examples/widget.ts', pool: 'bench/pool-controller.ts' };
 
 export const namespace = 'default';
 const root = join(import.meta.dirname, '..');
@@ -30,22 +38,24 @@ export function startEvenkeel(
 /** A fresh sandbox that holds some Widgets, with a watch that times their status from outside. */
 export class WidgetBench implements AsyncDisposable {
   readonly cluster: TestCluster;
-  readonly #widgets: { name: string; namespace: string; uid: string; resourceVersion: string; value: string }[] = [];
+  readonly #widgets: { name: string; namespace: string; uid: string; value: string }[] = [];
   /** Of the last Widget that was created. */
   #version = 0;
   /** By name, the generation that the status describes; -1 once deleted. */
   readonly #observed = new Map<string, number>();
+  readonly #job: keyof typeof MODULES;
   readonly #processes: Measured[] = [];
   readonly #stopping = new AbortController();
   #onEvent: (() => void) | undefined;
   #deleted = 0;
 
-  private constructor(cluster: TestCluster) {
+  private constructor(cluster: TestCluster, job: keyof typeof MODULES) {
     this.cluster = cluster;
+    this.#job = job;
   }
 
-  static async start({ count, delayMs = 0, bytes = 8 }: Workload): Promise<WidgetBench> {
-    const bench = new WidgetBench(await startCluster({ controllers: controller, crds: [peprStoreCrd] }));
+  static async start({ count, delayMs = 0, bytes = 8, job = 'widget' }: Workload): Promise<WidgetBench> {
+    const bench = new WidgetBench(await startCluster({ controllers: controller, crds: [peprStoreCrd] }), job);
     const value = 'x'.repeat(bytes);
     await inParallel(count, 32, async (index) => {
       const { metadata } = await bench.cluster.create(Widget, {
@@ -53,7 +63,7 @@ export class WidgetBench implements AsyncDisposable {
         spec: { value, delayMs },
       });
       const { name, uid, resourceVersion } = metadata;
-      bench.#widgets.push({ name, namespace, uid, resourceVersion, value });
+      bench.#widgets.push({ name, namespace, uid, value });
       bench.#version = Math.max(bench.#version, Number(resourceVersion));
     });
     void bench.#follow(String(bench.#version));
@@ -61,20 +71,27 @@ export class WidgetBench implements AsyncDisposable {
   }
 
   /** Does what a contender needs beforehand, and returns the function that starts it. */
-  async prepare(contender: Contender): Promise<() => Measured> {
+  async prepare(contender: Contender, peers?: Report['peers']): Promise<() => Started> {
     const { cluster } = this;
-    let start = (): Measured => startEvenkeel(cluster, 'run');
-    if (contender === 'Pepr') {
+    const { server, ca, token, directory, kubeconfig, apiServerPid } = cluster.controlPlane;
+    const roles = contender === 'split' ? ['gateway', 'worker', 'worker'] : ['run'];
+    const command = peers?.get(contender);
+    let start = (): Started => roles.map((role) => startEvenkeel(cluster, role, MODULES[this.#job]));
+    if (command) {
+      // With `exec`, the process that is measured is the peer and not a shell.
+      start = () => [
+        new Measured(['-c', `exec ${command}`], { KUBECONFIG: kubeconfig, BENCH_JOB: this.#job }, '/bin/sh'),
+      ];
+    } else if (contender === 'Pepr') {
       const startPepr = await preparePepr(cluster);
-      start = () => startPepr('widget.mjs', { PEPR_WATCH_MODE: 'true' });
-    } else if (contender !== 'evenkeel') {
-      const { server, ca, token, directory } = cluster.controlPlane;
-      const file = join(directory, 'bare-client.json');
-      writeFileSync(file, JSON.stringify({ server, ca, token, widgets: this.#widgets, version: this.#version }));
-      start = () => new Measured([join(root, `bench/${contender.replace(' ', '-')}.mjs`), file], {});
+      start = () => [startPepr('widget.mjs', { PEPR_WATCH_MODE: 'true' })];
+    } else if (contender === 'floor') {
+      const file = join(directory, 'floor.json');
+      writeFileSync(file, JSON.stringify({ server, ca, token, widgets: this.#widgets }));
+      start = () => [new Measured([join(root, 'bench/floor.mjs'), file], {})];
     }
-    await quiet(cluster.controlPlane.apiServerPid);
-    return () => this.own(start());
+    await quiet(apiServerPid);
+    return () => start().map((process) => this.own(process));
   }
 
   own(process: Measured): Measured {
@@ -139,45 +156,57 @@ export async function seconds(work: () => Promise<unknown>): Promise<number> {
   return (performance.now() - startedAt) / 1000;
 }
 
-export interface ColdRun {
+export interface Costs {
   seconds: number;
   cpuSeconds: number;
   valkeySeconds: number;
-  apiServerSeconds: number;
+  /** Of the API server and etcd. */
+  serverSeconds: number;
   peakMiB: number;
   reads: number;
   writes: number;
 }
 
-/** From process start until every status is written. Costs are counted until the process is idle, so spare runs show. */
-export async function coldRun(bench: WidgetBench, contender: Contender, start?: () => Measured): Promise<ColdRun> {
-  const { cluster } = bench;
-  start ??= await bench.prepare(contender);
-  const totals = async (): Promise<[number, number, { reads: number; writes: number }]> => [
-    usageOf(cluster.valkey.pid).cpuSeconds,
-    usageOf(cluster.controlPlane.apiServerPid).cpuSeconds,
-    await requestCounts(cluster, ['widgets', 'configmaps']),
-  ];
-  const before = await totals();
-  let process!: Measured;
-  const elapsed = await seconds(() => ((process = start()), bench.observed()));
-  await quiet(process.pid);
-  const after = await totals();
+/** Times `work`. Its costs are counted until the processes are idle, so that spare runs show. `started` may grow during it. */
+export async function costsOf(
+  { cluster }: WidgetBench,
+  started: Started,
+  work: () => Promise<unknown>,
+): Promise<Costs> {
+  const pids = (): number[] => started.map(({ pid }) => pid);
+  const { apiServerPid, etcdPid } = cluster.controlPlane;
+  const counts = (): ReturnType<typeof requestCounts> =>
+    requestCounts(cluster, ['widgets', 'configmaps', 'secrets', 'serviceaccounts']);
+  const cpu = (): number[] =>
+    [pids(), [cluster.valkey.pid], [apiServerPid, etcdPid]].map((some) => usageOf(...some).cpuSeconds);
+  const [countsBefore, cpuBefore] = [await counts(), cpu()];
+  const elapsed = await seconds(work);
+  await quiet(...pids());
+  const [cpuSeconds = 0, valkeySeconds = 0, serverSeconds = 0] = cpu().map((used, index) => used - cpuBefore[index]!);
+  const { reads, writes } = await counts();
+  const requests = { reads: reads - countsBefore.reads, writes: writes - countsBefore.writes };
   return {
     seconds: elapsed,
-    ...usageOf(process.pid),
-    valkeySeconds: after[0] - before[0],
-    apiServerSeconds: after[1] - before[1],
-    reads: after[2].reads - before[2].reads,
-    writes: after[2].writes - before[2].writes,
+    cpuSeconds,
+    valkeySeconds,
+    serverSeconds,
+    peakMiB: usageOf(...pids()).peakMiB,
+    ...requests,
   };
 }
 
-/** Contenders take turns within each round, so that a drift in the machine's speed touches all alike. */
+/** From process start until every status is written. */
+export async function coldRun(bench: WidgetBench, start: () => Started): Promise<Costs & { started: Started }> {
+  const started: Started = [];
+  return { ...(await costsOf(bench, started, () => (started.push(...start()), bench.observed()))), started };
+}
+
+/** Contenders take turns within each round, so that a drift in the machine's speed touches all alike. Peers join any contest. */
 export async function eachRound(
   report: Report,
   contenders: readonly Contender[],
   measure: (contender: Contender) => Promise<void>,
 ): Promise<void> {
-  for (let round = 0; round < report.rounds; round++) for (const contender of contenders) await measure(contender);
+  const all = [...contenders, ...(contenders.length > 1 ? report.peers.keys() : [])];
+  for (let round = 0; round < report.rounds; round++) for (const contender of all) await measure(contender);
 }

@@ -10,7 +10,16 @@ import { type Life, poolState } from './workload.ts';
 
 export interface Violation {
   key: string;
-  rule: 'lost change' | 'orphan' | 'not finalized' | 'overlap' | 'lost timer' | 'doubled timer' | 'stale read' | 'old code' | 'aborted';
+  rule:
+    | 'lost change'
+    | 'orphan'
+    | 'not finalized'
+    | 'overlap'
+    | 'lost timer'
+    | 'doubled timer'
+    | 'stale read'
+    | 'old code'
+    | 'aborted';
   detail: string;
   /** Its last run failed on purpose, so it may only be sitting out a backoff. */
   backingOff?: boolean;
@@ -46,7 +55,10 @@ export async function checkState(
       continue;
     }
     for (const child of children) {
-      const [actual, wanted] = [maps!.get(child)?.data, { value: spec.value, source, ...(spec.pool !== undefined && { pool: `${poolState.value}` }) }];
+      const [actual, wanted] = [
+        maps!.get(child)?.data,
+        { value: spec.value, source, ...(spec.pool !== undefined && { pool: `${poolState.value}` }) },
+      ];
       if (!isDeepStrictEqual(actual, wanted))
         report('lost change', `${child} holds ${JSON.stringify(actual)}, not ${JSON.stringify(wanted)}`);
     }
@@ -81,19 +93,35 @@ async function checkTimer(queue: WorkQueue, life: Life, calmSince: number): Prom
 const AFTERMATH_MS = 5000;
 
 /** Holds the handlers' journal against the rules for overlaps, aborts, reads and releases. */
-export function checkJournal(journal: string, faults: Fault[]): { violations: Violation[]; excused: number; aborted: number } {
-  const frozen = [...entriesOf(journal).filter(({ event }) => event === 'frozen'), ...faults.filter(({ kind }) => kind === 'freeze worker')];
+export function checkJournal(
+  journal: string,
+  faults: Fault[],
+): { violations: Violation[]; excused: number; aborted: number } {
+  const frozen = [
+    ...entriesOf(journal).filter(({ event }) => event === 'frozen'),
+    ...faults.filter(({ kind }) => kind === 'freeze worker'),
+  ];
   const losses = faults.filter(({ kind }) => /^(wipe|restart|fail over) Redis/.test(kind));
   const killedAt = new Map(faults.filter(({ kind }) => kind === 'kill worker').map(({ pid, from }) => [pid, from]));
   const endOf = (run: JournalRun) => run.end ?? killedAt.get(run.pid) ?? Date.now();
-  const touches = (run: JournalRun) => ({ pid = run.pid, from, to }) => pid === run.pid && from <= endOf(run) && to + AFTERMATH_MS >= run.start;
-  const [hasShortLease, isDirect] = ['shortLease', 'direct'].map((trait) => new Set(faults.flatMap((fault) => fault[trait] ?? [])));
+  const touches =
+    (run: JournalRun) =>
+    ({ pid = run.pid, from, to }) =>
+      pid === run.pid && from <= endOf(run) && to + AFTERMATH_MS >= run.start;
+  const [hasShortLease, isDirect] = ['shortLease', 'direct'].map(
+    (trait) => new Set(faults.flatMap((fault) => fault[trait] ?? [])),
+  );
 
   /** A run is healthy unless Redis lost its data, or its worker was silent for most of a lease, or could not reconnect in time. */
   const mayAbort = (run: JournalRun) =>
     losses.some(touches(run)) ||
-    (hasShortLease!.has(run.pid) && [...frozen, ...faults.filter(({ kind }) => /^(stall (worker to )?Redis|cut off)/.test(kind))].some(touches(run))) ||
-    (isDirect!.has(run.pid) && faults.filter(({ kind }) => kind === 'reset Redis').some(touches(run)) && [...frozen, ...faults.filter(({ kind }) => kind === 'stall Redis')].some(touches(run)));
+    (hasShortLease!.has(run.pid) &&
+      [...frozen, ...faults.filter(({ kind }) => /^(stall (worker to )?Redis|cut off)/.test(kind))].some(
+        touches(run),
+      )) ||
+    (isDirect!.has(run.pid) &&
+      faults.filter(({ kind }) => kind === 'reset Redis').some(touches(run)) &&
+      [...frozen, ...faults.filter(({ kind }) => kind === 'stall Redis')].some(touches(run)));
 
   const violations: Violation[] = [];
   const counts = { excused: 0, aborted: 0 };
@@ -104,7 +132,8 @@ export function checkJournal(journal: string, faults: Fault[]): { violations: Vi
       if (run.aborted && !mayAbort(run)) report('aborted', `the healthy run of ${start} was aborted`);
       if (run.aborted) counts.aborted++;
       const read = [needs, ...saw];
-      if (read.some((value, place) => value < read[place - 1]!)) report('stale read', `the run of ${start} saw ${read.join(', then ')}`);
+      if (read.some((value, place) => value < read[place - 1]!))
+        report('stale read', `the run of ${start} saw ${read.join(', then ')}`);
 
       // A run that was frozen between its start in Redis and its handler comes late in the journal, having lost its lease.
       const isDisplaced = (one: JournalRun) => one.aborted || frozen.some(touches(one)) || losses.some(touches(one));
@@ -112,7 +141,10 @@ export function checkJournal(journal: string, faults: Fault[]): { violations: Vi
         if (endOf(earlier) > start) {
           if ([earlier, run].some((one) => [...frozen, ...losses].some(touches(one)))) counts.excused++;
           else report('overlap', `a run started at ${start}, during that of ${earlier.start}`);
-        } else if (!isDisplaced(run) && (Number(run.value) < Number(earlier.value) || saw[0]! < earlier.saw?.at(-1)!)) {
+        } else if (
+          !isDisplaced(run) &&
+          (Number(run.value) < Number(earlier.value) || (saw[0] ?? Infinity) < (earlier.saw?.at(-1) ?? 0))
+        ) {
           report('stale read', `the run of ${start} saw less than that of ${earlier.start}`);
         }
         if (!run.aborted && run.release !== earlier.release && run.revision < earlier.revision) {
@@ -131,7 +163,7 @@ export function historyOf(life: Life, journal: string, faults: Fault[]): string 
     ...life.steps.map(({ at, did }) => ({ at, text: `user: ${did}` })),
     ...runs.map(({ start, end, pid, value, revision, saw, aborted }) => ({
       at: start,
-      text: `run in ${pid} (revision ${revision}) of value ${value}, pool ${saw}, ${end ? `${aborted ? 'aborted' : 'ended'} at ${end}` : 'never ended'}`,
+      text: `run in ${pid} (revision ${revision}) of value ${value}, pool ${saw?.join()}, ${end ? `${aborted ? 'aborted' : 'ended'} at ${end}` : 'never ended'}`,
     })),
     ...faults
       .filter(({ to }) => to >= life.steps[0]!.at)

@@ -37,17 +37,33 @@ const MEMBERS = [
 ];
 
 /** A gateway or worker with its own links to Redis and the API server. It is started again whenever it dies. */
-async function startMember(cluster: TestCluster, { role, direct = false, shortLease = false }, setup: Setup, faults: Fault[]) {
-  const [redis, api] = await Promise.all([cluster.valkey.port, Number(new URL(cluster.controlPlane.server).port)].map(startTcpProxy));
+async function startMember(
+  cluster: TestCluster,
+  { role, direct = false, shortLease = false },
+  setup: Setup,
+  faults: Fault[],
+) {
+  const [redis, api] = await Promise.all(
+    [cluster.valkey.port, Number(new URL(cluster.controlPlane.server).port)].map(startTcpProxy),
+  );
   const env = {
     JOURNAL: setup.journal,
     // The nodes of a cluster announce their own addresses, so no proxy can stand in front of them.
-    REDIS_URL: setup.redisCluster?.url ?? (direct ? cluster.valkey.url : cluster.valkey.url.replace(/\d+$/, `${redis!.port}`)),
+    REDIS_URL:
+      setup.redisCluster?.url ?? (direct ? cluster.valkey.url : cluster.valkey.url.replace(/\d+$/, `${redis!.port}`)),
     KUBECONFIG: writeKubeconfig(cluster, { server: `https://127.0.0.1:${api!.port}` }),
     RELEASE: 'r1',
     EVENKEEL_REVISION: '1',
   };
-  const args = [role, setup.module, '--port', '0', '--log-level', 'info', ...(shortLease ? ['--lease', SHORT_LEASE] : [])];
+  const args = [
+    role,
+    setup.module,
+    '--port',
+    '0',
+    '--log-level',
+    'info',
+    ...(shortLease ? ['--lease', SHORT_LEASE] : []),
+  ];
   const logs: EngineProcess[] = [];
   const start = () => {
     const started = new EngineProcess(args, env, undefined, setup.command);
@@ -122,14 +138,24 @@ async function roll({ members, releases }: World, release: string, forMs: number
 
 /** By kind, what it is done to, of which each suffers one fault at a time, and how. */
 const sharedFaults = {
-  'wipe Redis': ['Redis', async (world: World) => Promise.all((await primariesOf(world)).map(({ admin }) => admin.flushall()))],
+  'wipe Redis': [
+    'Redis',
+    async (world: World) => Promise.all((await primariesOf(world)).map(({ admin }) => admin.flushall())),
+  ],
   'restart Redis': ['Redis', ({ cluster }: World) => cluster.valkey.start()],
-  'fail over Redis': ['Redis', ({ redisCluster }: World) => redisCluster!.failOver(keySpaceOf('evenkeel', 'probe').layout)],
-  'stall Redis': ['Redis', ({ cluster }: World, forMs) => during(forMs, (on) => process.kill(cluster.valkey.pid, on ? 'SIGSTOP' : 'SIGCONT'))],
+  'fail over Redis': [
+    'Redis',
+    ({ redisCluster }: World) => redisCluster!.failOver(keySpaceOf('evenkeel', 'probe').layout),
+  ],
+  'stall Redis': [
+    'Redis',
+    ({ cluster }: World, forMs) => during(forMs, (on) => process.kill(cluster.valkey.pid, on ? 'SIGSTOP' : 'SIGCONT')),
+  ],
   'reset Redis': [
     'Redis',
     async (world: World) => {
-      for (const { admin } of await primariesOf(world)) await Promise.all(['pubsub', 'normal'].map((type) => admin.client('KILL', 'TYPE', type)));
+      for (const { admin } of await primariesOf(world))
+        await Promise.all(['pubsub', 'normal'].map((type) => admin.client('KILL', 'TYPE', type)));
     },
   ],
   'restart API server': ['API', ({ cluster }: World) => cluster.controlPlane.restartApiServer()],
@@ -138,7 +164,8 @@ const sharedFaults = {
     'watches',
     ({ members }: World, forMs) =>
       during(LONGEST_MS + forMs, (on) => {
-        for (const { role, api } of members) if (role === 'gateway') api.delay((connection) => (on ? 1000 + 700 * (connection % 4) : 0));
+        for (const { role, api } of members)
+          if (role === 'gateway') api.delay((connection) => (on ? 1000 + 700 * (connection % 4) : 0));
       }),
   ],
   'roll out': ['releases', (world: World, forMs) => roll(world, `r${world.releases.length + 1}`, forMs)],
@@ -149,7 +176,9 @@ export type FaultKind = keyof typeof memberFaults | keyof typeof sharedFaults;
 
 export function faultKindsFor({ redisCluster }: Pick<Setup, 'redisCluster'>): FaultKind[] {
   const impossible = redisCluster ? /(to|from|restart|stall) Redis|cut off/ : /fail over/;
-  return [...Object.keys(memberFaults), ...Object.keys(sharedFaults)].filter((kind) => !impossible.test(kind)) as FaultKind[];
+  return [...Object.keys(memberFaults), ...Object.keys(sharedFaults)].filter(
+    (kind) => !impossible.test(kind),
+  ) as FaultKind[];
 }
 
 /** Two gateways and three workers, and the things that can be done to them. */
@@ -164,7 +193,9 @@ export async function startFleet(cluster: TestCluster, setup: Setup) {
     async inflict(kind: FaultKind, random: Random) {
       const forMs = random.between(200, LONGEST_MS);
       const [place, harm] = memberFaults[kind] ?? sharedFaults[kind];
-      const candidates = members.filter(({ role, shortLease }) => role === place || (shortLease && place === 'short lease'));
+      const candidates = members.filter(
+        ({ role, shortLease }) => role === place || (shortLease && place === 'short lease'),
+      );
       const member = place in shared ? undefined : random.pick(candidates);
       const target = member ?? shared[place];
       if (target.busy) return;
@@ -177,7 +208,8 @@ export async function startFleet(cluster: TestCluster, setup: Setup) {
     },
     /** Throws, with its output, if a process has died of anything but a kill. */
     healthy: () => Promise.all(members.map(({ process }) => process.ready())),
-    output: () => members.flatMap(({ role, logs }) => logs.map(({ pid, output }) => `== ${role} ${pid}\n${output}`)).join('\n'),
+    output: () =>
+      members.flatMap(({ role, logs }) => logs.map(({ pid, output }) => `== ${role} ${pid}\n${output}`)).join('\n'),
     async stop() {
       await Promise.all(members.map(({ process }) => process.stop('SIGKILL')));
       for (const { redis, api } of members) [redis, api].forEach((link) => link.close());

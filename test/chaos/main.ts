@@ -69,11 +69,14 @@ async function round(number: number): Promise<void> {
   const random = randomFrom(`${seed}/${number}`);
   // A few kinds at a time, so that some rounds have no pass over every object to hide behind.
   const kinds: FaultKind[] =
-    removed?.faults ?? faultKindsFor({ redisCluster }).filter((kind) => random.chance(/^(wipe|restart|fail|roll)/.test(kind) ? 0.2 : 0.7));
+    removed?.faults ??
+    faultKindsFor({ redisCluster }).filter((kind) => random.chance(/^(wipe|restart|fail|roll)/.test(kind) ? 0.2 : 0.7));
   const atSomePoint = (name: string, act: (random: ReturnType<typeof randomFrom>) => Promise<void>) =>
     setTimeout(random.between(0, 1000 * seconds)).then(() => act(randomFrom(`${seed}/${name}`)));
 
-  const earlier = lives.filter(({ deleted, spec }) => !deleted && (spec.periodMs || spec.pool !== undefined || random.chance(0.6)));
+  const earlier = lives.filter(
+    ({ deleted, spec }) => !deleted && (spec.periodMs || spec.pool !== undefined || random.chance(0.6)),
+  );
   const born = Array.from({ length: OBJECTS_PER_SECOND * seconds }, (_, index) =>
     plan(`r${number}-${index}`, random, { slow: removed?.breaks === 'overlap' }),
   );
@@ -118,7 +121,8 @@ async function keepEvidence(violations: Violation[]): Promise<void> {
   writeFileSync(join(folder, 'violations.txt'), (await Promise.all(reports)).join('\n\n'));
   writeFileSync(join(folder, 'processes.log'), fleet.output());
   copyFileSync(journal, join(folder, 'journal'));
-  for (const { key, rule, detail } of violations.slice(0, 10)) console.log(`Seed ${seed}: ${rule} for ${key}: ${detail}`);
+  for (const { key, rule, detail } of violations.slice(0, 10))
+    console.log(`Seed ${seed}: ${rule} for ${key}: ${detail}`);
   console.log(`Each violation's history, the journal and every process's output are in ${folder}`);
 }
 
@@ -141,5 +145,6 @@ try {
 }
 
 const passed = removed ? violations.some(({ rule }) => rule === removed.breaks) : violations.length === 0;
-if (removed) console.log(`\nWithout ${without}, the checker ${passed ? 'caught' : 'MISSED'} the rule "${removed.breaks}".`);
+if (removed)
+  console.log(`\nWithout ${without}, the checker ${passed ? 'caught' : 'MISSED'} the rule "${removed.breaks}".`);
 process.exit(passed ? 0 : 1);

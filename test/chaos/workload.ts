@@ -95,7 +95,9 @@ export async function end(cluster: TestCluster, life: Life): Promise<void> {
   life.deleted = true;
   await certainly(async () => {
     // Without a precondition, the API server can miss a finalizer. Making up for that takes a record that a wipe would lose.
-    const resourceVersion = life.spec.finalized ? (await cluster.get(Probe, life))?.metadata.resourceVersion : undefined;
+    const resourceVersion = life.spec.finalized
+      ? (await cluster.get(Probe, life))?.metadata.resourceVersion
+      : undefined;
     await cluster.kube.delete(Probe, life, { preconditions: { resourceVersion } });
   });
   life.steps.push({ at: Date.now(), did: 'delete' });

@@ -11,7 +11,11 @@ import { probeModule, runsIn } from '../support/journal.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { startRedisCluster } from '../support/redis-cluster.ts';
 
-const Rival = defineResource({ apiVersion: 'test.example.com/v1', kind: 'Rival', spec: z.object({ value: z.string().default('') }) });
+const Rival = defineResource({
+  apiVersion: 'test.example.com/v1',
+  kind: 'Rival',
+  spec: z.object({ value: z.string().default('') }),
+});
 const rivalWith = (reconcile) => defineController({ resource: Rival, owns: [ConfigMap], reconcile });
 
 let cluster: TestCluster;
@@ -36,7 +40,13 @@ async function install(url?: string) {
     runs: (name = '') => runsIn(JOURNAL).filter(({ key }) => key.startsWith(`${namespace}/${name}`)),
     create: (name, spec) => cluster.create(Probe, { metadata: { name, namespace }, spec: { value: 'a', ...spec } }),
     spawn(role, env = {}, ...flags: string[]) {
-      started.push(cluster.spawn(role, [probeModule, '-n', namespace, ...flags], { JOURNAL, REDIS_URL: url ?? valkey.url, ...env }));
+      started.push(
+        cluster.spawn(role, [probeModule, '-n', namespace, ...flags], {
+          JOURNAL,
+          REDIS_URL: url ?? valkey.url,
+          ...env,
+        }),
+      );
       return started.at(-1)!;
     },
     async [Symbol.asyncDispose]() {
@@ -48,7 +58,9 @@ async function install(url?: string) {
 }
 
 describe.concurrent('G16: leases', () => {
-  test('a Redis that stalls for 5 s aborts nothing, and a handler that computes for 3 s finishes with its neighbours', async ({ expect }) => {
+  test('a Redis that stalls for 5 s aborts nothing, and a handler that computes for 3 s finishes with its neighbours', async ({
+    expect,
+  }) => {
     await using site = await install();
     await site.spawn('run').ready();
     const objects = await Promise.all(range(20).map((index) => site.create(`p${index}`, { delayMs: 9000 })));
@@ -60,7 +72,9 @@ describe.concurrent('G16: leases', () => {
     expect(site.runs().map(({ aborted }) => aborted)).toEqual(objects.map(() => false));
   });
 
-  test('a reset connection gives no second run, even while the handler computes, and a killed worker loses its runs at once', async ({ expect }) => {
+  test('a reset connection gives no second run, even while the handler computes, and a killed worker loses its runs at once', async ({
+    expect,
+  }) => {
     await using site = await install();
     const first = await site.spawn('run', {}, '--lease', '1h').ready();
     const busy = await site.create('busy', { computeMs: 8000 });
@@ -80,7 +94,9 @@ describe.concurrent('G16: leases', () => {
     await expect.poll(() => site.runs('hung')).toHaveLength(hung.length + held.length);
   });
 
-  test('beside an object that kills the only worker, the innocent finish after three crashes, and the culprit is named', async ({ expect }) => {
+  test('beside an object that kills the only worker, the innocent finish after three crashes, and the culprit is named', async ({
+    expect,
+  }) => {
     await using site = await install();
     const innocents = await Promise.all(range(20).map((index) => site.create(`p${index}`, { delayMs: 500 })));
     const poison = await site.create('p12-poison', { killWorker: true });
@@ -102,9 +118,13 @@ describe.concurrent('G14', () => {
     const labels = { app: 'worker' };
     const at = { name: 'worker', namespace };
     const template = (image) => ({ metadata: { labels }, spec: { containers: [{ name: 'worker', image }] } });
-    await cluster.create(Deployment, { metadata: at, spec: { selector: { matchLabels: labels }, template: template('a') } });
+    await cluster.create(Deployment, {
+      metadata: at,
+      spec: { selector: { matchLabels: labels }, template: template('a') },
+    });
     const envOf = async (release) => {
-      const pod = async () => (await cluster.list(Pod, { namespace })).find(({ spec }) => spec!.containers[0]!.image === release);
+      const pod = async () =>
+        (await cluster.list(Pod, { namespace })).find(({ spec }) => spec!.containers[0]!.image === release);
       await expect.poll(pod).toBeDefined();
       return { RELEASE: release, EVENKEEL_NAMESPACE: namespace, EVENKEEL_POD: (await pod())!.metadata.name };
     };
@@ -119,7 +139,9 @@ describe.concurrent('G14', () => {
     await expect.poll(() => old.output).toContain('have taken over');
     await current.stop('SIGKILL');
     await cluster.patch(Probe, probe, { spec: { value: 'b' } });
-    expect((await cluster.controlPlane.kubectl(['rollout', 'undo', 'deployment/worker', '-n', namespace])).stdout).toContain('rolled back');
+    expect(
+      (await cluster.controlPlane.kubectl(['rollout', 'undo', 'deployment/worker', '-n', namespace])).stdout,
+    ).toContain('rolled back');
     await cluster.ready(Probe, probe);
     expect(site.runs().map(({ release, value }) => release + value)).toEqual(['ba', 'ab']);
   });
@@ -157,21 +179,34 @@ describe.concurrent('G16: loops', () => {
     const namespace = await cluster.namespace();
     const runs: number[] = [];
     const controllers = rivalWith((object, ctx) => (runs.push(performance.now()), reconcile(object, ctx)));
-    const engine = await cluster.run({ controllers, namespaces: [namespace], redis: { url: cluster.valkey.url, prefix: namespace }, port: 0, env: { EVENKEEL_TOKEN: 'token' } });
+    const engine = await cluster.run({
+      controllers,
+      namespaces: [namespace],
+      redis: { url: cluster.valkey.url, prefix: namespace },
+      port: 0,
+      env: { EVENKEEL_TOKEN: 'token' },
+    });
     const get = (path) => fetch(engine.url + path, { headers: { authorization: 'Bearer token' } });
     return {
       namespace,
       runs,
       get,
       create: (name, value = '') => cluster.create(Rival, { metadata: { name, namespace }, spec: { value } }),
-      contested: async () => (await cluster.list(Event, { namespace })).filter(({ reason }) => reason === 'Contested').map(({ message }) => message),
+      contested: async () =>
+        (await cluster.list(Event, { namespace }))
+          .filter(({ reason }) => reason === 'Contested')
+          .map(({ message }) => message),
       longestGap: () => Math.max(...runs.slice(1).map((at, index) => at - runs[index]!)),
       [Symbol.asyncDispose]: () => engine.stop(),
     };
   }
 
-  test('drift is repaired at once 20 times in a row, and then a fight backs off and names the field and the other manager', async ({ expect }) => {
-    await using site = await run(({ spec }, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'child' }, data: { value: spec.value } }));
+  test('drift is repaired at once 20 times in a row, and then a fight backs off and names the field and the other manager', async ({
+    expect,
+  }) => {
+    await using site = await run(({ spec }, ctx) =>
+      ctx.apply(ConfigMap, { metadata: { name: 'child' }, data: { value: spec.value } }),
+    );
     const object = await site.create('owner', 'ours');
     const child = { name: 'child', namespace: site.namespace };
     const undo = async () => {
@@ -181,9 +216,13 @@ describe.concurrent('G16: loops', () => {
     for (let round = 0; round < 20; round++) await undo();
     expect(await site.contested()).toEqual([]);
     for (let round = 0; round < 12; round++) await undo();
-    expect(await site.contested()).toEqual([expect.stringMatching(/^other keeps undoing data.value of ConfigMap.*child/)]);
+    expect(await site.contested()).toEqual([
+      expect.stringMatching(/^other keeps undoing data.value of ConfigMap.*child/),
+    ]);
     expect(site.longestGap()).toBeGreaterThan(900);
-    expect(await (await site.get('/metrics')).text()).toMatch(/contested_writes_total.*field="data.value",manager="other"/);
+    expect(await (await site.get('/metrics')).text()).toMatch(
+      /contested_writes_total.*field="data.value",manager="other"/,
+    );
     const detail = await (await site.get(`/api/controllers/rival/objects/${site.namespace}/owner`)).json();
     expect(detail).toMatchObject({ contested: { field: 'data.value', manager: 'other' } });
     await cluster.patch(Rival, object, { spec: { value: 'edited' } });
@@ -191,11 +230,18 @@ describe.concurrent('G16: loops', () => {
   });
 
   test.for<[string, any]>([
-    ['two owners that share one field', ({ spec }, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'shared' }, data: { value: spec.value } }, { mode: 'share' })],
-    ['objects that list their own kind and throw changing messages', async (_object, ctx) => {
-      await ctx.list(Rival);
-      throw new Error(`${Math.random()}`);
-    }],
+    [
+      'two owners that share one field',
+      ({ spec }, ctx) =>
+        ctx.apply(ConfigMap, { metadata: { name: 'shared' }, data: { value: spec.value } }, { mode: 'share' }),
+    ],
+    [
+      'objects that list their own kind and throw changing messages',
+      async (_object, ctx) => {
+        await ctx.list(Rival);
+        throw new Error(`${Math.random()}`);
+      },
+    ],
   ])('%s back off', async ([, reconcile], { expect }) => {
     await using site = await run(reconcile);
     await Promise.all(['a', 'b', 'c'].map((name) => site.create(name, name)));
@@ -218,7 +264,8 @@ describe.concurrent('G16: loops', () => {
     await cluster.ready(Rival, object);
     await cluster.delete(Namespace, { name: namespace });
     await cluster.delete(ConfigMap, object);
-    const results = async () => (await (await site.get('/metrics')).text()).match(/reconcile_total.*result="(requeue_after|error)"} [1-9]/g);
+    const results = async () =>
+      (await (await site.get('/metrics')).text()).match(/reconcile_total.*result="(requeue_after|error)"} [1-9]/g);
     await expect.poll(results).toEqual([expect.stringContaining('requeue_after')]);
     expect(cluster.logs.filter((line) => line.includes(namespace) && /"level":"(error|warn)"/.test(line))).toEqual([]);
   });

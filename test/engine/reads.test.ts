@@ -7,12 +7,23 @@ import { RedisConnection } from '../../src/queue/connection.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
 
-const Reader = defineResource({ apiVersion: 'test.example.com/v1', kind: 'Reader', spec: z.object({ value: z.string().default('') }) });
-const relations = { resource: Reader, owns: [ConfigMap, ignoreStatus(Service)], reads: [Secret, ServiceAccount] } as const;
+const Reader = defineResource({
+  apiVersion: 'test.example.com/v1',
+  kind: 'Reader',
+  spec: z.object({ value: z.string().default('') }),
+});
+const relations = {
+  resource: Reader,
+  owns: [ConfigMap, ignoreStatus(Service)],
+  reads: [Secret, ServiceAccount],
+} as const;
 
 let cluster: TestCluster;
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: defineController({ ...relations, reconcile() {} }), controllerManager: false });
+  cluster = await startCluster({
+    controllers: defineController({ ...relations, reconcile() {} }),
+    controllerManager: false,
+  });
 });
 afterAll(() => cluster.stop());
 
@@ -44,7 +55,15 @@ async function site(reconcile, options = {}) {
     reads: (resource) => proxy.count('get', resource) + proxy.count('list', resource),
     isIdle: async () => (await queue.inspect.status()).demand === 0,
     async run(roles: any = ['gateway', 'worker']) {
-      engines.push(await cluster.run({ controllers: controller, roles, redis, namespaces: [namespace], kubeconfig: proxy.kubeconfig }));
+      engines.push(
+        await cluster.run({
+          controllers: controller,
+          roles,
+          redis,
+          namespaces: [namespace],
+          kubeconfig: proxy.kubeconfig,
+        }),
+      );
       return engines.at(-1);
     },
     async [Symbol.asyncDispose]() {
@@ -70,7 +89,11 @@ describe.concurrent('G15', () => {
       accounts.pop();
       await write(ctx, object, value);
     });
-    await Promise.all([here.secret('shared', 'one'), here.create(range(count).map(String)), ...range(20).map((index) => here.account(`a${index}`, { pool: 'yes' }))]);
+    await Promise.all([
+      here.secret('shared', 'one'),
+      here.create(range(count).map(String)),
+      ...range(20).map((index) => here.account(`a${index}`, { pool: 'yes' })),
+    ]);
     await here.run();
     await expect.poll(here.values, { interval: 500 }).toEqual(range(count).map(() => 'one 20 a0'));
     await here.secret('shared', 'two');
@@ -79,7 +102,9 @@ describe.concurrent('G15', () => {
     for (const resource of ['secrets', 'serviceaccounts', 'readers']) expect(here.reads(resource)).toBeLessThan(60);
   });
 
-  test('with the watches silent, a run sees what was stored before its request, and never the old after the new', async ({ expect }) => {
+  test('with the watches silent, a run sees what was stored before its request, and never the old after the new', async ({
+    expect,
+  }) => {
     const gate = { reached: Promise.withResolvers<void>(), opened: Promise.withResolvers<void>() };
     await using here = await site(async (object, ctx) => {
       if (object.metadata.name === 'late') await (gate.reached.resolve(), gate.opened.promise);
@@ -102,7 +127,9 @@ describe.concurrent('G15', () => {
     await expect.poll(here.values).toEqual(['b', 'after c']);
   });
 
-  test('G1 holds for a run that subscribes after a shared reply was read and its change has passed', async ({ expect }) => {
+  test('G1 holds for a run that subscribes after a shared reply was read and its change has passed', async ({
+    expect,
+  }) => {
     const gates = { late: Promise.withResolvers<void>(), early: Promise.withResolvers<void>() };
     await using here = await site(async (object, ctx) => {
       const { name } = object.metadata;
@@ -119,7 +146,9 @@ describe.concurrent('G15', () => {
     await here.create(['early']);
     await expect.poll(here.values).toEqual(['old']);
     await here.secret('shared', 'new');
-    await expect.poll(() => here.queue.inspect.causesOf(`${here.namespace}/early`)).toContainEqual(expect.objectContaining({ type: 'read' }));
+    await expect
+      .poll(() => here.queue.inspect.causesOf(`${here.namespace}/early`))
+      .toContainEqual(expect.objectContaining({ type: 'read' }));
     gates.late.resolve();
     await expect.poll(here.values).toEqual(['old', 'new']);
     gates.early.resolve();
@@ -152,7 +181,9 @@ describe.concurrent('G15', () => {
   });
 });
 
-test('a gateway that starts runs only the objects for which something changed while none was watching', async ({ expect }) => {
+test('a gateway that starts runs only the objects for which something changed while none was watching', async ({
+  expect,
+}) => {
   await using here = await site(async (object, ctx) => {
     const { name } = object.metadata;
     await valueOf(ctx, name);
@@ -160,7 +191,8 @@ test('a gateway that starts runs only the objects for which something changed wh
     await ctx.list(ServiceAccount, { labels: { chosen: name }, fields: { 'metadata.name': `${name}-chosen` } });
     await ctx.list(ConfigMap, { labels: { own: name } });
     await ctx.apply(ConfigMap, { metadata: { name, labels: { own: name } }, data: { value: '' } });
-    if (name === 'quiet') await ctx.apply(Service, { metadata: { name }, spec: { type: 'ExternalName', externalName: 'example.com' } });
+    if (name === 'quiet')
+      await ctx.apply(Service, { metadata: { name }, spec: { type: 'ExternalName', externalName: 'example.com' } });
   });
   const { at } = here;
   const changes = {
@@ -204,7 +236,9 @@ test('a gateway that starts runs only the objects for which something changed wh
   await expect.poll(here.isIdle).toBe(true);
   expect(await restart()).toEqual([]);
 
-  const ran = await restart(() => Promise.all([...Object.values(changes).map((change) => change()), cluster.delete(Reader, at('deleted'))]));
+  const ran = await restart(() =>
+    Promise.all([...Object.values(changes).map((change) => change()), cluster.delete(Reader, at('deleted'))]),
+  );
   expect(new Set(ran)).toEqual(new Set(Object.keys(changes)));
   expect((await here.queue.inspect.stateOf(`${here.namespace}/deleted`)).last).toBeUndefined();
   expect(await restart()).toEqual([]);

@@ -27,7 +27,9 @@ test.for((await loadCommands()).map((command) => [command.name(), command] as co
 );
 
 test('the page has every variable that the engine reads', () => {
-  const files = globSync(packagePath('src/{cli,engine,kube,queue,testing,toolkit}/**/*.{ts,mjs}')).filter((file) => !file.includes('/manifests/'));
+  const files = globSync(packagePath('src/{cli,engine,kube,queue,testing,toolkit}/**/*.{ts,mjs}')).filter(
+    (file) => !file.includes('/manifests/'),
+  );
   const read = files.flatMap((file) => readFileSync(file, 'utf8').match(/\b(?:EVENKEEL|REDIS)_[A-Z_]+\b/g) ?? []);
   expect(read).toContain('REDIS_URL');
   expect([...new Set(read)].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);

@@ -13,7 +13,9 @@ export const ended = ({ known = {}, result = 'done', ...rest }: any = {}): any =
 
 /** Stands for a worker whose every step the caller makes. It gives the wishes of one of its jobs, by number. */
 export async function byHand(queue: WorkQueue, worker = 'hand', lease = { leaseMs: 600_000, graceMs: 0 }) {
-  await runScript(queue.redis, 'renew', keySpaceOf(queue.redis.prefix, queue.name), [JSON.stringify({ worker, ...lease })]);
+  await runScript(queue.redis, 'renew', keySpaceOf(queue.redis.prefix, queue.name), [
+    JSON.stringify({ worker, ...lease }),
+  ]);
   await queue.setReleases(undefined, withCurrent(undefined, { version: 'v' }, 0));
   return (sequence: number, job = 'j') => ({ id: { worker, version: 'v', job, sequence } });
 }

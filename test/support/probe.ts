@@ -68,7 +68,11 @@ export default defineController({
       if (spec.computeMs) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, spec.computeMs);
       if (spec.delayMs) await setTimeout(spec.delayMs, undefined, { signal: ctx.signal });
       if (Math.random() < spec.failRate) throw new Error('asked to fail');
-      const data = { value: spec.value, source: source?.data?.value ?? '', ...(saw.length > 0 && { pool: `${saw[0]}` }) };
+      const data = {
+        value: spec.value,
+        source: source?.data?.value ?? '',
+        ...(saw.length > 0 && { pool: `${saw[0]}` }),
+      };
       await ctx.apply(ConfigMap, { metadata: { name }, data });
       if (spec.copyTo) await ctx.apply(ConfigMap, { metadata: { name, namespace: spec.copyTo }, data });
       return done({ requeueAfter: spec.periodMs });

@@ -28,16 +28,35 @@ export async function startRedisCluster(directory: string) {
     });
   const nodes = await Promise.all(Array.from({ length: 6 }, () => onFreePort(startNode)));
   const everyNode = (what: string, test: (node: (typeof nodes)[number]) => Promise<boolean>) =>
-    until(async () => !(await Promise.all(nodes.map(test))).includes(false), () => `Not every node ${what}`);
-  const isWhole = async ({ admin }) => /role:master|master_link_status:up/.test(await admin.info('replication')) && (await admin.cluster('INFO')).includes('state:ok');
+    until(
+      async () => !(await Promise.all(nodes.map(test))).includes(false),
+      () => `Not every node ${what}`,
+    );
+  const isWhole = async ({ admin }) =>
+    /role:master|master_link_status:up/.test(await admin.info('replication')) &&
+    (await admin.cluster('INFO')).includes('state:ok');
 
   for (const [index, { admin }] of nodes.entries()) {
-    if (index < 3) await admin.call('CLUSTER', 'ADDSLOTSRANGE', Math.ceil((index * SLOTS) / 3), Math.ceil(((index + 1) * SLOTS) / 3) - 1);
-    for (const { server, busPort } of nodes.slice(0, index)) await admin.cluster('MEET', '127.0.0.1', server.port, busPort);
+    if (index < 3)
+      await admin.call(
+        'CLUSTER',
+        'ADDSLOTSRANGE',
+        Math.ceil((index * SLOTS) / 3),
+        Math.ceil(((index + 1) * SLOTS) / 3) - 1,
+      );
+    for (const { server, busPort } of nodes.slice(0, index))
+      await admin.cluster('MEET', '127.0.0.1', server.port, busPort);
   }
-  await everyNode('has met the others', async ({ admin }) => (await admin.cluster('NODES')).match(/ master|,master/g)?.length === 6);
-  for (const [index, { admin }] of nodes.slice(3).entries()) await admin.cluster('REPLICATE', await nodes[index]!.admin.cluster('MYID'));
-  await everyNode('knows of the replicas', async (node) => (await node.admin.cluster('NODES')).match(/slave/g)?.length === 3 && isWhole(node));
+  await everyNode(
+    'has met the others',
+    async ({ admin }) => (await admin.cluster('NODES')).match(/ master|,master/g)?.length === 6,
+  );
+  for (const [index, { admin }] of nodes.slice(3).entries())
+    await admin.cluster('REPLICATE', await nodes[index]!.admin.cluster('MYID'));
+  await everyNode(
+    'knows of the replicas',
+    async (node) => (await node.admin.cluster('NODES')).match(/slave/g)?.length === 3 && isWhole(node),
+  );
 
   async function primaries() {
     const roles = await Promise.all(nodes.map(({ admin }) => admin.role()));
@@ -51,12 +70,20 @@ export async function startRedisCluster(directory: string) {
     urlOfOneNode: urlOf(nodes.slice(0, 1)),
     /** Kills the primary that holds this key, waits for its replica to take over, and brings it back as a replica. */
     async failOver(key: string) {
-      const holds = ({ admin }) => admin.exists(key).then(() => true, () => false);
+      const holds = ({ admin }) =>
+        admin.exists(key).then(
+          () => true,
+          () => false,
+        );
       const current = await primaries();
       const primary = current[(await Promise.all(current.map(holds))).indexOf(true)]!;
       await primary.server.stop();
       const others = nodes.filter((node) => node !== primary);
-      await until(async () => (await Promise.all(others.map(holds))).includes(true), () => 'No replica took over', { timeoutMs: 60_000 });
+      await until(
+        async () => (await Promise.all(others.map(holds))).includes(true),
+        () => 'No replica took over',
+        { timeoutMs: 60_000 },
+      );
       await primary.server.start();
       await everyNode('is back', async (node) => (await primaries()).length === 3 && isWhole(node));
     },
