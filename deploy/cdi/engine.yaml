@@ -350,8 +350,13 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - configmaps/finalizers
+      - namespaces/finalizers
       - persistentvolumeclaims/finalizers
       - pods/finalizers
+      - secrets/finalizers
+      - serviceaccounts/finalizers
+      - services/finalizers
     verbs:
       - update
   - apiGroups:
@@ -365,6 +370,13 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingwebhookconfigurations/finalizers
+      - validatingwebhookconfigurations/finalizers
+    verbs:
+      - update
   - apiGroups:
       - apiextensions.k8s.io
     resources:
@@ -383,6 +395,12 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - apiregistration.k8s.io
     resources:
       - apiservices
@@ -392,6 +410,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - apiregistration.k8s.io
+    resources:
+      - apiservices/finalizers
+    verbs:
+      - update
   - apiGroups:
       - apps
     resources:
@@ -499,6 +523,7 @@ rules:
       - cdi.kubevirt.io
     resources:
       - cdis/status
+      - storageprofiles/status
     verbs:
       - patch
   - apiGroups:
@@ -571,6 +596,12 @@ rules:
       - list
       - patch
   - apiGroups:
+      - monitoring.coreos.com
+    resources:
+      - servicemonitors/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - networking.k8s.io
     resources:
       - ingresses
@@ -589,6 +620,12 @@ rules:
       - list
       - patch
   - apiGroups:
+      - populator.storage.k8s.io
+    resources:
+      - volumepopulators/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - rbac.authorization.k8s.io
     resources:
       - clusterrolebindings
@@ -601,6 +638,15 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterrolebindings/finalizers
+      - clusterroles/finalizers
+      - rolebindings/finalizers
+      - roles/finalizers
+    verbs:
+      - update
   - apiGroups:
       - route.openshift.io
     resources:
@@ -620,6 +666,12 @@ rules:
       - create
       - update
   - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - scheduling.k8s.io
     resources:
       - priorityclasses
@@ -637,6 +689,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - security.openshift.io
+    resources:
+      - securitycontextconstraints/finalizers
+    verbs:
+      - update
   - apiGroups:
       - snapshot.storage.k8s.io
     resources:

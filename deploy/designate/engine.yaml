@@ -251,6 +251,7 @@ rules:
       - dns.openstack.org
     resources:
       - designates/finalizers
+      - zones/finalizers
     verbs:
       - update
 ---

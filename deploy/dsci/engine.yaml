@@ -301,6 +301,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps/finalizers
+      - persistentvolumeclaims/finalizers
+      - secrets/finalizers
+      - serviceaccounts/finalizers
+      - services/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - addons.managed.openshift.io
     resources:
       - addons
@@ -317,6 +333,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments/finalizers
+    verbs:
+      - update
   - apiGroups:
       - authentication.k8s.io
     resources:
@@ -400,6 +422,12 @@ rules:
       - list
       - patch
   - apiGroups:
+      - networking.k8s.io
+    resources:
+      - networkpolicies/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - operators.coreos.com
     resources:
       - catalogsources
@@ -430,6 +458,15 @@ rules:
       - list
       - patch
   - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterrolebindings/finalizers
+      - clusterroles/finalizers
+      - rolebindings/finalizers
+      - roles/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - route.openshift.io
     resources:
       - routes
@@ -446,6 +483,12 @@ rules:
       - routers/metrics
     verbs:
       - get
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes/finalizers
+    verbs:
+      - update
   - apiGroups:
       - user.openshift.io
     resources:

@@ -306,6 +306,20 @@ rules:
       - list
       - patch
   - apiGroups:
+      - ""
+    resources:
+      - configmaps/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - pods/finalizers
+      - secrets/finalizers
+      - serviceaccounts/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -323,6 +337,13 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - cert-manager.io
+    resources:
+      - certificates/finalizers
+      - issuers/finalizers
+    verbs:
+      - update
   - apiGroups:
       - client.openstack.org
     resources:
@@ -384,6 +405,7 @@ rules:
       - core.openstack.org
     resources:
       - openstackcontrolplanes/finalizers
+      - openstackversions/finalizers
     verbs:
       - update
   - apiGroups:
@@ -410,6 +432,12 @@ rules:
       - list
       - patch
   - apiGroups:
+      - rabbitmq.com
+    resources:
+      - rabbitmqclusters/status
+    verbs:
+      - patch
+  - apiGroups:
       - rabbitmq.openstack.org
     resources:
       - rabbitmqs
@@ -419,6 +447,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - rabbitmq.openstack.org
+    resources:
+      - rabbitmqs/finalizers
+    verbs:
+      - update
   - apiGroups:
       - rbac.authorization.k8s.io
     resources:
@@ -430,6 +464,13 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - rolebindings/finalizers
+      - roles/finalizers
+    verbs:
+      - update
   - apiGroups:
       - security.openshift.io
     resources:

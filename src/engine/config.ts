@@ -129,7 +129,7 @@ function redisOf({ redis }: EngineOptions, env: Environment, roles: readonly Rol
   };
 }
 
-function webhooksOf(options: WebhookOptions, host: string | undefined): AdmissionSettings {
+export function webhooksOf(options: WebhookOptions, host: string | undefined): AdmissionSettings {
   // Registered and out of reach, they would fail every request that they match.
   if (host === undefined && rules.isRemote(options)) {
     throw new SetupError(

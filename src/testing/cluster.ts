@@ -22,6 +22,7 @@ import { startValkey, type Valkey } from '../toolkit/programs/valkey.ts';
 import { TestClock } from './clock.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
+import { limitedKubeconfig } from './rights.ts';
 import { until, type WaitOptions } from './wait.ts';
 import { loopbackWebhooks, removeWebhooks, webhooksInForce } from './webhooks.ts';
 
@@ -89,28 +90,38 @@ export class TestCluster extends ClusterObjects {
     this.#clock = new TestClock({ kube, queues: [...this.#queues.values()], engines: this.#engines });
   }
 
-  /** Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. */
+  /**
+   * Runs a gateway and a worker inside the test's process. `env` holds the controllers' settings. They have the rights
+   * that `evenkeel manifests` would give them, unless `kubeconfig` names another user.
+   */
   async run({ webhooks, ...options }: RunOptions = {}): Promise<Engine> {
+    // Each is a later release than the one before, so that a test can go back to earlier settings.
+    const env = { EVENKEEL_REVISION: String(++this.#revision), ...options.env };
     const engine = createInternalEngine({
       controllers: this.#controllers,
       codeVersion: 'test',
-      kubeconfig: this.controlPlane.kubeconfig,
       redis: { url: this.valkey.url, prefix: PREFIX },
       // A test may stop at a breakpoint, or share a busy machine.
       lease: '30s',
       shutdownGrace: 0,
       now: this.#clock.now,
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
-      webhooks: webhooks ? loopbackWebhooks(webhooks === true ? {} : webhooks) : undefined,
+      webhooks: webhooksFor(webhooks),
       ...options,
-      // Each is a later release than the one before, so that a test can go back to earlier settings.
-      env: { EVENKEEL_REVISION: String(++this.#revision), ...options.env },
+      kubeconfig: options.kubeconfig ?? (await this.kubeconfigFor({ ...options, webhooks })),
+      env,
     });
     this.#engines.push(engine);
     this.#stops.push(() => engine.stop());
     await engine.start();
     if (webhooks) await this.webhooksInForce();
     return engine;
+  }
+
+  /** The path of a kubeconfig with only the rights that `run` would have with these options, such as for `spawn`. */
+  kubeconfigFor({ controllers = this.#controllers, webhooks, ...options }: RunOptions = {}): Promise<string> {
+    const install = { ...options, controllers: [controllers].flat(), webhooks: webhooksFor(webhooks) };
+    return limitedKubeconfig(this.controlPlane, this.kube, install);
   }
 
   /** Waits until the API server acts on the webhook configurations that it holds, such as those of a `spawn`. */
@@ -294,4 +305,8 @@ export class TestCluster extends ClusterObjects {
 
 function isObserved({ metadata, status }: WithStatus): boolean {
   return (status?.observedGeneration ?? metadata.generation) === metadata.generation;
+}
+
+function webhooksFor(webhooks: RunOptions['webhooks']): WebhookOptions | undefined {
+  return webhooks ? loopbackWebhooks(webhooks === true ? {} : webhooks) : undefined;
 }

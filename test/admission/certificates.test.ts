@@ -168,7 +168,9 @@ test('installs in different namespaces keep apart', async () => {
 test('a start with other controllers at the same URL removes what the last one registered', async () => {
   const { port } = (await gateway()).admission!;
   await engines.pop()!.stop();
-  await gateway({ port }, { controllers: [defineController({ resource: ConfigMap, validate() {} })] });
+  // As on a developer's machine: an install's account may not see other registrations.
+  const { kubeconfig } = cluster.controlPlane;
+  await gateway({ port }, { controllers: [defineController({ resource: ConfigMap, validate() {} })], kubeconfig });
   expect((await create('default', { size: 1, min: 2 })).spec.size).toBe(1);
 });
 

@@ -83,7 +83,7 @@ test('edited, the plan changes nothing, and is what the real runs then do', { ti
     expect.arrayContaining(['CDI', 'Designate', 'DSCInitialization', 'OpenStackControlPlane']),
   );
 
-  await cluster.run({ roles: ['worker'], env: settings });
+  await cluster.run({ roles: ['worker'], env: settings, kubeconfig: cluster.controlPlane.kubeconfig });
   await cluster.runNow(Designate, inDefault('openstack'));
   await idle();
   // Later runs, and other operators, go on writing status.

@@ -52,7 +52,9 @@ async function newSite(pages: string[] = []) {
   const site = await cluster.create(Site, { metadata: { name: 'site', namespace }, spec: { pages } });
   const plan = (controller: Controller) => planFor(cluster, [controller], {}, [namespace]);
   async function run(controller: Controller, done: () => Promise<unknown> = () => cluster.ready(Site, site)) {
-    const engine = await cluster.run({ controllers: [controller], namespaces: [namespace] });
+    // The roles that the kit would make are objects too, and no plan predicts them.
+    const { kubeconfig } = cluster.controlPlane;
+    const engine = await cluster.run({ controllers: [controller], namespaces: [namespace], kubeconfig });
     await done();
     await engine.stop(5000);
   }

@@ -1,5 +1,6 @@
 // One controller whose handlers each test supplies for its own namespace, so that tests can share an engine.
 import {
+  allow,
   ClusterRole,
   ConfigMap,
   type Context,
@@ -27,6 +28,7 @@ export default defineController({
   owns: [ConfigMap, Secret, ClusterRole, PersistentVolumeClaim],
   edits: [Service],
   peeks: [Namespace],
+  permissions: [allow('', ['namespaces'], ['delete'])],
   replaces: ['old-operator'],
   timeout: '8s',
   reconcile: (object, ctx) => scripts.get(object.metadata.namespace!)?.reconcile(object, ctx as any),

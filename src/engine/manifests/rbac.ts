@@ -12,16 +12,30 @@ export function accounts(layout: Layout): InstallObject[] {
 function account(layout: Layout, part: Part, rights: readonly Right[]): InstallObject[] {
   // Other installs have roles in the same places.
   const name = `${layout.home}:${part}`;
-  const subjects = [{ kind: ServiceAccount.kind, name: nameOf(part), namespace: layout.home }];
-  const roles = [...Map.groupBy(rights, ({ namespace }) => namespace)].flatMap(([namespace, held]) => {
-    const [role, binding]: [Kind, Kind] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
-    const roleRef = { apiGroup: role.group, kind: role.kind, name };
-    return [
-      objectOf(layout, part, role, { rules: merged(held.map(({ rule }) => rule)) }, { name, namespace }),
-      objectOf(layout, part, binding, { roleRef, subjects }, { name, namespace }),
-    ];
-  });
+  const subject = { kind: ServiceAccount.kind, name: nameOf(part), namespace: layout.home };
+  const roles = rolesOf(name, subject, rights).flatMap(({ namespace, role, rules, binding, bound }) => [
+    objectOf(layout, part, role, { rules }, { name, namespace }),
+    objectOf(layout, part, binding, bound, { name, namespace }),
+  ]);
   return [objectOf(layout, part, ServiceAccount, {}), ...roles];
+}
+
+/** The role of one namespace, or of the cluster, and the body of its binding. */
+interface BoundRole {
+  namespace: string | undefined;
+  role: Kind;
+  rules: PolicyRule[];
+  binding: Kind;
+  bound: object;
+}
+
+/** What gives a subject these rights: a role called `name` in each place that they name. */
+export function rolesOf(name: string, subject: object, rights: readonly Right[]): BoundRole[] {
+  return [...Map.groupBy(rights, ({ namespace }) => namespace)].map(([namespace, held]) => {
+    const [role, binding]: [Kind, Kind] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
+    const bound = { roleRef: { apiGroup: role.group, kind: role.kind, name }, subjects: [subject] };
+    return { namespace, role, rules: merged(held.map(({ rule }) => rule)), binding, bound };
+  });
 }
 
 /** The same rights in few rules and a fixed order, for those who review them. */

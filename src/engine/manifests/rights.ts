@@ -98,11 +98,11 @@ function workerRules(controller: Controller): PolicyRule[] {
   return [
     ...stored(declaredKinds(controller)).map((kind) => on(kind, READ)),
     ...stored([resource, ...edits]).map((kind) => on(kind, ['patch'])),
-    ...stored([resource]).map((kind) => on(kind, ['patch'], 'status')),
+    ...stored([resource, ...edits]).map((kind) => on(kind, ['patch'], 'status')),
     // To find the final state of an object whose delete overtook its finalizer.
     ...(controller.finalize ? [on(resource, ['watch'])] : []),
-    // An owner reference with `blockOwnerDeletion` needs it.
-    ...(owns.length > 0 || anyKind ? [on(resource, ['update'], 'finalizers')] : []),
+    // An owner reference with `blockOwnerDeletion` needs it. With `under`, the owner is a child.
+    ...(owns.length > 0 || anyKind ? [resource, ...owns] : []).map((kind) => on(kind, ['update'], 'finalizers')),
     // An apply is a patch, which also needs `create` while the object is absent.
     ...owns.map((kind) => on(kind, ['create', 'patch', 'delete'])),
     ...permissions,

@@ -44,6 +44,8 @@ export async function startStage(given: StageOptions): Promise<Stage> {
     await cluster.run({
       controllers: standIns,
       env: settings,
+      // They play operators that have rights of their own.
+      kubeconfig: cluster.controlPlane.kubeconfig,
       redis: { url: cluster.valkey.url, prefix: 'stand-ins' },
     });
   }

@@ -82,7 +82,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
     let apiServer = await onFreePort(startApiServer);
     const { admin, port } = apiServer;
-    const config = kubeconfigText(admin.server, credentials);
+    const config = kubeconfigText(admin.server, credentials.ca, { token: credentials.token });
     await writeFile(join(directory, files.kubeconfig), config, { mode: 0o600 });
 
     let controllerManager: Program | undefined;

@@ -43,13 +43,13 @@ export async function writeCredentials(directory: string): Promise<Credentials> 
   return { ca, token };
 }
 
-export function kubeconfigText(server: string, { ca, token }: Credentials): string {
+export function kubeconfigText(server: string, ca: KeyPair, user: Record<string, string>): string {
   const name = 'evenkeel-sandbox';
   const config = {
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name, cluster: { server, 'certificate-authority-data': Buffer.from(ca.cert).toString('base64') } }],
-    users: [{ name, user: { token } }],
+    users: [{ name, user }],
     contexts: [{ name, context: { cluster: name, user: name, namespace: 'default' } }],
     'current-context': name,
   };
