@@ -1,16 +1,11 @@
-import { type Controller, isQueued } from '../model/controller/controller.ts';
+import type { Controller } from '../model/controller/controller.ts';
 import { KubeClient } from '../kube/client.ts';
 import { crdsOf, lastOfEachName } from '../engine/manifests/crds.ts';
 import { RedisConnection } from '../queue/connection.ts';
-import { WorkQueue } from '../queue/work-queue.ts';
-import type { Cause, RunRecord } from '../queue/records.ts';
-import { findCondition } from '../model/resource/conditions.ts';
 import { type Duration, toMilliseconds } from '../model/resource/duration.ts';
 import { SetupError } from '../model/resource/errors.ts';
-import { type Kind, type ObjectOf, refOf } from '../model/resource/kind.ts';
-import { keyOf, type KubeObject } from '../model/resource/object.ts';
-import type { StandardStatus } from '../model/resource/resource.ts';
-import { toYaml } from '../toolkit/yaml.ts';
+import type { Kind } from '../model/resource/kind.ts';
+import { keyOf } from '../model/resource/object.ts';
 import type { InternalOptions } from '../engine/config.ts';
 import { createInternalEngine } from '../engine/create-engine.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -20,10 +15,11 @@ import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from '
 import { type KubeletOptions, SimulatedKubelet } from './sandbox/kubelet.ts';
 import { startValkey, type Valkey } from '../toolkit/programs/valkey.ts';
 import { TestClock } from './clock.ts';
-import { ClusterObjects, type Named, nameOf } from './objects.ts';
+import { type Named, nameOf } from './objects.ts';
 import { type Command, EngineProcess } from './process.ts';
 import { limitedKubeconfig } from './rights.ts';
-import { until, type WaitOptions } from './wait.ts';
+import { ClusterRuns } from './runs.ts';
+import type { WaitOptions } from './wait.ts';
 import { loopbackWebhooks, removeWebhooks, webhooksInForce } from './webhooks.ts';
 
 export interface ClusterOptions extends ControlPlaneOptions {
@@ -38,7 +34,6 @@ export interface RunOptions extends Partial<Omit<EngineOptions, 'webhooks'>> {
   webhooks?: boolean | WebhookOptions;
 }
 
-type WithStatus = KubeObject<{ status?: StandardStatus }>;
 const PREFIX = 'evenkeel';
 
 /** Starts a real API server, with garbage collection, and a Valkey. No controller runs until `run` or `spawn`. */
@@ -56,15 +51,10 @@ export async function startCluster({
   return new TestCluster(controlPlane, valkey, await KubeClient.connect(controlPlane.kubeconfig), redis, controllers);
 }
 
-export class TestCluster extends ClusterObjects {
+export class TestCluster extends ClusterRuns {
   readonly controlPlane: ControlPlane;
   readonly valkey: Valkey;
-  /** @internal */
-  readonly redis: RedisConnection;
-  /** The log lines of every engine started by `run`. */
-  readonly logs: string[] = [];
   readonly #controllers: readonly Controller[];
-  readonly #queues: Map<Controller, WorkQueue>;
   readonly #stops: (() => Promise<unknown>)[] = [];
   readonly #engines: Engine[] = [];
   readonly #processes: EngineProcess[] = [];
@@ -79,15 +69,11 @@ export class TestCluster extends ClusterObjects {
     redis: RedisConnection,
     controllers: readonly Controller[],
   ) {
-    super(kube);
+    super(kube, redis, controllers);
     this.controlPlane = controlPlane;
     this.valkey = valkey;
-    this.redis = redis;
     this.#controllers = controllers;
-    this.#queues = new Map(
-      controllers.filter(isQueued).map((controller) => [controller, new WorkQueue(redis, controller)]),
-    );
-    this.#clock = new TestClock({ kube, queues: [...this.#queues.values()], engines: this.#engines });
+    this.#clock = new TestClock({ kube, queues: [...this.queues.values()], engines: this.#engines });
   }
 
   /**
@@ -150,80 +136,6 @@ export class TestCluster extends ClusterObjects {
     return kubelet;
   }
 
-  /** Waits until the object exists and passes `test`. A failure prints the object and its recent runs. */
-  waitFor<K extends Kind>(
-    kind: K,
-    target: Named,
-    test: (object: ObjectOf<K>) => unknown = () => true,
-    options?: WaitOptions,
-  ): Promise<ObjectOf<K>> {
-    const probe = async (): Promise<ObjectOf<K> | false> => {
-      const object = await this.get(kind, target);
-      return object !== undefined && Boolean(await test(object)) && object;
-    };
-    return until(probe, () => this.describe(kind, target), options);
-  }
-
-  /** Waits until `Ready` is `True`, or has the given reason, for the object's current generation. */
-  ready<K extends Kind>(
-    kind: K,
-    target: Named,
-    { reason, ...options }: WaitOptions & { reason?: string } = {},
-  ): Promise<ObjectOf<K>> {
-    return this.waitFor(
-      kind,
-      target,
-      (object: WithStatus) => {
-        const ready = findCondition(object, 'Ready');
-        return isObserved(object) && (reason ? ready?.reason === reason : ready?.status === 'True');
-      },
-      options,
-    );
-  }
-
-  /** Waits until the object's current generation has been run, and no further run of it is queued or under way. */
-  settled<K extends Kind>(kind: K, target: Named, options?: WaitOptions): Promise<ObjectOf<K>> {
-    return this.waitFor(
-      kind,
-      target,
-      async (object: WithStatus) => {
-        const runs = await this.runs(kind, target);
-        const { queued, runningSince } = await this.queue(kind).inspect.stateOf(keyOf(object.metadata));
-        if (runs.length === 0 || !isObserved(object) || queued || runningSince) return false;
-        return (await this.get(kind, target))?.metadata.resourceVersion === object.metadata.resourceVersion;
-      },
-      options,
-    );
-  }
-
-  async gone(kind: Kind, target: Named, options?: WaitOptions): Promise<void> {
-    await until(
-      async () => !(await this.get(kind, target)),
-      () => this.describe(kind, target),
-      options,
-    );
-  }
-
-  /** Runs the object now, as if its timer were due, and returns that run. */
-  runNow(kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
-    return this.#runFor({ type: 'timer' }, kind, target, options);
-  }
-
-  /** Waits for the object to settle, then throws unless a further run, which reads every child afresh, stores nothing. */
-  async assertQuiet(kind: Kind, target: Named): Promise<void> {
-    await this.settled(kind, target);
-    const { writeCount, writes } = await this.#runFor({ type: 'manual', verify: true }, kind, target);
-    if (writeCount === 0) return;
-    throw new Error(
-      `A further run of ${refOf(kind, nameOf(target))} wrote: ${writes.map(({ action, ref }) => `${ref} (${action})`).join(', ')}`,
-    );
-  }
-
-  /** The object's recent runs, newest first. */
-  runs(kind: Kind, target: Named): Promise<RunRecord[]> {
-    return this.queue(kind).inspect.historyOf(keyOf(nameOf(target)));
-  }
-
   /** The time that `ctx.now()` gives. */
   now(): Date {
     return new Date(this.#clock.now());
@@ -242,69 +154,11 @@ export class TestCluster extends ClusterObjects {
     return timerAt && timerAt + this.#clock.aheadMs;
   }
 
-  /** Waits until nothing of this kind is waiting or running. */
-  async idle(kind: Kind, options?: WaitOptions): Promise<void> {
-    const busy = async (): Promise<number> =>
-      this.queue(kind)
-        .inspect.status()
-        .then(({ waiting, running }) => waiting + running);
-    await until(
-      async () => (await busy()) === 0,
-      async () => `${await busy()} objects of ${kind.id} are still due`,
-      options,
-    );
-  }
-
-  /** The queue of the controller that reconciles this kind. @internal */
-  queue(kind: Kind): WorkQueue {
-    const queue = this.#queueOf(kind);
-    if (queue) return queue;
-    throw new SetupError(`No controller given to startCluster reconciles ${kind.kind}.`);
-  }
-
-  async describe(kind: Kind, target: Named): Promise<string> {
-    const name = nameOf(target);
-    const object = await this.get(kind, name);
-    const shown = object && { ...object, metadata: { ...object.metadata, managedFields: undefined } };
-    const runs = this.#queueOf(kind) && !this.redis.problem ? await this.runs(kind, name) : [];
-    const errors = this.logs
-      .filter((line) => /"level":"(error|warn)"/.test(line) && line.includes(name.namespace ?? ''))
-      .slice(-3);
-    return [
-      `${refOf(kind, name)} ${shown ? `is:\n${(await toYaml([shown])).slice(-6000)}` : 'does not exist.'}`,
-      ...(runs.length > 0
-        ? ['Its recent runs, newest first:', ...runs.slice(0, 5).map((run) => JSON.stringify(run))]
-        : []),
-      ...(errors.length > 0 ? ['Recent errors:', ...errors.map((line) => line.trim())] : []),
-    ].join('\n');
-  }
-
   async stop(): Promise<void> {
     await Promise.all(this.#stops.splice(0).map((stop) => stop()));
     this.redis.close();
     await Promise.all([this.kube.close(), this.controlPlane.stop(), this.valkey.stop()]);
   }
-
-  #queueOf(kind: Kind): WorkQueue | undefined {
-    return [...this.#queues].find(([{ resource }]) => resource.id === kind.id)?.[1];
-  }
-
-  async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
-    // A run that started in this very millisecond may have read the object before the caller's last write.
-    const askedAt = Date.now() + 1;
-    await until(
-      () => Date.now() >= askedAt,
-      () => 'The clock stands still',
-    );
-    await this.queue(kind).request({ key: keyOf(nameOf(target)), cause });
-    const find = async (): Promise<RunRecord | undefined> =>
-      (await this.runs(kind, target)).findLast(({ startedAt }) => startedAt >= askedAt);
-    return until(find, () => this.describe(kind, target), options);
-  }
-}
-
-function isObserved({ metadata, status }: WithStatus): boolean {
-  return (status?.observedGeneration ?? metadata.generation) === metadata.generation;
 }
 
 function webhooksFor(webhooks: RunOptions['webhooks']): WebhookOptions | undefined {
