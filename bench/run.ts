@@ -20,6 +20,7 @@ const suites: Record<string, boolean> = {
   openstack: true,
   cdi: true,
   dsci: true,
+  selection: false,
   dashboard: false,
   'large-pool': false,
   huge: false,

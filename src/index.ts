@@ -57,6 +57,7 @@ export {
   type Kind,
   type ObjectOf,
   type Scope,
+  select,
 } from './model/resource/kind.ts';
 export {
   isRecord,
@@ -71,4 +72,5 @@ export { atomic, listMap, listSet } from './model/resource/list-types.ts';
 export { controllerOf, controllerReference } from './model/resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './model/resource/resource.ts';
 export { secretValues } from './model/resource/secret.ts';
+export type { Fields, Labels, LabelSelector, Selector } from './model/resource/selector.ts';
 export { parseYaml, toYaml, YamlError } from './toolkit/yaml.ts';

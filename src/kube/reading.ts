@@ -1,6 +1,8 @@
 import type { Target } from '../model/controller/context.ts';
+import type { View } from '../model/controller/selection.ts';
 import type { Kind } from '../model/resource/kind.ts';
-import type { KubeObject, ObjectName } from '../model/resource/object.ts';
+import { isNewerVersion, keyOf, type KubeObject, type ObjectName } from '../model/resource/object.ts';
+import { matchesLabels } from '../model/resource/selector.ts';
 import type { KubeClient } from './client.ts';
 import type { Selection } from './request-path.ts';
 
@@ -41,4 +43,38 @@ export async function listWithin(
     kube.list(kind, { ...selection, namespace }),
   );
   return (await Promise.all(lists)).flat();
+}
+
+/** As `listWithin`, of the objects in a view. That takes a list for each of its selectors. */
+export async function listView(
+  kube: KubeClient,
+  namespaces: readonly string[] | undefined,
+  kind: Kind,
+  selection: Selection,
+  view: View,
+): Promise<KubeObject[]> {
+  const lists = await Promise.all(
+    (view ?? [undefined]).map((within) => listWithin(kube, namespaces, kind, { ...selection, within })),
+  );
+  if (lists.length === 1) return lists[0]!;
+  const newest = new Map<string, KubeObject>();
+  for (const object of lists.flat()) {
+    const key = keyOf(object.metadata);
+    const twin = newest.get(key);
+    if (!twin || isNewerVersion(object.metadata.resourceVersion, twin.metadata.resourceVersion))
+      newest.set(key, object);
+  }
+  return [...newest.keys()].toSorted().map((key) => newest.get(key)!);
+}
+
+/** Labels are matched here. Fields take a request, as only the API server knows what a field selector means. */
+export async function isInView(kube: KubeClient, kind: Kind, { metadata }: KubeObject, view: View): Promise<boolean> {
+  const byLabels = view?.filter(({ requirements }) => matchesLabels(requirements, metadata.labels));
+  if (!byLabels || byLabels.some(({ fieldTerms }) => fieldTerms.length === 0)) return true;
+  return (await listView(kube, undefined, kind, { ...named(metadata), metadataOnly: true }, byLabels)).length > 0;
+}
+
+/** Selects one object. */
+export function named({ name, namespace }: ObjectName): Selection {
+  return { namespace, fields: { 'metadata.name': name } };
 }

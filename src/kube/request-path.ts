@@ -1,14 +1,15 @@
 import { ReconcileError } from '../model/resource/errors.ts';
 import type { ObjectName } from '../model/resource/object.ts';
+import { intersect, type ParsedSelector, parseSelector, queryOf, type Selector } from '../model/resource/selector.ts';
 import { apiPath, type Served } from './discovery.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-export interface Selection {
+export interface Selection extends Selector {
   /** Default: every namespace. */
   namespace?: string | undefined;
-  labels?: Record<string, string | boolean> | undefined;
-  fields?: Record<string, string> | undefined;
+  /** Narrows it further. A kind's own selector counts only if it is given here. @internal */
+  within?: ParsedSelector | undefined;
   /** Lists the objects as they were at this resource version. */
   at?: string | undefined;
   /** The reply holds metadata alone, so the bodies of Secrets never arrive. */
@@ -43,16 +44,9 @@ function segment(value: string | undefined, what: string): string {
   throw invalid(value ? `${JSON.stringify(value)} is not a valid ${what}` : `The object's ${what} is missing`);
 }
 
-export function selectorsOf({ labels = {}, fields = {}, at }: Selection): Query {
-  const labelTerms = Object.entries(labels).map(([key, value]) => {
-    const term = typeof value === 'boolean' ? `${value ? '' : '!'}${key}` : `${key}=${value}`;
-    if (/^[\w./-]+$/.test(key) && (typeof value === 'boolean' || /^[\w.-]*$/.test(value))) return term;
-    throw invalid(`${JSON.stringify(term)} is not a valid label`);
-  });
-  const fieldTerms = Object.entries(fields).map(([key, value]) => `${key}=${value.replaceAll(/[\\,=]/g, '\\$&')}`);
+export function selectorsOf({ within, at, ...selector }: Selection): Query {
   return {
-    labelSelector: labelTerms.join(','),
-    fieldSelector: fieldTerms.join(','),
+    ...queryOf(intersect(parseSelector(selector), within)),
     ...(at && { resourceVersion: at, resourceVersionMatch: 'Exact' }),
   };
 }

@@ -31,7 +31,7 @@ export interface Cause {
   /** The object that changed or asked, as `Kind/namespace/name`. */
   ref?: string;
   version?: string;
-  /** The UID of `ref`, when the change was its deletion. */
+  /** The UID of `ref`, when it was deleted or left a watch's selection. The event does not say which. */
   deleted?: string;
   /** `ref` is of the reconciled kind, and nothing but its status changed. */
   statusOnly?: boolean;
@@ -55,6 +55,10 @@ export interface Change extends Pick<Cause, 'deleted' | 'statusOnly' | 'by' | 't
   key?: string;
   owner?: string;
   formerOwner?: string;
+  /** Those of the two that the gateway does not see in the controller's selection. */
+  unselected?: string[];
+  /** With `statusOnly`: the object must run, unless the status is what its own last run wrote. */
+  statusWakes?: boolean;
   /** A change of status that the controller has asked not to hear of. It only keeps the delivered version current. */
   ignored?: boolean;
   /** What a list could select the object by: its kind's ID, its namespace, and its `labelTokens` before and after. */

@@ -1,6 +1,7 @@
 // A topic is what a run subscribes to. That of one object is its ref. That of a list is `KIND@NAMESPACE@` followed by
 // the tokens of its selector, in order, which lets lua/subscriptions.lua find the lists that a change concerns.
 import { digest } from '../model/resource/digest.ts';
+import type { Requirement } from '../model/resource/selector.ts';
 
 export interface ListTopic {
   kind: string;
@@ -18,6 +19,23 @@ export function listTopic(
   // The absence of a label has no token, so it does not narrow the subscription.
   const tokens = Object.entries(labels).flatMap(([key, value]) => (value === false ? [] : token(key, value)));
   return `${kindId}@${namespace ?? '*'}@${tokens.toSorted().join('')}`;
+}
+
+/** The labels for a topic that covers all that these requirements select. Unless it is exact, it covers more. */
+export function topicLabelsOf(requirements: readonly Requirement[]): {
+  labels: Record<string, string | true>;
+  isExact: boolean;
+} {
+  const labels = new Map<string, string | true>();
+  let exact = 0;
+  for (const requirement of requirements) {
+    const { key, operator } = requirement;
+    if (operator === 'NotIn' || operator === 'DoesNotExist' || labels.has(key)) continue;
+    const values = 'values' in requirement ? requirement.values : [];
+    labels.set(key, values.length === 1 ? values[0]! : true);
+    if (values.length <= 1) exact++;
+  }
+  return { labels: Object.fromEntries(labels), isExact: exact === requirements.length };
 }
 
 /** `undefined` for the topic of one object, which always has a slash. */

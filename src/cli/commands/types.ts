@@ -17,7 +17,10 @@ export function typesCommand(): Command {
     .option('--cluster', 'read the cluster of KUBECONFIG; sources are then CRD names or API groups (default: all)')
     .addHelpText('after', HELP)
     .action(async (sources: string[], flags: { cluster?: boolean }) => {
-      process.stdout.write(kindsModule(await (flags.cluster ? fromCluster(sources) : fromFiles(sources))));
+      const objects = await (flags.cluster ? fromCluster(sources) : fromFiles(sources));
+      // Nobody asked for any one of a whole cluster's CRDs, so none may stand in the way of the others.
+      const leaveOut = ({ message }: Error): void => console.error(`${message} It is left out.`);
+      process.stdout.write(kindsModule(objects, sources.length === 0 ? leaveOut : undefined));
     });
 }
 

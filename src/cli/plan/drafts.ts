@@ -5,6 +5,7 @@ import { CustomResourceDefinition, Namespace } from '../../model/resource/builti
 import { type Kind, type ObjectOf, refOf } from '../../model/resource/kind.ts';
 import { toWire } from '../../model/resource/merge-patch.ts';
 import { isRecord, type KubeObject } from '../../model/resource/object.ts';
+import { intersect, matchesLabels, parseSelector } from '../../model/resource/selector.ts';
 
 export type Stored = KubeObject<{ status?: unknown }>;
 
@@ -86,13 +87,16 @@ function comparable({ metadata, ...body }: Stored): unknown {
   return toWire({ ...body, metadata: { ...metadata, resourceVersion: undefined, managedFields } });
 }
 
-function selects({ namespace, labels = {}, fields = {} }: Selection, object: Stored): boolean {
-  const own = object.metadata.labels ?? {};
-  const fieldAt = (path: string): unknown =>
-    path.split('.').reduce<unknown>((value, step) => (isRecord(value) ? value[step] : undefined), object);
+function selects({ namespace, within, ...selector }: Selection, object: Stored): boolean {
+  const { requirements, fieldTerms } = intersect(parseSelector(selector), within);
+  const has = (path: string, value: string): boolean => {
+    const found = path.split('.').reduce<unknown>((part, step) => (isRecord(part) ? part[step] : undefined), object);
+    // The API server leaves an empty field out of the object, and still selects by it.
+    return found === undefined ? ['', 'false', '0'].includes(value) : `${found as string}` === value;
+  };
   return (
     (namespace === undefined || namespace === object.metadata.namespace) &&
-    Object.entries(labels).every(([key, value]) => (typeof value === 'string' ? own[key] : key in own) === value) &&
-    Object.entries(fields).every(([path, value]) => `${(fieldAt(path) as string | undefined) ?? ''}` === value)
+    matchesLabels(requirements, object.metadata.labels) &&
+    fieldTerms.every(({ field, operator, value }) => has(field, value) === (operator === '='))
   );
 }

@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Controller, isQueued } from '../../model/controller/controller.ts';
+import { holdsObjects, mayBeHeld, type View, watchedView } from '../../model/controller/selection.ts';
 import { type Environment, settingsOf } from '../../model/controller/settings.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { listWithin } from '../../kube/reading.ts';
+import { listView } from '../../kube/reading.ts';
 import { asRead } from '../../toolkit/outbound/as-read.ts';
 import { Lease } from '../../queue/lease.ts';
 import { toMilliseconds } from '../../model/resource/duration.ts';
@@ -86,12 +87,14 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
     }
     const children = await childrenByOwner(controller, served.namespaced, options);
     const settings = allSettings[index];
-    const tasks = (resource.inMemory ? [resource.inMemory] : await listAll(resource, options)).map(({ metadata }) => ({
-      controller,
-      settings,
-      metadata,
-      children: children.get(keyOf(metadata)) ?? [],
-    }));
+    const tasks = (resource.inMemory ? [resource.inMemory] : await objectsToRun(controller, options)).map(
+      ({ metadata }) => ({
+        controller,
+        settings,
+        metadata,
+        children: children.get(keyOf(metadata)) ?? [],
+      }),
+    );
     const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (services) =>
       paced(controller, tasks, (task) => planRun({ ...task, services }, options)),
     );
@@ -100,17 +103,30 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
   return plan;
 }
 
-function listAll(kind: Kind, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
-  return listWithin(kube, namespaces, kind, { metadataOnly: true });
+function listAll(kind: Kind, view: View, { kube, namespaces }: PlanOptions): Promise<KubeObject[]> {
+  return listView(kube, namespaces, kind, { metadataOnly: true }, view);
+}
+
+/** Those that are selected, and those that have left the selection and are yet to lose the finalizer. */
+async function objectsToRun(controller: Controller, options: PlanOptions): Promise<KubeObject[]> {
+  const { resource } = controller;
+  const selected = await listAll(resource, resource.selector && [resource.selector], options);
+  if (!resource.selector || !holdsObjects(controller)) return selected;
+  const uids = new Set(selected.map(({ metadata }) => metadata.uid));
+  const all = await listAll(resource, undefined, options);
+  return all.filter(({ metadata }) => uids.has(metadata.uid) || mayBeHeld(controller, metadata));
 }
 
 /** What gateways would have recorded, and `ctx.prune` goes by. */
 async function childrenByOwner(
-  { resource, owns }: Controller,
+  controller: Controller,
   namespaced: boolean,
   options: PlanOptions,
 ): Promise<Map<string | undefined, string[]>> {
-  const lists = owns.map(async (kind) => (await listAll(kind, options)).map(({ metadata }) => ({ kind, metadata })));
+  const { resource, owns } = controller;
+  const lists = owns.map(async (kind) =>
+    (await listAll(kind, watchedView(controller, kind), options)).map(({ metadata }) => ({ kind, metadata })),
+  );
   const groups = Map.groupBy((await Promise.all(lists)).flat(), ({ metadata }) =>
     ownerKey(ownerOf(metadata), resource, namespaced),
   );

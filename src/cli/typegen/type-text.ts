@@ -40,7 +40,9 @@ export function typeText(schema: Schema, indent = ''): string {
 }
 
 function alternatives(schema: Schema, indent: string): string[] {
-  const literals = schema.enum?.filter((value) => value !== null);
+  // Some CRDs put the choices for an array's items on the array itself.
+  const isScalar = schema.type !== 'array' && schema.type !== 'object';
+  const literals = schema.enum?.filter((value) => isScalar && value !== null);
   const types =
     literals?.length && literals.every((value) => typeof value !== 'object')
       ? [...new Set(literals.map((value) => toJson(value)))]

@@ -1,3 +1,4 @@
+import { hasOwnBody, reviewedLabels } from '../../model/controller/admission.ts';
 import type { Controller } from '../../model/controller/controller.ts';
 import { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from '../../model/resource/builtin.ts';
 import { digest } from '../../model/resource/digest.ts';
@@ -37,27 +38,52 @@ export function webhookConfigurations(controllers: readonly Controller[], instal
   });
 }
 
-function entriesOf(
-  { controller, stage, operations, paths }: Webhook,
+function entriesOf(webhook: Webhook, install: Install): Entry[] {
+  const { controller, operations, subresources } = webhook;
+  const { resource } = controller;
+  const rulesFor = (resources: string[], verbs: string[]): NonNullable<Entry['rules']> =>
+    resources.length * verbs.length === 0
+      ? []
+      : [
+          {
+            apiGroups: [resource.group],
+            apiVersions: [...resource.versions],
+            resources,
+            operations: verbs,
+            scope: '*',
+          },
+        ];
+  const paths = (ownBody: boolean): string[] =>
+    subresources.filter((name) => hasOwnBody(name) === ownBody).map((name) => `${resource.plural}/${name}`);
+  const entry = entryOf(webhook, install, [
+    ...rulesFor([resource.plural], operations),
+    ...rulesFor(paths(false), ['UPDATE']),
+  ]);
+  // The API server would match labels against the request's own body, such as an Eviction, and so never call the hook.
+  const forRequests: Entry = {
+    ...entry,
+    name: `requests.${entry.name}`,
+    rules: rulesFor(paths(true), ['CREATE', 'UPDATE', 'CONNECT']),
+    matchConditions: undefined,
+    objectSelector: {},
+  };
+  return [entry, forRequests]
+    .filter(({ rules }) => rules!.length > 0)
+    .flatMap((one) => withHome(one, controller, install));
+}
+
+function entryOf(
+  { controller, stage, paths }: Webhook,
   { endpoint, home, namespaces }: Install,
-): Entry[] {
-  const { resource, name, admission } = controller;
+  rules: Entry['rules'],
+): Entry {
+  const { name, admission } = controller;
   const path = paths[0]!;
-  const labelled = Object.entries(admission.labels).map(([key, value]) =>
-    value === true ? { key, operator: 'Exists' } : { key, operator: 'In', values: [value] },
-  );
-  const entry: Entry = {
+  const labelled = reviewedLabels(controller);
+  return {
     name: `${stage}.${name}.evenkeel.dev`,
     clientConfig: clientConfigOf(endpoint, path),
-    rules: [
-      {
-        apiGroups: [resource.group],
-        apiVersions: [...resource.versions],
-        resources: [resource.plural],
-        operations,
-        scope: '*',
-      },
-    ],
+    rules,
     // A request for any other version is converted, where it would otherwise slip by.
     matchPolicy: 'Equivalent',
     matchConditions: [{ name: 'more-than-finalizers', expression: CHANGES_MORE_THAN_FINALIZERS }],
@@ -65,6 +91,7 @@ function entriesOf(
       matchExpressions: [
         { key: NAMESPACE_NAME, operator: 'NotIn', values: [...new Set(['kube-system', home ?? 'kube-system'])] },
         ...(namespaces ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...namespaces] }] : []),
+        ...admission.namespaceLabels,
       ],
     },
     objectSelector: labelled.length > 0 ? { matchExpressions: labelled } : {},
@@ -73,10 +100,16 @@ function entriesOf(
     sideEffects: 'NoneOnDryRun',
     admissionReviewVersions: ['v1'],
   };
+}
+
+function withHome(entry: Entry, { resource, admission }: Controller, { home, namespaces }: Install): Entry[] {
   const servesHome = home && home !== 'kube-system' && (namespaces?.includes(home) ?? true);
   if (!servesHome || resource.scope === 'Cluster' || isBuiltIn(resource)) return [entry];
   // No gateway needs a custom resource in order to start, so those beside it keep their rules while one is up.
-  const namespaceSelector = { matchLabels: { [NAMESPACE_NAME]: home } };
+  const namespaceSelector = {
+    matchLabels: { [NAMESPACE_NAME]: home },
+    ...(admission.namespaceLabels.length > 0 && { matchExpressions: [...admission.namespaceLabels] }),
+  };
   return [entry, { ...entry, name: `home.${entry.name}`, namespaceSelector, failurePolicy: 'Ignore' }];
 }
 

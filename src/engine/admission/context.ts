@@ -20,6 +20,8 @@ const MAX_LISTED = 100;
 /** The `ctx` of a hook, which collects what the hook has to say. */
 export class ReviewContext extends HandlerCall implements AdmissionContext {
   readonly operation: Operation;
+  readonly subresource: string | undefined;
+  readonly body: Record<string, unknown> | undefined;
   readonly user: UserInfo;
   readonly dryRun: boolean;
   readonly #kind: Kind;
@@ -34,6 +36,8 @@ export class ReviewContext extends HandlerCall implements AdmissionContext {
     this.#kind = environment.controller.resource;
     this.#request = request;
     this.operation = request.operation;
+    this.subresource = request.subresource;
+    this.body = request.body;
     this.user = request.userInfo;
     this.dryRun = request.dryRun;
     this.saw(this.#kind, request.object);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { UserInfo } from '../../model/controller/admission.ts';
+import { hasOwnBody, type UserInfo } from '../../model/controller/admission.ts';
 import { describeIssues } from '../../model/resource/errors.ts';
 import { isRecord, type KubeObject } from '../../model/resource/object.ts';
 import type { Operation, Webhook } from './webhooks.ts';
@@ -13,12 +13,13 @@ export interface AdmissionRequest {
   /** On delete, the stored object. */
   object: KubeObject;
   old: KubeObject | undefined;
+  subresource?: string | undefined;
+  /** What was sent to a subresource that has a body of its own. `object` has only a name until it has been read. */
+  body?: Record<string, unknown> | undefined;
 }
 
 // Objects pass through whole: copying them would cost time, and lose keys such as `__proto__`.
-const object = z
-  .custom<KubeObject>((value) => isRecord(value) && isRecord(value.metadata), 'expected an object with metadata')
-  .nullish();
+const object = z.custom<KubeObject & Record<string, unknown>>(isRecord, 'expected an object').nullish();
 
 const reviewSchema = z.object({
   apiVersion: z.literal('admission.k8s.io/v1'),
@@ -26,7 +27,9 @@ const reviewSchema = z.object({
   request: z.object({
     uid: z.string().min(1).max(256),
     kind: z.object({ group: z.string().default(''), kind: z.string() }),
-    operation: z.enum(['CREATE', 'UPDATE', 'DELETE']),
+    subResource: z.string().optional(),
+    operation: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
+    name: z.string().default(''),
     namespace: z.string().optional(),
     userInfo: z.looseObject({ username: z.string().default('') }).prefault({}),
     dryRun: z.boolean().default(false),
@@ -38,22 +41,34 @@ const reviewSchema = z.object({
 /** The request in an AdmissionReview, or why the API server would not have sent this webhook that body. */
 export function requestIn(
   body: unknown,
-  { controller: { resource }, operations }: Webhook,
+  { controller: { resource }, operations, subresources }: Webhook,
   namespaces: readonly string[] | undefined,
 ): AdmissionRequest | string {
   const parsed = reviewSchema.safeParse(body);
   if (!parsed.success) return `This is not an AdmissionReview. ${describeIssues(parsed.error)}`;
-  const { uid, kind, operation, userInfo, dryRun, object, oldObject } = parsed.data.request;
-  if (kind.group !== resource.group || kind.kind !== resource.kind || !operations.includes(operation)) {
-    return `This path reviews only ${operations.join(', ')} of ${resource.id}`;
+  const { uid, kind, operation, name, userInfo, dryRun, object, oldObject } = parsed.data.request;
+  const subresource = parsed.data.request.subResource || undefined;
+  const isOwnBody = subresource !== undefined && hasOwnBody(subresource);
+  const isOurKind = kind.group === resource.group && kind.kind === resource.kind;
+  const isReviewed = subresource ? subresources.includes(subresource) : operations.includes(operation);
+  if (!isReviewed || !(isOurKind || isOwnBody)) {
+    return `This path reviews only ${[...operations, ...subresources].join(', ')} of ${resource.id}`;
   }
+  // For a Namespace, the request's namespace is its own name.
+  const namespace = resource.scope === 'Namespaced' ? parsed.data.request.namespace : undefined;
+  if (namespace && namespaces && !namespaces.includes(namespace)) return 'This install does not serve that namespace';
+  const request = { uid, operation, namespace, userInfo, dryRun, subresource };
+  if (isOwnBody) {
+    const target = { metadata: { name, namespace } } as KubeObject;
+    return { ...request, object: target, old: undefined, body: object ?? {} };
+  }
+
+  if ([object, oldObject].some((one) => one && !isRecord(one.metadata)))
+    return 'This is not an AdmissionReview. Its objects must have metadata';
   const subject = operation === 'DELETE' ? oldObject : object;
   const old = operation === 'CREATE' ? undefined : oldObject;
   if (!subject || (operation === 'UPDATE' && !old)) {
     return `The review of this ${operation} lacks its ${subject || operation === 'DELETE' ? 'oldObject' : 'object'}`;
   }
-  // For a Namespace, the request's namespace is its own name.
-  const namespace = resource.scope === 'Namespaced' ? parsed.data.request.namespace : undefined;
-  if (namespace && namespaces && !namespaces.includes(namespace)) return 'This install does not serve that namespace';
-  return { uid, operation, namespace, userInfo, dryRun, object: subject, old: old ?? undefined };
+  return { ...request, object: subject, old: old ?? undefined };
 }

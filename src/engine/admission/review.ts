@@ -1,6 +1,8 @@
 import type { z } from 'zod';
+import { reviewedLabels } from '../../model/controller/admission.ts';
 import { fieldPath, ReconcileError } from '../../model/resource/errors.ts';
 import { toJson } from '../../model/resource/json.ts';
+import { matchesLabels } from '../../model/resource/selector.ts';
 import { fitted } from '../../model/resource/validate.ts';
 import { changesOnlyFinalizers, sameBody } from './changes.ts';
 import type { Stage } from './webhooks.ts';
@@ -21,12 +23,13 @@ export async function review(
   const { object, old, operation } = request;
   const ctx = new ReviewContext(environment, request);
   try {
-    if (operation === 'UPDATE' && changesOnlyFinalizers(object, old!)) return { allowed: true };
+    if (operation === 'UPDATE' && old && changesOnlyFinalizers(object, old)) return { allowed: true };
     const deadlineMs = Math.round(environment.controller.admission.timeoutMs * SHARE_OF_TIMEOUT);
+    if (request.body) return await ctx.within(deadlineMs, () => validateRequest(environment, request, ctx));
     return await (stage === 'mutate' ? mutate : validate)(environment, request, ctx, deadlineMs);
   } catch (error) {
     // The likeliest reason for a hook to trip is a field that is not what its type says, and that is the user's to fix.
-    const misfit = error instanceof TypeError && misfitOf(environment, request);
+    const misfit = error instanceof TypeError && !request.body && misfitOf(environment, request);
     if (misfit) return denialFor(misfit, ctx);
     const reason = error instanceof ReconcileError && error.reason === 'Timeout' ? 'Timeout' : 'InternalError';
     const message = ctx.failure(`The ${stage} hook`, error);
@@ -54,15 +57,32 @@ async function mutate(
 
 async function validate(
   { controller }: CallEnvironment,
-  { object, old, operation }: AdmissionRequest,
+  { object, old, operation, subresource }: AdmissionRequest,
   ctx: ReviewContext,
   deadlineMs: number,
 ): Promise<AdmissionDecision> {
   const fit = fitted(controller.resource, object);
   // An object that was stored before its schema tightened can still be labelled, paused and deleted.
   if (fit.error && !(old && sameBody(object, old))) return denialFor(fit.error, ctx);
-  const hook = operation === 'DELETE' ? controller.validateDelete : controller.validate;
+  // A resource of our own is reviewed for its schema's sake, whichever operations its hook has chosen.
+  const isChosen = subresource !== undefined || controller.admission.operations.some((one) => one === operation);
+  const hook = operation === 'DELETE' ? controller.validateDelete : isChosen && controller.validate;
   if (hook) await ctx.within(deadlineMs, () => hook(fit.object, ctx));
+  return ctx.verdict();
+}
+
+/** A request such as an eviction does not carry the object that it is about, so that is read. */
+async function validateRequest(
+  { controller, kube }: CallEnvironment,
+  { object: target }: AdmissionRequest,
+  ctx: ReviewContext,
+): Promise<AdmissionDecision> {
+  const { resource } = controller;
+  const stored = await kube.with({ guard: { signal: ctx.signal } }).get(resource, target.metadata);
+  ctx.saw(resource, stored);
+  // The API server itself refuses a request about an object that does not exist.
+  if (stored && matchesLabels(reviewedLabels(controller), stored.metadata.labels))
+    await controller.validate!(fitted(resource, stored).object, ctx);
   return ctx.verdict();
 }
 

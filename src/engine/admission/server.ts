@@ -41,7 +41,7 @@ export function createWebhookServer(routes: readonly Route[]): FastifyInstance<S
         const request = requestIn(body, webhook, environment.namespaces);
         if (typeof request === 'string') return reply.code(400).send({ message: request });
         const verdict = await decide(environment, webhook.stage, request);
-        if (verdict.allowed && !request.dryRun) onAllowed(request);
+        if (verdict.allowed && !request.dryRun && !request.subresource) onAllowed(request);
         return {
           apiVersion: 'admission.k8s.io/v1',
           kind: 'AdmissionReview',

@@ -1,14 +1,17 @@
 import type { Controller } from '../../model/controller/controller.ts';
+import { hasOwnBody } from '../../model/controller/admission.ts';
 import { isResource } from '../../model/resource/resource.ts';
 
 export type Stage = 'mutate' | 'validate';
-export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
+export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 
 /** One stage of admission for one controller. */
 export interface Webhook {
   controller: Controller;
   stage: Stage;
+  /** On the object itself. */
   operations: Operation[];
+  subresources: readonly string[];
   /** One for each version of the kind. The first is the one that is registered, for all of them. */
   paths: string[];
   /** Whether a request that it allows has passed all of this controller's hooks, and should give a hint. */
@@ -19,10 +22,15 @@ export interface Webhook {
 export function webhooksOf(controllers: readonly Controller[]): Webhook[] {
   const wanted = controllers.flatMap((controller) =>
     (['mutate', 'validate'] as const)
-      .map((stage) => ({ controller, stage, operations: operationsOf(controller, stage) }))
-      .filter(({ operations }) => operations.length > 0),
+      .map((stage) => ({
+        controller,
+        stage,
+        operations: operationsOf(controller, stage),
+        subresources: subresourcesOf(controller, stage),
+      }))
+      .filter(({ operations, subresources }) => operations.length + subresources.length > 0),
   );
-  return wanted.map(({ controller, stage, operations }) => {
+  return wanted.map(({ controller, stage, operations, subresources }) => {
     const { id, group, versions, kind } = controller.resource;
     const shared = wanted.filter((other) => other.stage === stage && other.controller.resource.id === id).length > 1;
     const suffix = shared && controller.name !== kind.toLowerCase() ? `/${controller.name}` : '';
@@ -30,18 +38,27 @@ export function webhooksOf(controllers: readonly Controller[]): Webhook[] {
       controller,
       stage,
       operations,
+      subresources,
       paths: versions.map(
         (version) => `/${stage}-${group.replaceAll('.', '-')}-${version}-${kind.toLowerCase()}${suffix}`,
       ),
-      hints: stage === 'validate' || !operationsOf(controller, 'validate').includes('CREATE'),
+      hints: stage === 'validate' || operationsOf(controller, 'validate').every((one) => one === 'DELETE'),
     };
   });
 }
 
-function operationsOf({ resource, mutate, validate, validateDelete }: Controller, stage: Stage): Operation[] {
-  const writes = stage === 'mutate' ? mutate : (validate ?? isResource(resource));
+function operationsOf(controller: Controller, stage: Stage): Operation[] {
+  const { resource, admission, validateDelete } = controller;
+  const chosen = controller[stage] ? admission.operations : [];
+  if (stage === 'mutate') return [...chosen];
   return [
-    ...(writes ? (['CREATE', 'UPDATE'] as const) : []),
-    ...(stage === 'validate' && validateDelete ? (['DELETE'] as const) : []),
+    ...(isResource(resource) ? (['CREATE', 'UPDATE'] as const) : chosen),
+    ...(validateDelete ? (['DELETE'] as const) : []),
   ];
+}
+
+/** A request with a body of its own holds no object for `mutate` to edit. */
+function subresourcesOf(controller: Controller, stage: Stage): string[] {
+  if (!controller[stage]) return [];
+  return controller.admission.subresources.filter((name) => stage === 'validate' || !hasOwnBody(name));
 }

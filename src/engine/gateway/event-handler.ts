@@ -1,19 +1,24 @@
 import type { Logger } from 'pino';
 import { type Controller, watchedKinds } from '../../model/controller/controller.ts';
+import { wakesOnStatus, watchedView } from '../../model/controller/selection.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import type { Change, Member } from '../../queue/records.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
 import type { Kind } from '../../model/resource/kind.ts';
-import { type KubeObject, parseKey } from '../../model/resource/object.ts';
+import { isNewerVersion, type KubeObject, parseKey } from '../../model/resource/object.ts';
 import { ownerKey } from '../../model/resource/ownership.ts';
+import { ChildIndex } from './child-index.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { Outbox } from './outbox.ts';
 import type { Pauses } from './pauses.ts';
 import type { Reflector, ReflectorListener, Transition } from './reflector.ts';
 import { Resync } from './resync.ts';
+import { straysOf } from './strays.ts';
 
 export interface EventHandlerOptions {
   controller: Controller;
   queue: WorkQueue;
+  kube: KubeClient;
   member: Pick<Member, 'id' | 'version'>;
   /** The shared reflectors that together cover a kind. */
   reflectorsOf: (kind: Kind) => Reflector[];
@@ -40,17 +45,23 @@ export class EventHandler implements ReflectorListener {
   /** Those of the reconciled kind. */
   readonly primaryReflectors: Reflector[];
   readonly relations = new Map<Reflector, Relation>();
+  readonly #kube: KubeClient;
+  /** Kept only if the reconciled kind is selected. It is made when it is first needed. */
+  #children: ChildIndex | undefined;
   readonly #onEdit: EventHandlerOptions['onEdit'];
   readonly #trace: EventHandlerOptions['trace'];
 
-  constructor({ controller, queue, member, reflectorsOf, pauses, trace, onEdit, log }: EventHandlerOptions) {
+  constructor({ controller, queue, kube, member, reflectorsOf, pauses, trace, onEdit, log }: EventHandlerOptions) {
     const { resource, owns, anyKind } = controller;
     this.controller = controller;
     this.queue = queue;
     this.primaryReflectors = reflectorsOf(resource);
+    this.#kube = kube;
     this.#trace = trace;
     this.#onEdit = onEdit;
     for (const kind of [resource, ...watchedKinds(controller)]) {
+      // A watch of the whole kind covers every selection of it.
+      if (kind !== resource && kind.selector && !watchedView(controller, kind)) continue;
       const mentions = watchedKinds(controller).filter(({ id }) => id === kind.id);
       for (const reflector of reflectorsOf(kind)) {
         const relation = {
@@ -58,7 +69,7 @@ export class EventHandler implements ReflectorListener {
           owned: anyKind === true || owns.some(({ id }) => id === kind.id),
           ignoresStatus: mentions.length > 0 && mentions.every(({ ignoresStatus }) => ignoresStatus),
         };
-        reflector.needsContent ||= relation.primary || relation.ignoresStatus;
+        reflector.needsContent ||= kind.id === resource.id || relation.ignoresStatus;
         reflector.listeners.add(this);
         this.relations.set(reflector, relation);
       }
@@ -75,6 +86,8 @@ export class EventHandler implements ReflectorListener {
         this.reflectors.every(({ basis }) => basis !== 'nothing')
           ? new Resync(this, member.version, extent)
           : undefined,
+      // Earlier code may have selected less, and it keeps no record of the objects that it turned away.
+      onTakeOver: () => resource.selector && this.outbox.resync('differences'),
       onDataLoss: () =>
         log.warn({ controller: controller.name }, 'Redis may have lost data, so every object is queued again'),
     });
@@ -108,23 +121,29 @@ export class EventHandler implements ReflectorListener {
     return counts;
   }
 
+  /** Pages of the keys of objects that are outside the selection, and may still have one of our finalizers. */
+  async *strays(): AsyncGenerator<string[] | 'later'> {
+    for (const reflector of this.primaryReflectors) yield* straysOf(this.#kube, this.controller, reflector);
+  }
+
   rebased(): void {
+    this.#children = undefined;
     this.outbox.resync('differences');
   }
 
-  changed(reflector: Reflector, { key, version, before, after, by, object }: Transition): void {
+  changed(reflector: Reflector, transition: Transition): void {
+    const { key, version, before, after, by, object } = transition;
     const { kind } = reflector;
+    const { resource } = this.controller;
     const { primary, owned, ignoresStatus } = this.relations.get(reflector)!;
     const onlyStatus = before?.content !== undefined && before.content === after?.content;
     const change: Change = { ref: `${kind.id}/${key}`, version, by, deleted: after ? undefined : before?.uid };
     if (onlyStatus) change.previous = before.version;
-    if (primary) Object.assign(change, { key, statusOnly: onlyStatus || undefined });
-    if (primary && object && before && !onlyStatus) this.#onEdit?.(this.controller, object);
-    if (owned) {
-      change.owner = this.ownerOf(after);
-      const formerOwner = this.ownerOf(before);
-      if (formerOwner !== change.owner) change.formerOwner = formerOwner;
-    }
+    if (onlyStatus && kind.id === resource.id) change.statusOnly = true;
+    if (primary) change.key = key;
+    if (primary && onlyStatus && wakesOnStatus(this.controller)) change.statusWakes = true;
+    if (primary && object && before && (!onlyStatus || change.statusWakes)) this.#onEdit?.(this.controller, object);
+    if (owned && (after || !this.#isSeenElsewhere(reflector, transition))) this.#addOwners(change, transition);
     if (ignoresStatus && onlyStatus) {
       if (primary || change.owner) this.outbox.add({ ...change, ignored: true });
       return;
@@ -133,5 +152,32 @@ export class EventHandler implements ReflectorListener {
     change.selectable = { kind: kind.id, namespace: parseKey(key).namespace, labels: [...labels] };
     change.trace = this.#trace?.(this.controller, change);
     this.outbox.add(change);
+    if (primary && !before && resource.selector) this.#announceChildren(key);
+  }
+
+  #addOwners(change: Change, { before, after }: Transition): void {
+    change.owner = this.ownerOf(after);
+    const formerOwner = this.ownerOf(before);
+    if (formerOwner !== change.owner) change.formerOwner = formerOwner;
+    if (!this.controller.resource.selector) return;
+    this.#children?.update(change);
+    change.unselected = [change.owner, change.formerOwner].filter(
+      (owner): owner is string => owner !== undefined && !this.fingerprintOf(owner),
+    );
+  }
+
+  /** A child that has moved from one selection of its kind to another is still its owner's. */
+  #isSeenElsewhere({ kind }: Reflector, { key, version, before }: Transition): boolean {
+    if (!kind.selector) return false;
+    return this.reflectors.some((other) => {
+      const there = other.kind.id === kind.id ? other.objects.get(key) : undefined;
+      return there && !isNewerVersion(version, there.version) && this.ownerOf(there) === this.ownerOf(before);
+    });
+  }
+
+  /** The queue keeps nothing for an object outside the selection, so one that enters must be told of its children. */
+  #announceChildren(owner: string): void {
+    this.#children ??= new ChildIndex(this);
+    for (const [ref, version] of this.#children.of(owner)) this.outbox.add({ ref, version, owner });
   }
 }

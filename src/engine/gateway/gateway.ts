@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { PAUSES_CONFIG_MAP } from '../../model/resource/ownership.ts';
+import { textOf } from '../../model/resource/selector.ts';
 import { EventHandler, type EventHandlerOptions } from './event-handler.ts';
 import type { Pauses } from './pauses.ts';
 import { Reflector } from './reflector.ts';
@@ -27,15 +28,16 @@ export class Gateway {
     const reflectorsOf = (kind: Kind): Reflector[] => {
       const scopes = (kind.scope === 'Namespaced' && namespaces) || [undefined];
       // One controller's version may be unserved, which must not blind another that names a version that is.
-      const id = `${kind.id} ${kind.versions.join()}`;
+      const id = `${kind.id} ${kind.versions.join()} ${kind.selector ? textOf(kind.selector) : ''}`;
       const reflectors = this.#reflectors.get(id) ?? scopes.map((namespace) => new Reflector(kind, namespace, log));
       this.#reflectors.set(id, reflectors);
       return reflectors;
     };
     this.#kube = kube;
     this.pauses = pauses;
+    const guarded = kube.with({ guard: { signal: this.#stopping.signal } });
     this.handlers = controllers.map(
-      (entry) => new EventHandler({ ...entry, reflectorsOf, pauses, trace, onEdit, log }),
+      (entry) => new EventHandler({ ...entry, kube: guarded, reflectorsOf, pauses, trace, onEdit, log }),
     );
     setMaxListeners(0, this.#stopping.signal);
   }

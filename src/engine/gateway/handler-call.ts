@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
 import type { ListOptions, Reader, Target } from '../../model/controller/context.ts';
 import { type Controller, declaredKinds, requireDeclared } from '../../model/controller/controller.ts';
+import { readView } from '../../model/controller/selection.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { listedNamespace, listWithin, locate } from '../../kube/reading.ts';
+import { isInView, listedNamespace, listView, locate } from '../../kube/reading.ts';
 import { framesOf, messageOf, ReconcileError } from '../../model/resource/errors.ts';
 import type { Kind, ObjectOf } from '../../model/resource/kind.ts';
 import { Masker } from '../../toolkit/masking/masker.ts';
@@ -51,14 +52,16 @@ export class HandlerCall implements Reader {
     const kube = this.#clientFor(kind);
     const object = await kube.get(kind, await locate(kube, kind, target, this.#home));
     this.saw(kind, object);
-    return object && validated(kind, object);
+    const view = readView(this.#environment.controller, kind);
+    return object && (await isInView(kube, kind, object, view)) ? validated(kind, object) : undefined;
   };
 
   list = async <K extends Kind>(kind: K, options: ListOptions = {}): Promise<ObjectOf<K>[]> => {
     const { labels, fields, onInvalid } = options;
     const kube = this.#clientFor(kind);
     const namespace = await listedNamespace(kube, kind, options.namespace ?? this.#home);
-    const objects = await listWithin(kube, this.#environment.namespaces, kind, { namespace, labels, fields });
+    const { controller, namespaces } = this.#environment;
+    const objects = await listView(kube, namespaces, kind, { namespace, labels, fields }, readView(controller, kind));
     for (const object of objects) this.saw(kind, object);
     return validatedList(kind, objects, onInvalid);
   };

@@ -11,6 +11,8 @@ export interface OutboxOptions {
   /** `undefined` while the reflectors have yet to list. */
   resync(extent: Extent): Resync | undefined;
   onDataLoss(): void;
+  /** Workers of the gateway's own version have taken over from others. */
+  onTakeOver(): void;
 }
 
 /** Past this many unsent changes, one resync costs less than keeping them. */
@@ -102,6 +104,12 @@ export class Outbox {
     return done || page === 'later' ? [] : page;
   }
 
+  async #syncReleases(stored: string | undefined, own: string): Promise<void> {
+    const before = this.#releases.record?.current.version ?? own;
+    await this.#releases.sync(stored);
+    if (before !== own && this.#releases.record?.current.version === own) this.#options.onTakeOver();
+  }
+
   async #send(): Promise<void> {
     const { queue } = this.#options;
     // It is the heartbeat that puts the record of releases back, and no work should reach an empty Redis before that.
@@ -119,7 +127,7 @@ export class Outbox {
     ];
     if (performance.now() - this.#heartbeatAt >= HEARTBEAT_MS) {
       this.#heartbeatAt = performance.now();
-      sent.push(queue.heartbeat(member).then(({ releases }) => this.#releases.sync(releases)));
+      sent.push(queue.heartbeat(member).then(({ releases }) => this.#syncReleases(releases, member.version)));
     }
     const [previous] = await Promise.all([counted, ...sent]);
     this.#count.confirmed = number;

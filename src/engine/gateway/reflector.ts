@@ -1,11 +1,13 @@
 import type { Logger } from 'pino';
 import type { KubeClient, Page } from '../../kube/client.ts';
 import { listAndWatch, type WatchState } from '../../kube/list-watch.ts';
+import { digest } from '../../model/resource/digest.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { keyOf, type KubeObject } from '../../model/resource/object.ts';
+import { textOf } from '../../model/resource/selector.ts';
 import { type Fingerprint, fingerprintOf, lastManagerOf } from './fingerprint.ts';
 
-/** `after` is missing for a deletion, whose own version is then in `version`. */
+/** `after` is missing if the object was deleted or has left the selection. `version` is then that of the change. */
 export interface Transition {
   key: string;
   version: string;
@@ -22,10 +24,12 @@ export interface ReflectorListener {
   rebased(): void;
 }
 
-/** Lists and watches one kind, in one namespace or in all, and keeps a fingerprint of each object. Controllers share it. */
+/** Lists and watches one kind or a selection of it, in one namespace or in all, and keeps a fingerprint of each object. Controllers share it. */
 export class Reflector {
   readonly kind: Kind;
   readonly namespace: string | undefined;
+  /** It goes to Redis, so it has a hash of the selector, whose labels are content. */
+  readonly name: string;
   readonly listeners = new Set<ReflectorListener>();
   /** Whether whole objects are needed, to tell a change of status from any other. */
   needsContent = false;
@@ -40,11 +44,9 @@ export class Reflector {
   constructor(kind: Kind, namespace: string | undefined, log: Logger) {
     this.kind = kind;
     this.namespace = namespace;
+    const selection = kind.selector ? ` (selection ${digest(textOf(kind.selector)).slice(0, 6)})` : '';
+    this.name = `${kind.id}${selection}${namespace ? ` in ${namespace}` : ''}`;
     this.#log = log;
-  }
-
-  get name(): string {
-    return this.namespace ? `${this.kind.id} in ${this.namespace}` : this.kind.id;
   }
 
   covers(namespace: string | undefined): boolean {
@@ -56,7 +58,7 @@ export class Reflector {
     return listAndWatch(
       kube,
       this.kind,
-      { namespace: this.namespace, metadataOnly: !this.needsContent },
+      { namespace: this.namespace, within: this.kind.selector, metadataOnly: !this.needsContent },
       {
         replace: (pages) => this.#replace(pages),
         change: (object, deleted) => this.#change(object, deleted),

@@ -48,6 +48,11 @@ export class Resync implements AsyncIterable<Correction[] | 'later'> {
     if ((await queue.beginResync()) !== watches && this.extent === 'differences') this.extent = 'all';
     let running: string[] = [];
     for await (const keys of this.#keys()) yield* this.#compare(keys, running);
+    // Otherwise Redis has a record of each object that holds our finalizer, and those have been compared.
+    for await (const keys of this.extent === 'differences' ? [] : this.#handler.strays()) {
+      if (keys === 'later' || keys.length === 0) yield keys as 'later' | [];
+      else yield* this.#compare(keys, running);
+    }
     // What a run has seen is on record only when it ends.
     while (running.length > 0) {
       yield 'later';
@@ -56,7 +61,7 @@ export class Resync implements AsyncIterable<Correction[] | 'later'> {
     await queue.endResync(watches);
   }
 
-  /** Those whose status is behind their spec come first, and those that were deleted unseen come last. */
+  /** Those whose status is behind their spec come first, and those that were deleted or left the selection unseen come last. */
   async *#keys(): AsyncGenerator<string[]> {
     const handler = this.#handler;
     const objects = handler.primaryReflectors.flatMap((reflector) => [...reflector.objects]);

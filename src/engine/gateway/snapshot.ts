@@ -29,11 +29,13 @@ export class Snapshot {
     this.#reflectors = reflectors.filter(({ basis }) => basis !== 'failure');
   }
 
-  /** `null` if the object is absent, and `undefined` if it is not watched. */
+  /** `null` if the object is absent or in no selection, and `undefined` if it is not watched. */
   find(ref: string): Fingerprint | null | undefined {
     const { kindId, key } = parseRef(ref);
-    const reflector = this.#reflectors.find((one) => one.kind.id === kindId && one.covers(parseKey(key).namespace));
-    return reflector && (reflector.objects.get(key) ?? null);
+    const covering = this.#reflectors.filter((one) => one.kind.id === kindId && one.covers(parseKey(key).namespace));
+    return covering.length > 0
+      ? (covering.find(({ objects }) => objects.has(key))?.objects.get(key) ?? null)
+      : undefined;
   }
 
   /** Objects that the run knew by name are left out of the comparison, as it may have written them after the list. */

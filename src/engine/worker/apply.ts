@@ -1,4 +1,5 @@
 import type { ApplyChoices, ApplyResult, EventOptions } from '../../model/controller/context.ts';
+import { requireSelectedChild, watchedView } from '../../model/controller/selection.ts';
 import { ONLY_IF_ABSENT } from '../../kube/apply-over.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { managerOf, originOf } from '../../model/resource/claim.ts';
@@ -66,6 +67,7 @@ export class Applier {
     const labelled = retained || !canReferTo((under ?? this.#primary).metadata, name);
     if (under && (labelled || !reads.owns(under))) throw cannotOwn(under, ref);
     const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
+    if (mode !== 'share') requireSelectedChild(this.#scope.controller, kind, desired.metadata.labels, ref);
     if (kind.id === 'Secret') masker.addSecret(desired);
     const hash = digest(toJson([this.#primary.metadata.uid, desired]));
     this.#refuseSecondApply(ref, hash);
@@ -73,7 +75,11 @@ export class Applier {
     if (mode === 'share') await reads.subscribeTo(kind, name);
     else if (labelled && !retained) await this.#labelled.record(kind);
 
-    const last = mode !== 'share' && this.#scope.watches(kind, name.namespace) ? observations.applied(ref) : undefined;
+    // A child may be outside its kind's selection by a field, and then nothing would tell of its drift.
+    const isWatched =
+      this.#scope.watches(kind, name.namespace) &&
+      (!watchedView(this.#scope.controller, kind) || observations.isDelivered(ref));
+    const last = mode !== 'share' && isWatched ? observations.applied(ref) : undefined;
     return retryOnConflict(async (retrying) => {
       let existing: Existing | undefined;
       // No watch traces it back to this owner, so it takes a subscription to hear of its drift.

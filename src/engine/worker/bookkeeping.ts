@@ -12,6 +12,8 @@ const MAX_OUTAGE_RETRY_MS = 5000;
 const FIRST_SUSPENSION_MS = 2000;
 /** `requeueAfter: 0`, or a time in the past, would otherwise make a busy loop against the API server. */
 const LEAST_REQUEUE_MS = 250;
+/** No watch shows an object outside the selection, so one that still has our finalizer is looked at this often. */
+const UNWATCHED_MS = 5000;
 const MAX_LISTED = 8;
 
 export interface Stamp {
@@ -67,7 +69,9 @@ export function bookkeepingFor(
       ...run.identity,
     },
     record,
-    timerMs: timerFor(controller, ending, failures, item.interruptions, now),
+    timerMs:
+      timerFor(controller, ending, failures, item.interruptions, now) ??
+      (run.standing === 'selected' ? undefined : UNWATCHED_MS),
     again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
     suspended: failure?.suspended,
     hold: run.contest.hold,

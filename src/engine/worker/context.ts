@@ -131,7 +131,7 @@ export class RunContext implements Context {
     const name = await this.#reads.locate(kind, target);
     const ref = refOf(kind, name);
     return retryOnConflict(async () => {
-      const stored = await this.#unlessAborted(this.#reads.fetch(kind, name, true));
+      const stored = await this.#unlessAborted(this.#reads.fetchSelected(kind, name));
       if (!stored) return 'absent';
       const shown = this.#reads.validated(kind, stored, true);
       const before = toWire(shown);
@@ -146,8 +146,9 @@ export class RunContext implements Context {
       this.#reads.note(kind, ref, written);
       if (!written) return 'absent';
       if (written.metadata.resourceVersion === resourceVersion) return 'unchanged';
-      // A change to the object itself is an edit like any other, and gets its run.
-      if (ref !== this.#primary.ref) observations.wrote(ref, resourceVersion, written.metadata.resourceVersion);
+      // A change to the object itself is an edit like any other, and gets its run, unless it is only to its status.
+      if (ref !== this.#primary.ref || Object.keys(patch).join() === 'status')
+        observations.wrote(ref, resourceVersion, written.metadata.resourceVersion);
       const managers = { before: stored.metadata.managedFields, after: written.metadata.managedFields };
       writes.push({ action: 'changed', ref, intent: digest(toJson(patch)), managers });
       return 'changed';
@@ -161,6 +162,7 @@ export class RunContext implements Context {
   cascade = async (): Promise<Cascade> => {
     if (!this.#scope.controller.tracksCascade)
       throw invalidOptions('ctx.cascade needs "tracksCascade: true" in defineController');
+    if (this.#primary.hasLeft) return 'orphan';
     if (!this.#primary.metadata.deletionTimestamp)
       throw invalidOptions('ctx.cascade is for finalize: this object is not being deleted');
     return this.#unlessAborted(this.witness.cascade());

@@ -54,7 +54,7 @@ export function fightEventOf(fight: Fight | undefined, before: Fight | undefined
   const { ref, field, manager, intent } = fight;
   const message = intent
     ? `${manager ?? 'Somebody'} keeps undoing ${field ? `${field} of` : 'the change to'} ${ref}, so it is now repaired less often`
-    : 'Its status changes whenever that of another object of its kind does, and the other way round, so it now waits between runs';
+    : 'Its status changes whenever somebody writes that of an object of its kind, and the other way round, so it now waits between runs';
   return { type: 'Warning', reason: 'Contested', message };
 }
 

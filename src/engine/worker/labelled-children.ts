@@ -2,7 +2,7 @@ import type { EventOptions } from '../../model/controller/context.ts';
 import { needsWitness } from '../../model/controller/controller.ts';
 import { VersionNotServedError } from '../../kube/discovery.ts';
 import { controllersWith } from '../../model/resource/claim.ts';
-import { defineKind, type Kind, kindId } from '../../model/resource/kind.ts';
+import { defineKind, isKindPath, type Kind, kindId } from '../../model/resource/kind.ts';
 import type { KubeObject } from '../../model/resource/object.ts';
 import {
   CHILDREN_ANNOTATION,
@@ -16,8 +16,6 @@ import type { Remover } from './remove.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Patch, Primary } from './primary.ts';
 import type { Witness } from './witness.ts';
-
-const PLACE = /^(?<apiVersion>(?:[a-z0-9][a-z0-9.-]*\/)?[a-z][a-z0-9]*)\/(?<kind>[A-Z][A-Za-z0-9]*)$/;
 
 /**
  * The garbage collector cannot follow a label, so before such a child is written its owner gets a finalizer, and a
@@ -114,7 +112,8 @@ export class LabelledChildren {
   }
 
   #kindAt(place: string): Kind {
-    const { apiVersion, kind } = PLACE.exec(place)!.groups as { apiVersion: string; kind: string };
+    const slash = place.lastIndexOf('/');
+    const [apiVersion, kind] = [place.slice(0, slash), place.slice(slash + 1)];
     const id = kindId(apiVersion, kind);
     return this.#scope.controller.owns.find((owned) => owned.id === id) ?? defineKind({ apiVersion, kind });
   }
@@ -127,7 +126,7 @@ export class LabelledChildren {
 
   #placesIn(notes: readonly string[]): string[] {
     const { annotations } = this.#primary.metadata;
-    return notes.flatMap((note) => annotations?.[note]?.split(',') ?? []).filter((place) => PLACE.test(place));
+    return notes.flatMap((note) => annotations?.[note]?.split(',') ?? []).filter(isKindPath);
   }
 }
 

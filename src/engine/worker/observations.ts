@@ -44,6 +44,11 @@ export class Observations {
     return version && applied ? { version, ...applied } : undefined;
   }
 
+  /** Whether a gateway has reported this child, and has not reported its end since. */
+  isDelivered(ref: string): boolean {
+    return this.#item.observed.children.has(ref);
+  }
+
   /** The keys of what this object owns of a kind, as far as gateways and earlier runs have seen. */
   children(kindId: string): Set<string> {
     const { known, children } = this.#item.observed;

@@ -24,6 +24,8 @@ export class Primary {
   missed = false;
   /** The object is known to be gone, or is a task's, and writes change only this copy. */
   detached: boolean;
+  /** The object is there, and is no longer in the controller's selection. */
+  hasLeft = false;
   readonly #scope: RunScope;
   readonly #kube: KubeClient;
   #lastWrite: Promise<unknown> = Promise.resolve();
@@ -40,6 +42,11 @@ export class Primary {
 
   get metadata(): Metadata {
     return this.stored.metadata;
+  }
+
+  /** The controller is letting go of it, so there may be no later run. */
+  get isLeaving(): boolean {
+    return this.hasLeft || this.metadata.deletionTimestamp !== undefined;
   }
 
   hasFinalizer(finalizer: string): boolean {

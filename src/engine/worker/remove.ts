@@ -59,7 +59,7 @@ export class Remover {
   async #candidates(kind: Kind, namespace: string | undefined, labels: PruneOptions['labels']): Promise<ObjectName[]> {
     const { observations, controller } = this.#scope;
     const recorded = this.#scope.watches(kind, namespace) && controller.owns.some(({ id }) => id === kind.id);
-    if (recorded && !labels && !this.#primary.metadata.deletionTimestamp) {
+    if (recorded && !labels && !this.#primary.isLeaving) {
       return [...observations.children(kind.id)]
         .map(parseKey)
         .filter((name) => !namespace || name.namespace === namespace);

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { type Controller, watchedKinds } from '../../model/controller/controller.ts';
 import { done, isResult, type Outcome, type Result, waiting } from '../../model/controller/outcome.ts';
 import { reportReady } from '../../model/controller/ready.ts';
+import { mayBeHeld, wakesOnStatus } from '../../model/controller/selection.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { isTerminating } from '../../kube/refusal.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
@@ -26,6 +27,7 @@ import type { Sharing } from './reads/sharing.ts';
 import { isInStatus, validatedOrRetried } from './reads/reads.ts';
 import { isConflict, type RunScope } from './run-scope.ts';
 import { Primary, PrimaryGoneError } from './primary.ts';
+import { findPrimary, type Found, type Standing } from './selection.ts';
 import { type Identity, wasHeldBy } from './vanished.ts';
 import { Witness } from './witness.ts';
 
@@ -69,6 +71,7 @@ export class Run {
   readonly writes: IntendedWrite[] = [];
   /** Set once the status is written. */
   contest: ReturnType<typeof fightAfter> = {};
+  standing: Standing = 'selected';
   readonly #freshness: Freshness;
   readonly #environment: RunEnvironment;
   readonly #item: WorkItem;
@@ -158,18 +161,23 @@ export class Run {
 
   async #execute(): Promise<Ending> {
     const { key, last, causes } = this.#item;
-    const stored = (await this.#environment.sharing?.primaryOf(this.#item, this.#freshness)) ?? (await this.#read());
+    const { stored, standing } = await this.#read();
+    this.standing = standing;
     const known = last?.uid === stored?.metadata.uid;
     if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
     if (!stored || !known) {
       const ending = await this.#cleanup.after(this.identity, stored);
       if (!stored || ending.type !== 'gone') return ending;
     }
+    const isHeld = (): boolean =>
+      mayBeHeld(this.#environment.controller, stored.metadata) || (known && !!last?.witness);
+    if (standing !== 'selected' && !isHeld()) return { type: 'gone' };
     if (stored.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return { type: 'paused' };
 
     const trusted = known && !causes.some(({ verify }) => verify);
     this.#cleanup.identity = undefined;
     const { scope, primary, ctx } = this.#open(stored, trusted, !known && !('status' in stored));
+    primary.hasLeft = standing === 'left';
     if (known && last?.witness) ctx.witness.state = trusted ? last.witness : 'unsure';
 
     let ending =
@@ -192,14 +200,12 @@ export class Run {
     return primary.missed && this.identity.heldAt ? this.#cleanup.after(this.identity, undefined, status) : ending;
   }
 
-  #read(): Promise<KubeObject | undefined> {
-    const { inMemory } = this.#environment.controller.resource;
-    if (inMemory) return Promise.resolve(inMemory);
-    // A key from an owner reference or `ctx.enqueue` may be no object's name, or a second spelling of one.
-    return this.#kube.get(this.#environment.controller.resource, parseKey(this.#item.key)).catch((error: unknown) => {
-      if (error instanceof ReconcileError && error.reason === 'InvalidName') return undefined;
-      throw error;
-    });
+  async #read(): Promise<Found> {
+    const { controller, sharing } = this.#environment;
+    const stored = (await sharing?.primaryOf(this.#item, this.#freshness)) ?? controller.resource.inMemory;
+    return stored
+      ? { stored, standing: 'selected' }
+      : findPrimary(this.#kube, controller.resource, parseKey(this.#item.key));
   }
 
   #open(stored: KubeObject, trusted: boolean, firstRun: boolean): Opened {
@@ -216,14 +222,17 @@ export class Run {
 
   async #handle(primary: Primary, ctx: RunContext): Promise<Ending> {
     const { controller } = this.#environment;
-    if (primary.metadata.deletionTimestamp) return this.#finalize(primary, ctx, true);
+    if (primary.isLeaving) return this.#finalize(primary, ctx, !primary.hasLeft);
     const finalizes = this.#finalizes(primary);
     // Before the schema, as an object that fails it can still be deleted.
     await ctx.labelled.record();
 
     this.#step = 'validate';
-    // A change to its own status wakes no object.
-    const object = validatedOrRetried(controller.resource, copyOf(primary.stored), (error) => !isInStatus(error));
+    const object = validatedOrRetried(
+      controller.resource,
+      copyOf(primary.stored),
+      (error) => !isInStatus(error) || wakesOnStatus(controller),
+    );
     this.#step = 'reconcile';
     if (finalizes && controller.tracksCascade) await ctx.witness.place();
     else if (ctx.witness.state && !ctx.labelled.places) await ctx.witness.release();
@@ -240,7 +249,7 @@ export class Run {
     const { controller } = this.#environment;
     this.#step = 'finalize';
     const isHeld = primary.hasFinalizer(controller.finalizer);
-    if (isHeld && this.#finalizes(primary)) {
+    if (isHeld && (!primary.hasLeft || controller.finalizeOnLeave) && this.#finalizes(primary)) {
       const result = await this.#call(() => controller.finalize?.(copyOf(primary.stored), ctx));
       if (result.type !== 'done') return result;
     }

@@ -7,6 +7,7 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Controller } from '../../model/controller/controller.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { named } from '../../kube/reading.ts';
 import type { Cause, Summary } from '../../queue/records.ts';
 import { hasStatus, ReconcileError } from '../../model/resource/errors.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
@@ -35,7 +36,7 @@ export function wasHeldBy({ metadata }: KubeObject, finalizer: string): boolean 
 
 /** Throws unless the API server answers for this kind. `get` will not do, as it reads a missing API as a missing object. */
 export async function liveUidOf(kube: KubeClient, kind: Kind, name: ObjectName): Promise<string | undefined> {
-  const pages = await Array.fromAsync(kube.pages(kind, { ...only(name), metadataOnly: true }));
+  const pages = await Array.fromAsync(kube.pages(kind, { ...named(name), metadataOnly: true }));
   return pages.flatMap(({ items }) => items)[0]?.metadata.uid;
 }
 
@@ -79,9 +80,13 @@ async function finalStateOf(
   const ref = refOf(kind, name);
   const deletion = causes.find((cause) => cause.ref === ref && cause.deleted === uid);
   if (deletion?.version && uid) {
-    const at = String(BigInt(deletion.version) - 1n);
-    const [object] = (await kube.list(kind, { ...only(name), at }).catch(ifForgotten)) ?? [];
-    if (object?.metadata.uid === uid) return object;
+    const objectAt = async (at: string): Promise<KubeObject | undefined> =>
+      (await kube.list(kind, { ...named(name), at }).catch(ifForgotten))?.find(({ metadata }) => metadata.uid === uid);
+    const object = await objectAt(String(BigInt(deletion.version) - 1n));
+    // If it was still there afterwards, the event told of its leaving the selection, and the deletion came later.
+    if (object && kind.selector && (await objectAt(deletion.version)))
+      return deletedSince(kube, kind, name, deletion.version).catch(ifForgotten);
+    if (object) return object;
   }
   // No gateway has reported the deletion yet, or none saw it happen.
   return heldAt ? deletedSince(kube, kind, name, heldAt).catch(ifForgotten) : undefined;
@@ -107,14 +112,10 @@ async function deletedSince(
   name: ObjectName,
   version: string,
 ): Promise<KubeObject | undefined> {
-  for await (const { type, object } of await kube.watch(kind, only(name), version, WATCH_SECONDS)) {
+  for await (const { type, object } of await kube.watch(kind, named(name), version, WATCH_SECONDS)) {
     if (type === 'DELETED') return object;
   }
   return undefined;
-}
-
-function only({ name, namespace }: ObjectName): { namespace: string | undefined; fields: Record<string, string> } {
-  return { namespace, fields: { 'metadata.name': name } };
 }
 
 function ifForgotten(error: unknown): undefined {

@@ -1,7 +1,10 @@
 import type { Logger } from 'pino';
+import { z } from 'zod';
 import type { Duration } from '../resource/duration.ts';
+import { messageOf } from '../resource/errors.ts';
 import type { BodyOf, Kind, ObjectOf } from '../resource/kind.ts';
 import type { Metadata } from '../resource/object.ts';
+import { type Labels, type Requirement, requirementsOf } from '../resource/selector.ts';
 import type { Context, Reader } from './context.ts';
 
 /** A loose object takes any key too, but its named fields can be missing. */
@@ -32,8 +35,13 @@ export interface UserInfo {
 /** What a hook can do. Reads are live, default to the object's namespace, and subscribe to nothing. */
 export interface AdmissionContext<Primary extends Kind = Kind, Read extends Kind = Kind, Settings = unknown>
   extends Reader<Primary | Read>, Pick<Context, 'mask' | 'unmask' | 'now'> {
-  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
-  /** The stored object, except on create. One that does not fit the schema comes as it is. */
+  /** `CONNECT` is only for subresources such as `exec`. */
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
+  /** One of `admission.subresources`, if the request is for that. */
+  readonly subresource: string | undefined;
+  /** What was sent to a subresource that takes something other than the object, such as a Scale or an Eviction. */
+  readonly body: Record<string, unknown> | undefined;
+  /** The stored object, except on create and with a `body`. One that does not fit the schema comes as it is. */
   readonly old: ObjectOf<Primary> | undefined;
   readonly user: UserInfo;
   /** Nothing will be stored. The verdict should be the same, and nothing outside may be changed either way. */
@@ -56,8 +64,64 @@ export interface AdmissionOptions {
   failurePolicy?: 'Fail' | 'Ignore';
   /** How long the API server waits, from 1 to 30 seconds. A hook gets nine tenths of it. Default: 10 seconds. */
   timeout?: Duration;
-  /** Only objects that have or had these labels are reviewed. `true` asks only that the label exists. */
-  labels?: Record<string, string | true>;
+  /** Only objects that have or had these labels are reviewed. */
+  labels?: Labels;
+  /** Only objects in namespaces that have these labels are reviewed. */
+  namespaceLabels?: Labels;
+  /** The operations on the object itself that `mutate` and `validate` are called for. Default: both. */
+  operations?: readonly ('CREATE' | 'UPDATE')[];
+  /** They are also called for requests to these, such as `status`, `scale`, `eviction` or `exec`. */
+  subresources?: readonly string[];
+}
+
+/** `AdmissionOptions`, checked and with their defaults. */
+export interface AdmissionRules extends Required<
+  Pick<AdmissionOptions, 'failurePolicy' | 'operations' | 'subresources'>
+> {
+  timeoutMs: number;
+  labels: readonly Requirement[];
+  namespaceLabels: readonly Requirement[];
+}
+
+const labelsSchema = z
+  .custom<Labels>()
+  .default({})
+  .transform((labels, { issues }) => {
+    try {
+      return requirementsOf(labels);
+    } catch (error) {
+      issues.push({ code: 'custom', message: messageOf(error), input: labels });
+      return z.NEVER;
+    }
+  });
+
+/** @internal */
+export const admissionSchema = z
+  .strictObject({
+    failurePolicy: z.enum(['Fail', 'Ignore']).default('Fail'),
+    timeout: z.custom<Duration>().default('10s'),
+    labels: labelsSchema,
+    namespaceLabels: labelsSchema,
+    operations: z
+      .array(z.enum(['CREATE', 'UPDATE'], 'use CREATE or UPDATE. Deletes go to validateDelete'))
+      .default(['CREATE', 'UPDATE']),
+    subresources: z.array(z.string().regex(/^[a-z]+$/, 'name one subresource, such as "status"')).default([]),
+  })
+  .refine(({ operations, subresources }) => operations.length + subresources.length > 0, {
+    error: 'choose at least one operation or subresource',
+  })
+  .prefault({});
+
+/** The others, such as `status`, `resize` and `ephemeralcontainers`, are sent the whole object. */
+const OWN_BODY = new Set(['attach', 'binding', 'eviction', 'exec', 'portforward', 'proxy', 'scale', 'token']);
+
+export function hasOwnBody(subresource: string): boolean {
+  return OWN_BODY.has(subresource);
+}
+
+/** A webhook cannot select by field, so only the labels of the resource's selector count. */
+export function reviewedLabels({ resource, admission }: { resource: Kind; admission: AdmissionRules }): Requirement[] {
+  return [...(resource.selector?.requirements ?? []), ...admission.labels];
 }
 
 /** Admission hooks. Gateways call them, when webhooks are on. A hook that throws denies the request. */

@@ -3,6 +3,7 @@ import type { Condition } from '../resource/conditions.ts';
 import type { ReconcileError } from '../resource/errors.ts';
 import type { BodyOf, InputOf, Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject, Manifest, ObjectName } from '../resource/object.ts';
+import type { Fields, Labels } from '../resource/selector.ts';
 
 /** A name in the namespace of the object being reconciled, or a name with its namespace. */
 export type Target = string | ObjectName;
@@ -25,15 +26,15 @@ export interface GetOptions {
 export interface ListOptions extends GetOptions {
   /** Default: the namespace of the object being reconciled. `'*'` is every namespace. */
   namespace?: string;
-  /** Each label must have its value; `true` asks only that it exists, and `false` that it does not. */
-  labels?: Record<string, string | boolean>;
+  /** A `LabelSelector`, or a value for each label, where `true` asks only that it exists and `false` that it does not. */
+  labels?: Labels | undefined;
   /** A field selector. It narrows the reply but not the subscription. */
-  fields?: Record<string, string>;
+  fields?: Fields | undefined;
   /** Leave out objects that fail the kind's schema, and hand them to this function. By default they fail the list. */
   onInvalid?: (object: KubeObject, error: ReconcileError) => void;
 }
 
-/** Reads the API server live. A failed read throws: `undefined` and `[]` always mean that nothing is there. */
+/** Reads the API server live. A failed read throws: `undefined` and `[]` always mean that nothing is there, or nothing that is selected. */
 export interface Reader<Readable extends Kind = Kind> {
   get<K extends Kind>(
     this: void,

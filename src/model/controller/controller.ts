@@ -4,7 +4,7 @@ import { type Duration, toMilliseconds } from '../resource/duration.ts';
 import { describeIssues, ReconcileError, SetupError } from '../resource/errors.ts';
 import type { Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
-import type { AdmissionContext, AdmissionOptions, Hooks } from './admission.ts';
+import { type AdmissionContext, type AdmissionRules, admissionSchema, hasOwnBody, type Hooks } from './admission.ts';
 import type { Context, StatusContext } from './context.ts';
 import type { Source, SourceContext, StartContext } from './life.ts';
 import type { Outcome, Result } from './outcome.ts';
@@ -72,6 +72,8 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
   finalizer?: string;
   /** Only objects that pass get the finalizer. The others lose it, and `finalize` is not called for them. */
   finalizeIf?(object: Unvalidated<Primary>): boolean;
+  /** Also calls `finalize` for an object that leaves the selection of `resource`. By default it only loses the finalizer. */
+  finalizeOnLeave?: boolean;
   /** Lets `finalize` call `ctx.cascade()`. Each object with the finalizer gets one small dependent for that. */
   tracksCascade?: boolean;
   /**
@@ -100,8 +102,11 @@ export interface Behaviour<Primary extends Kind, Ctx, Settings> {
 
 /** A checked controller definition, with its defaults filled in. */
 export interface Controller
-  extends Omit<Relations, 'start'>, Behaviour<Kind, Context, unknown>, Hooks<Kind, AdmissionContext> {
-  readonly admission: Required<Omit<AdmissionOptions, 'timeout'>> & { timeoutMs: number };
+  extends
+    Omit<Relations, 'start'>,
+    Behaviour<Kind, Context, unknown>,
+    Omit<Hooks<Kind, AdmissionContext>, 'admission'> {
+  readonly admission: AdmissionRules;
   readonly events?: EventMappers<EventContext>;
   start?(this: void, ctx: StartContext): unknown;
   readonly source?: Source<SourceContext>;
@@ -149,17 +154,12 @@ const definitionSchema = z.strictObject({
     .regex(/^[\w.-]+(\/[\w.-]+)?$/, 'write it as example.com/cleanup')
     .optional(),
   finalizeIf: handler,
+  finalizeOnLeave: z.boolean().optional(),
   tracksCascade: z.boolean().optional(),
   mutate: handler,
   validate: handler,
   validateDelete: handler,
-  admission: z
-    .strictObject({
-      failurePolicy: z.enum(['Fail', 'Ignore']).default('Fail'),
-      timeout: duration.default('10s'),
-      labels: z.record(z.string(), z.union([z.string(), z.literal(true)])).default({}),
-    })
-    .prefault({}),
+  admission: admissionSchema,
   events: z.record(z.string(), handler.unwrap()).optional(),
   report: handler,
   conditions: z
@@ -222,6 +222,12 @@ export function defineController<
   if (checked.events && !isQueued(checked)) throw new SetupError(`${label} maps events, but has no reconcile to run.`);
   if ((checked.start ?? checked.source) && !isQueued(checked))
     throw new SetupError(`${label} has no reconcile, so no worker would call its start or source.`);
+  if (checked.finalizeOnLeave && !(checked.finalize && checked.resource.selector))
+    throw new SetupError(
+      `${label}: finalizeOnLeave needs a finalize function, and a resource that is wrapped in select.`,
+    );
+  const unheard = !checked.validate && checked.admission.subresources.find(hasOwnBody);
+  if (unheard) throw new SetupError(`${label} has no validate function, and only validate can review ${unheard}.`);
   const stray = Object.keys(checked.installSettings ?? {}).find((variable) => !checked.settings?.shape[variable]);
   if (stray) throw new SetupError(`${label}: installSettings has ${stray}, which is not among its settings.`);
   const { timeout: hookTimeout, ...admission } = checked.admission;

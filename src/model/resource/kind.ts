@@ -1,7 +1,8 @@
 import pluralize from 'pluralize';
 import type { z } from 'zod';
-import { SetupError } from './errors.ts';
+import { messageOf, SetupError } from './errors.ts';
 import { type KubeObject, keyOf, type ObjectName } from './object.ts';
+import { intersect, type ParsedSelector, parseSelector, type Selector, textOf } from './selector.ts';
 
 export type Scope = 'Namespaced' | 'Cluster';
 
@@ -22,6 +23,8 @@ export interface Kind<Name extends string = string, Body = unknown, Input = Body
   readonly ignoresStatus?: true;
   /** The only object of a task's kind, which no cluster serves. @internal */
   readonly inMemory?: KubeObject;
+  /** Set by `select`. */
+  readonly selector?: ParsedSelector;
   /** Carries the types, and is never set. */
   readonly '~types'?: { body: Body; input: Input };
 }
@@ -42,8 +45,15 @@ export interface KindOptions<Name extends string> {
   otherVersions?: readonly string[];
 }
 
-const API_VERSION = /^(?:[a-z0-9][a-z0-9.-]*\/)?[a-z][a-z0-9]*$/;
-const KIND_NAME = /^[A-Z][A-Za-z0-9]*$/;
+/** The API server asks that a version, and a kind in lower case, are DNS labels that start with a letter. */
+const API_VERSION = /^(?:[a-z0-9][a-z0-9.-]*\/)?[a-z](?:[a-z0-9-]*[a-z0-9])?$/;
+const KIND_NAME = /^[A-Za-z](?:[A-Za-z0-9-]*[A-Za-z0-9])?$/;
+
+/** Whether the text is an `apiVersion`, a slash and a kind. */
+export function isKindPath(text: string): boolean {
+  const slash = text.lastIndexOf('/');
+  return slash > 0 && API_VERSION.test(text.slice(0, slash)) && KIND_NAME.test(text.slice(slash + 1));
+}
 
 /**
  * Describes somebody else's kind. The schema may be partial: fields that it does not name survive reads and writes.
@@ -59,7 +69,7 @@ export function defineKind<const Name extends string, Body = Record<string, unkn
 export function defineKind(options: KindOptions<string> & { schema?: z.ZodType }): Kind {
   const { apiVersion, kind, plural, scope = 'Namespaced', otherVersions = [], schema } = options;
   if (typeof kind !== 'string' || !KIND_NAME.test(kind)) {
-    throw new SetupError(`${JSON.stringify(kind)} is not a kind. Write it in CamelCase, such as "Widget".`);
+    throw new SetupError(`${JSON.stringify(kind)} is not a kind. Write it as its CRD does, such as "Widget".`);
   }
   if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {
     throw new SetupError(
@@ -79,9 +89,25 @@ export function defineKind(options: KindOptions<string> & { schema?: z.ZodType }
   };
 }
 
-/** In `owns` or `reads`: changes to the status of these objects wake nobody. */
+/** In a controller's definition: changes to the status of these objects wake nobody. */
 export function ignoreStatus<K extends Kind>(kind: K): K {
   return { ...kind, ignoresStatus: true };
+}
+
+/**
+ * In a controller's definition: only the objects that match are watched and read. The API server does the selecting.
+ *
+ *     resource: select(Pod, { labels: { app: 'web' }, fields: { 'status.phase': { not: 'Succeeded' } } })
+ */
+export function select<K extends Kind>(kind: K, given: Selector): K {
+  try {
+    const stray = Object.keys(given).find((option) => option !== 'labels' && option !== 'fields');
+    if (stray) throw new Error(`A selector has "labels" and "fields", and no "${stray}"`);
+    const selector = intersect(parseSelector(given), kind.selector);
+    return textOf(selector) ? { ...kind, selector } : kind;
+  } catch (error) {
+    throw new SetupError(`Cannot select ${kind.kind}: ${messageOf(error)}.`, { cause: error });
+  }
 }
 
 function groupOf(apiVersion: string): string {

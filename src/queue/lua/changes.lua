@@ -31,20 +31,32 @@ local function passQuietly(key, field, change)
   if change.previous and objects.get(key, field) == change.previous then objects.set(key, field, change.version) end
 end
 
+-- An owner outside the selection is told only if it may have run, as the gateway's view of the selection can lag.
+local function listens(owner, change)
+  for _, key in ipairs(change.unselected or {}) do
+    if key == owner then return objects.hasRun(owner) or objects.isRunning(owner) end
+  end
+  return owner ~= nil
+end
+
 local function tellOwners(change)
   local field = objects.field('child', change.ref)
-  if change.formerOwner then
+  if listens(change.formerOwner, change) then
     objects.set(change.formerOwner, field, nil)
     requests.request(change.formerOwner, causeOf(change, 'child'))
   end
-  if not change.owner or change.owner == change.key then return end
+  if not listens(change.owner, change) or change.owner == change.key then return end
   if change.ignored then return passQuietly(change.owner, field, change) end
   objects.set(change.owner, field, change.version)
   requests.request(change.owner, causeOf(change, 'child'))
 end
 
 function changes.change(change)
-  if change.key and change.statusOnly then
+  if change.statusWakes then
+    -- It is no edit, which would reset the backoff and end a fight between two writers of the status.
+    requests.request(change.key, causeOf(change, 'read'))
+    passQuietly(change.key, 'delivered', change)
+  elseif change.key and change.statusOnly then
     passQuietly(change.key, 'delivered', change)
   elseif change.key then
     requests.request(change.key, causeOf(change, 'edit'))

@@ -175,6 +175,8 @@ local function judgeCauses(key, gone)
     if (gone and (cause.deleted or cause.type == 'read')) or not echo.isNews(key, cause) then
       redis.call('HDEL', keys.causes(key), field)
     else
+      -- The object may have entered the selection again, and `forget` has dropped what it was told of its children.
+      if gone and cause.type == 'child' then objects.set(key, objects.field('child', cause.ref), cause.version) end
       requests.queue(key, cause)
     end
   end

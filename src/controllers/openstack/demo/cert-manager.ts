@@ -1,6 +1,7 @@
 // Stands in for cert-manager's self-signed and CA issuers. The certificates are real, with ECDSA keys whatever is asked.
 import {
   defineController,
+  ignoreStatus,
   done,
   ensureCa,
   ensureCertificate,
@@ -16,7 +17,7 @@ import { Certificate, Issuer } from './kinds.ts';
 export const issuerStandIn = defineController({ resource: Issuer, reconcile: () => done() });
 
 export const certificateStandIn = defineController({
-  resource: Certificate,
+  resource: ignoreStatus(Certificate),
   owns: [Secret],
   reads: [Issuer],
   async reconcile({ metadata, spec }, ctx) {

@@ -22,11 +22,12 @@ export async function reviewInCurrentVersion(
   stage: Stage,
   request: AdmissionRequest,
 ): Promise<AdmissionDecision> {
+  if (request.body) return review(environment, stage, request);
   const resource = environment.controller.resource as Versioned;
   const object = inCurrentVersion(resource, request.object, stage === 'mutate');
   const old = request.old && inCurrentVersion(resource, request.old);
   // Such an update rewrites managed fields, or keeps a part of the status in an annotation.
-  if (request.operation === 'UPDATE' && sameContent(object, old!)) return { allowed: true };
+  if (request.operation === 'UPDATE' && !request.subresource && sameContent(object, old!)) return { allowed: true };
 
   const ctx = new ReviewContext(environment, request);
   try {

@@ -6,7 +6,7 @@ export function explained(cause: Cause): CauseView {
   return { ...cause, explanation: explanationOf(cause) };
 }
 
-function explanationOf({ type, ref, by, deleted }: Cause): string {
+function explanationOf({ type, ref, by, deleted, statusOnly }: Cause): string {
   const other = refText(ref ?? '');
   const author = by ? ` by ${by}` : '';
   const happened = deleted ? 'was deleted' : `was changed${author}`;
@@ -16,6 +16,7 @@ function explanationOf({ type, ref, by, deleted }: Cause): string {
     case 'child':
       return `${other}, which it owns, ${happened}`;
     case 'read':
+      if (statusOnly) return `The status of ${other} was changed`;
       return `${other}, which it had read, ${happened}`;
     case 'timer':
       return 'Its timer came due';

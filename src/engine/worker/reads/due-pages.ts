@@ -98,7 +98,7 @@ export class DuePages {
   #list(namespace: string | undefined, due: number): Listing {
     return {
       sentAt: { stamp: this.#now(), tick: tick() },
-      source: this.#kube.pages(this.#kind, { namespace }, LISTED_PER_DUE * due),
+      source: this.#kube.pages(this.#kind, { namespace, within: this.#kind.selector }, LISTED_PER_DUE * due),
       fetching: undefined,
       pages: [],
       lastName: '',
@@ -114,7 +114,8 @@ export class DuePages {
       () => void (listing.sentAt.stamp = -1),
     );
     listing.fetching = undefined;
-    const { items = [], remaining = 0, bytes = 0 } = page ?? {};
+    // The API server does not count what remains of a selection, so a further page is taken to be as long as this one.
+    const { items = [], remaining = page?.continues ? items.length : 0, bytes = 0 } = page ?? {};
     if (listing.arrivedAt === 0) {
       listing.arrivedAt = tick();
       backlog.size = items.length + remaining;

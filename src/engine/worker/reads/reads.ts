@@ -1,15 +1,17 @@
 import type { GetOptions, ListOptions, Target } from '../../../model/controller/context.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import { listedNamespace, listWithin, locate } from '../../../kube/reading.ts';
+import { isInView, listedNamespace, listView, listWithin, locate } from '../../../kube/reading.ts';
 import type { Selection } from '../../../kube/request-path.ts';
-import { listTopic } from '../../../queue/topics.ts';
+import { listTopic, topicLabelsOf } from '../../../queue/topics.ts';
 import { watchedKinds } from '../../../model/controller/controller.ts';
+import { isSameView, readView, type View, watchedView, watchesAllReads } from '../../../model/controller/selection.ts';
 import { type Claim, claimOn } from '../../../model/resource/claim.ts';
 import { ReconcileError } from '../../../model/resource/errors.ts';
 import { type Kind, kindId, refOf } from '../../../model/resource/kind.ts';
-import type { KubeObject, Metadata, ObjectName } from '../../../model/resource/object.ts';
+import { isNewerVersion, type KubeObject, type Metadata, type ObjectName } from '../../../model/resource/object.ts';
 import { controllerOf, labelledOwnerOf } from '../../../model/resource/ownership.ts';
 import { copyOf } from '../../../model/resource/merge-patch.ts';
+import { parseSelector, textOf } from '../../../model/resource/selector.ts';
 import { validated, validatedList } from '../../../model/resource/validate.ts';
 import type { RunScope } from '../run-scope.ts';
 import type { Primary } from '../primary.ts';
@@ -54,7 +56,7 @@ export class Reads {
     const name = await this.locate(kind, target);
     if (subscribe) await this.subscribeTo(kind, name);
     const place = { target: refOf(kind, name), request: kind.versions.join() };
-    const object = this.#saw(kind, name, await this.#shared(place, (kube) => kube.get(kind, name)));
+    const object = await this.#seen(kind, name, await this.#shared(place, (kube) => kube.get(kind, name)), true);
     return object && this.validated(kind, copyOf(object), subscribe);
   }
 
@@ -67,7 +69,13 @@ export class Reads {
     return validatedOrRetried(kind, object, this.#wakes(kind, object.metadata.namespace, subscribed));
   }
 
-  /** As `get`, without the schema. */
+  /** As `get`, without the schema, and never from a shared reply. */
+  async fetchSelected(kind: Kind, name: ObjectName): Promise<KubeObject | undefined> {
+    await this.subscribeTo(kind, name);
+    return this.#seen(kind, name, await this.#scope.kube.get(kind, name), false);
+  }
+
+  /** Gives the object whether it is selected or not. */
   async fetch(kind: Kind, name: ObjectName, subscribe: boolean): Promise<KubeObject | undefined> {
     if (subscribe) await this.subscribeTo(kind, name);
     return this.#saw(kind, name, await this.#scope.kube.get(kind, name));
@@ -79,18 +87,26 @@ export class Reads {
 
   async list(
     kind: Kind,
-    { subscribe = true, labels = {}, fields = {}, onInvalid, ...options }: ListOptions = {},
+    { subscribe = true, labels, fields, onInvalid, ...options }: ListOptions = {},
   ): Promise<KubeObject[]> {
     const scope = this.#scope;
     const namespace = await this.namespaceFor(kind, options.namespace);
-    const topic = subscribe && scope.watches(kind, namespace) ? listTopic(kind.id, namespace, labels) : undefined;
+    const selector = parseSelector({ labels, fields });
+    const view = readView(scope.controller, kind);
+    const covering = topicLabelsOf(selector.requirements);
+    const isWatched = subscribe && scope.watches(kind, namespace);
+    const topic = isWatched ? listTopic(kind.id, namespace, covering.labels) : undefined;
     if (topic) await this.#subscribe(topic);
-    const isNarrowed = Object.keys(fields).length > 0 || Object.values(labels).includes(false);
-    const place = { target: kind.id, request: JSON.stringify([kind.versions, namespace, labels, fields]) };
-    const list = await this.#shared(place, async (kube) => {
+    // A topic stands for the objects that gateways watch, so the watch's own selector does not narrow it.
+    const isNarrowed =
+      !covering.isExact || selector.fieldTerms.length > 0 || !isSameView(view, watchedView(scope.controller, kind));
+    const request = JSON.stringify([kind.versions, namespace, textOf(selector), view?.map(textOf)]);
+    const list = await this.#shared({ target: kind.id, request }, async (kube) => {
       let version: string | undefined;
-      const noting = kube.with({ onList: (listedAt) => (version ??= listedAt) });
-      const objects = await listWithin(noting, scope.namespaces, kind, { namespace, labels, fields });
+      const noting = kube.with({
+        onList: (listedAt) => (version = version && isNewerVersion(listedAt, version) ? version : listedAt),
+      });
+      const objects = await listView(noting, scope.namespaces, kind, { namespace, labels, fields }, view);
       return new SharedList(kind.id, objects, isNarrowed ? (version ?? '0') : undefined);
     });
     if (kind.id === 'Secret') for (const secret of list.objects) scope.masker.addSecret(secret);
@@ -146,13 +162,38 @@ export class Reads {
   #shared<Value>(place: Place, send: (kube: KubeClient) => Promise<Value>): Promise<Value> {
     const { kube, sharing, freshness } = this.#scope;
     // There may be no later run to put right what a cleanup does.
-    if (!sharing || this.#primary.metadata.deletionTimestamp) return send(kube);
+    if (!sharing || this.#primary.isLeaving) return send(kube);
     this.#scope.check();
     const request = `${place.target} ${place.request}`;
     // A handler that asks again is waiting for something to change.
     if (this.#asked.has(request)) freshness.raise();
     this.#asked.add(request);
     return sharing.read(place, freshness, send);
+  }
+
+  /** What a handler sees of a reply. An object outside the selection reads as absent. */
+  async #seen(
+    kind: Kind,
+    name: ObjectName,
+    object: KubeObject | undefined,
+    mayShare: boolean,
+  ): Promise<KubeObject | undefined> {
+    const view = readView(this.#scope.controller, kind);
+    if (!object || !view || (await this.#isVisible(kind, object, view, mayShare))) return this.#saw(kind, name, object);
+    const ref = refOf(kind, name);
+    this.#scope.observations.saw(ref, null);
+    this.note(kind, ref, object);
+    return undefined;
+  }
+
+  async #isVisible(kind: Kind, object: KubeObject, view: View & {}, mayShare: boolean): Promise<boolean> {
+    const ref = refOf(kind, object.metadata);
+    // A handler that took its own child for absent would make it anew, and so overwrite a password that it generated.
+    if (ref === this.#primary.ref || this.describe(kind, object.metadata).claim === 'ours') return true;
+    const ask = (kube: KubeClient): Promise<boolean> => isInView(kube, kind, object, view);
+    if (!mayShare || view.every(({ fieldTerms }) => fieldTerms.length === 0)) return ask(this.#scope.kube);
+    const request = JSON.stringify([kind.versions, object.metadata.resourceVersion, view.map(textOf)]);
+    return this.#shared({ target: ref, request }, ask);
   }
 
   #saw(kind: Kind, name: ObjectName, object: KubeObject | undefined): KubeObject | undefined {
@@ -166,7 +207,8 @@ export class Reads {
     const scope = this.#scope;
     const hidesStatus = (): boolean =>
       watchedKinds(scope.controller).some(({ id, ignoresStatus }) => id === kind.id && ignoresStatus);
-    return (error) => subscribed && scope.watches(kind, namespace) && !(isInStatus(error) && hidesStatus());
+    const isWatched = (): boolean => scope.watches(kind, namespace) && watchesAllReads(scope.controller, kind);
+    return (error) => subscribed && isWatched() && !(isInStatus(error) && hidesStatus());
   }
 }
 

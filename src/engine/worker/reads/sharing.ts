@@ -73,7 +73,7 @@ export class Sharing {
     this.#pages.noteWrite(name);
   }
 
-  /** The object of a run, if it need not be read by itself. Whatever may lead to cleaning up is always read live. */
+  /** The object of a run, if it need not be read by itself. It is then in the selection. Whatever may lead to cleaning up is always read live. */
   async primaryOf(item: WorkItem, freshness: Freshness): Promise<KubeObject | undefined> {
     if (this.#epoch !== this.#queue.epoch) this.#pages.clear();
     this.#epoch = this.#queue.epoch;
@@ -94,7 +94,8 @@ export class Sharing {
     this.#edits.delete(key);
     const version = edit?.object.metadata.resourceVersion;
     if (!edit || freshAfter > requestedAt || !last?.leftAt || !isNewerVersion(version!, last.leftAt)) return undefined;
-    if (!causes.every((cause) => cause.type === 'admission' || (cause.type === 'edit' && cause.version === version)))
+    const ref = refOf(this.#controller.resource, edit.object.metadata);
+    if (!causes.every((cause) => cause.type === 'admission' || (cause.ref === ref && cause.version === version)))
       return undefined;
     freshness.raise({ tick: edit.tick });
     // Another controller of this kind may have been offered the same one.
