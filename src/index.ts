@@ -1,4 +1,5 @@
 export type { AdmissionContext, Draft } from './model/controller/admission.ts';
+export { type ExecOptions, type ExecResult, scaleOf, TokenRequest } from './model/controller/calls.ts';
 export type {
   ApplyOptions,
   ApplyResult,

@@ -52,7 +52,7 @@ export interface ClientScope {
 }
 
 type Named = { metadata: ObjectName };
-type Call = Pick<Request, 'method' | 'headers' | 'body'> & {
+export type Call = Omit<Request, 'path' | 'guard'> & {
   verb: string;
   subresource?: string | undefined;
   query?: Query;
@@ -266,20 +266,8 @@ export class KubeClient {
     body: string,
     { query, subresource, headers }: Pick<Call, 'query' | 'subresource' | 'headers'> = {},
   ): Promise<{ status: number; body: KubeObject }> {
-    return this.#call(kind, name, {
-      verb,
-      method,
-      headers: { ...headers, 'content-type': contentType },
-      body,
-      subresource,
-      // Unless told to ignore unknown fields, the server parses the body a second time to look for them.
-      query: {
-        ...query,
-        fieldValidation: this.#scope.strict ? 'Strict' : 'Ignore',
-        fieldManager: this.#scope.manager,
-        dryRun: this.#scope.dryRun && 'All',
-      },
-    });
+    const typed = { ...headers, 'content-type': contentType };
+    return this.#call(kind, name, { verb, method, headers: typed, body, subresource, query });
   }
 
   async #call<Body = KubeObject>(
@@ -287,17 +275,26 @@ export class KubeClient {
     name: Partial<ObjectName>,
     call: Call,
   ): Promise<{ status: number; body: Body; length: number }> {
-    const { verb, method, headers, body, subresource, query } = call;
+    const { status, text } = await this.send(kind, name, call);
+    return { status, body: parseJson(text) as Body, length: text.length };
+  }
+
+  /** Any request about an object or a kind, such as those of subresources.ts. A refusal is thrown. */
+  async send(kind: Kind, name: Partial<ObjectName>, { verb, subresource, query, ...request }: Call): Promise<Reply> {
+    const { method, body } = request;
+    const { strict, manager: fieldManager, dryRun, guard } = this.#scope;
+    // Unless told to ignore unknown fields, the server parses the body a second time to look for them.
+    if (method === 'POST' || method === 'PATCH')
+      query = { ...query, fieldValidation: strict ? 'Strict' : 'Ignore', fieldManager, dryRun: dryRun && 'All' };
     const path = pathOf(await this.require(kind), name, subresource, query);
     let reply: Reply | undefined;
     try {
-      reply = await this.#transport.send({ method, path, headers, body, guard: this.#scope.guard });
+      reply = await this.#transport.send({ ...request, path, guard });
     } finally {
       this.#scope.onCall?.({ kind, name, writes: method !== 'GET', bytes: reply?.text.length ?? 0 });
     }
     this.#warn(kind, reply.headers);
-    if (reply.status >= 200 && reply.status < 300)
-      return { status: reply.status, body: parseJson(reply.text) as Body, length: reply.text.length };
+    if (reply.status >= 200 && reply.status < 300) return reply;
     throw await this.#refusal(kind, statusOf(reply), {
       verb,
       object: name.name === undefined ? kind.id : refOf(kind, name as ObjectName),

@@ -9,12 +9,16 @@ export interface Served {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly hasStatus: boolean;
+  readonly hasScale?: boolean;
+  /** Its objects cannot be read back, as with a SubjectAccessReview. */
+  readonly isCreateOnly?: boolean;
 }
 
 interface ApiResource {
   name: string;
   kind: string;
   namespaced: boolean;
+  verbs?: string[];
 }
 
 /** The kind's objects exist, and cannot be reached by the versions that its definition names. */
@@ -55,8 +59,8 @@ export class Discovery {
       const resources = await this.#resources(apiVersion);
       const found = findKind(resources, kind);
       if (!found) continue;
-      const hasStatus = resources.some(({ name }) => name === `${found.name}/status`);
-      const served = { apiVersion, plural: found.name, namespaced: found.namespaced, hasStatus };
+      const has = (subresource: string): boolean => resources.some(({ name }) => name === `${found.name}/${subresource}`);
+      const served = { apiVersion, plural: found.name, namespaced: found.namespaced, hasStatus: has('status'), hasScale: has('scale'), isCreateOnly: found.verbs?.join() === 'create' };
       this.#served.set(nameOf(kind), { served, at: performance.now() });
       return served;
     }

@@ -6,7 +6,7 @@ export interface Status {
   code?: number;
   reason?: string;
   message?: string;
-  details?: { name?: string; causes?: { field?: string; reason?: string }[] };
+  details?: { name?: string; causes?: { field?: string; reason?: string; message?: string }[] };
 }
 
 export interface Attempt {
@@ -18,7 +18,12 @@ export interface Attempt {
 }
 
 const MAX_MESSAGE_LENGTH = 2000;
+/** A field's value that is longer than this is left out of a message, so that the cause after it stays. */
+const MAX_VALUE_LENGTH = 200;
 const NAMESPACE_TERMINATING = 'NamespaceTerminating';
+export const DISRUPTION_BUDGET = 'DisruptionBudget';
+/** Causes that say more than the reason of their reply does. */
+const TELLING_CAUSES = [NAMESPACE_TERMINATING, DISRUPTION_BUDGET];
 
 /** Whether this error, or one behind it, is the refusal to create an object because its namespace is being deleted. */
 export function isTerminating(error: unknown, namespace: string | undefined): boolean {
@@ -51,6 +56,14 @@ function unknownFieldsIn(message: string): string[] {
   return Array.from(found, ([, field]) => field!);
 }
 
+/** The value goes whole, since a part of a secret would not be recognised and masked. */
+function withoutLongValues(message: string, details: Status['details']): string {
+  return (details?.causes ?? []).reduce((text, cause) => {
+    const [, value = ''] = /^Invalid value: (\S*\{.*\}|\[.*\]|"(?:[^"\\]|\\.)*"): /s.exec(cause.message ?? '') ?? [];
+    return value.length > MAX_VALUE_LENGTH ? text.replace(value, '(left out)') : text;
+  }, message);
+}
+
 export function statusOf({ status, text }: Pick<Reply, 'status' | 'text'>): Status {
   try {
     return { ...(JSON.parse(text) as Status), code: status };
@@ -68,12 +81,10 @@ export function refusal(
   const fields = details?.causes?.flatMap(({ field }) => field || []) ?? [];
   const detail = confidential
     ? [reason, fields.join(', ')].filter(Boolean).join(' at ')
-    : message.slice(0, MAX_MESSAGE_LENGTH);
+    : withoutLongValues(message, details).slice(0, MAX_MESSAGE_LENGTH);
   return new ApiError({
     status: code,
-    reason: details?.causes?.some((cause) => cause.reason === NAMESPACE_TERMINATING)
-      ? NAMESPACE_TERMINATING
-      : reason || 'ApiError',
+    reason: TELLING_CAUSES.find((name) => details?.causes?.some((cause) => cause.reason === name)) ?? (reason || 'ApiError'),
     message: `Cannot ${verb} ${object} (${code}): ${detail}`,
     field: fields[0],
     object,

@@ -3,7 +3,7 @@ import type { ObjectName } from '../model/resource/object.ts';
 import { intersect, type ParsedSelector, parseSelector, queryOf, type Selector } from '../model/resource/selector.ts';
 import { apiPath, type Served } from './discovery.ts';
 
-export type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | number | boolean | readonly string[] | undefined>;
 
 export interface Selection extends Selector {
   /** Default: every namespace. */
@@ -32,8 +32,10 @@ export function pathOf(
   let separator = '?';
   for (const [key, value] of Object.entries(query)) {
     if (!value) continue;
-    path += `${separator}${key}=${encodeURIComponent(value)}`;
-    separator = '&';
+    for (const item of typeof value === 'object' ? value : [value]) {
+      path += `${separator}${key}=${encodeURIComponent(item)}`;
+      separator = '&';
+    }
   }
   return path;
 }

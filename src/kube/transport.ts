@@ -13,6 +13,10 @@ export interface Request {
   headers?: Record<string, string>;
   body?: string;
   guard?: Guard | undefined;
+  /** Tells a refusal that waiting would not mend from one that asks for a retry. */
+  isFinal?: ((reply: Pick<Reply, 'text'>) => boolean) | undefined;
+  /** Makes the request in another protocol, on a connection of its own. */
+  upgrade?: typeof exchange | undefined;
 }
 
 export interface Reply {
@@ -37,6 +41,7 @@ interface Pools {
 
 type Head = Omit<Exchanged, 'text'>;
 type Attempt<Answer> = (pools: Pools, options: Dispatcher.RequestOptions) => Promise<Answer>;
+type Retrying<Answer> = { discard?: (reply: Answer) => Promise<void>; isFinal?: ((reply: Answer) => boolean) | undefined };
 
 /** Kept-alive connections to the API server. Handles throttling, expired credentials and connections that went stale. */
 export class Transport {
@@ -54,8 +59,9 @@ export class Transport {
   }
 
   async send(request: Request): Promise<Reply> {
-    const attempt: Attempt<Exchanged> = ({ requests }, options) => exchange(requests, options, request.guard);
-    const { statusCode, text, headers } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt);
+    const attempt: Attempt<Exchanged> = ({ requests, watches }, options) =>
+      request.upgrade ? request.upgrade(watches, options, request.guard) : exchange(requests, options, request.guard);
+    const { statusCode, text, headers } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt, { isFinal: request.isFinal });
     return { status: statusCode, text, headers };
   }
 
@@ -63,14 +69,14 @@ export class Transport {
   watch(request: Request, silenceMs: number): Promise<Dispatcher.ResponseData> {
     const attempt: Attempt<Dispatcher.ResponseData> = ({ watches }, options) =>
       watches.request({ ...options, signal: request.guard?.signal });
-    return this.#persist(request, silenceMs, attempt, ({ body }) => body.dump());
+    return this.#persist(request, silenceMs, attempt, { discard: ({ body }) => body.dump() });
   }
 
   async #persist<Answer extends Head>(
     request: Request,
     timeoutMs: number,
     send: Attempt<Answer>,
-    discard?: (reply: Answer) => Promise<void>,
+    { discard, isFinal }: Retrying<Answer>,
   ): Promise<Answer> {
     const { method, path, body, guard } = request;
     for (let attempt = 0; ; attempt++) {
@@ -92,13 +98,13 @@ export class Transport {
         sent.status = reply.statusCode;
       } catch (error) {
         // A kept-alive connection may have been closed a moment ago. Only a read is safe to repeat unseen.
-        if (method === 'GET' && attempt === 0 && isReset(error)) continue;
+        if (method === 'GET' && !request.upgrade && attempt === 0 && isReset(error)) continue;
         throw unreachable(error, request, server);
       } finally {
         this.#onRequest?.(sent);
       }
 
-      const pauseMs = attempt < MAX_RETRIES ? retryDelayMs(reply) : undefined;
+      const pauseMs = attempt < MAX_RETRIES && !isFinal?.(reply) ? retryDelayMs(reply) : undefined;
       const expired = reply.statusCode === 401;
       if (expired) this.#credentials.reload();
       if (pauseMs === undefined && !(expired && attempt === 0)) return reply;

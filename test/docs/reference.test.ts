@@ -75,7 +75,7 @@ test('the reference has exactly the options of a kind, and the members and optio
     ...membersOf('src/model/resource/kind.ts', 'KindOptions'),
     ...membersOf('src/model/resource/resource.ts', 'ResourceOptions', 'CrdOptions'),
   ]);
-  const options = ['ApplyChoices', ...['Get', 'List', 'Delete', 'Prune'].map((verb) => `${verb}Options`)];
+  const options = ['ApplyChoices', ...['Get', 'List', 'Create', 'Delete', 'Prune'].map((verb) => `${verb}Options`)];
   expectSameNames(
     namesIn(section('The context')),
     membersOf('src/model/controller/context.ts', 'Reader', 'StatusContext', 'Context', ...options),

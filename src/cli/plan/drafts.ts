@@ -17,6 +17,8 @@ export interface Draft {
   planned: Stored | undefined;
   /** The live object would be deleted, so `planned`, if there is one, is a new object of the same name. */
   deleted?: boolean;
+  /** It would go by an eviction. */
+  evicted?: boolean;
   /** Why the API server could not check the write. */
   unchecked?: string | undefined;
 }
@@ -48,7 +50,7 @@ export class Drafts {
 
   /** A list as it would be after these writes. */
   overlay(kind: Kind, listed: KubeObject[], selection: Selection): KubeObject[] {
-    const planned = this.all.flatMap((draft) => (draft.kind.id === kind.id && draft.planned) || []);
+    const planned = this.all.flatMap((draft) => (draft.kind.id === kind.id && draft.planned?.kind === kind.kind && draft.planned) || []);
     return [
       ...listed.filter(({ metadata }) => !this.#drafts.has(refOf(kind, metadata))),
       ...toWire(planned.filter((object) => selects(selection, object))),

@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { type ClientScope, type DeleteRequest, KubeClient } from '../../kube/client.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { strategyAtFault } from '../../engine/worker/immutable.ts';
+import { type Call, type ClientScope, type DeleteRequest, KubeClient } from '../../kube/client.ts';
 import type { Served } from '../../kube/discovery.ts';
 import type { Selection } from '../../kube/request-path.ts';
+import type { Reply } from '../../kube/transport.ts';
 import { asRead } from '../../toolkit/outbound/as-read.ts';
 import { timestamp } from '../../model/resource/conditions.ts';
 import { ApiError } from '../../model/resource/errors.ts';
+import { parseJson, toJson } from '../../model/resource/json.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
 import { mergePatch, mergePatched, toWire } from '../../model/resource/merge-patch.ts';
 import type { KubeObject, ManagedFieldsEntry, Metadata, ObjectName } from '../../model/resource/object.ts';
@@ -63,16 +67,23 @@ export class DryRunClient extends KubeClient {
     const { uid, resourceVersion } = live?.metadata ?? {};
     const sent = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
     const unchecked = await this.#obstacle(draft, object.metadata);
+    let isPatched = false;
     const answer = unchecked
       ? await this.#guess(kind, sent)
-      : (await asRead(() => this.#server.apply(kind, sent))).object;
+      : await asRead(() => this.#server.apply(kind, sent)).then(
+          ({ object: applied }) => applied,
+          (error: unknown) => {
+ isPatched = true;
+ return this.#withoutLeftover(draft, sent, error);
+ },
+        );
 
     let next = answer;
     if (planned && planned !== live) {
       const { uid: keptUid, creationTimestamp } = planned.metadata;
       next = mergePatched(planned, mergePatch(live ?? {}, answer) ?? {});
       next.metadata = { ...next.metadata, uid: keptUid, creationTimestamp };
-      if (live) next = await this.#afterTakeOver(draft, next, answer);
+      if (live && !isPatched) next = await this.#afterTakeOver(draft, next, answer);
     }
     return { object: this.#drafts.store({ ...draft, unchecked }, next)!, created: !planned };
   }
@@ -98,6 +109,45 @@ export class DryRunClient extends KubeClient {
     if (!planned) return 'absent';
     if (live && !draft.deleted)
       await asRead(() => this.#server.delete(kind, name, { ...request, preconditions: { uid: live.metadata.uid } }));
+    return this.#remove(draft, planned);
+  }
+
+  /** A run stops before any exec but one that only reads, so all that is left to plan here are evictions and scales. */
+  override async send(kind: Kind, name: Partial<ObjectName>, call: Call): Promise<Reply> {
+    const send = (): Promise<Reply> => asRead(() => this.#server.send(kind, name, call));
+    if (call.subresource === 'scale') return this.#scale(kind, name as ObjectName, call);
+    if (call.subresource !== 'eviction') return send();
+    const draft = await this.#draft(kind, name as ObjectName);
+    if (!draft.planned) throw refusal(404, 'NotFound', draft.ref);
+    const reply = draft.live ? await send() : replyOf({});
+    this.#remove({ ...draft, evicted: true }, draft.planned);
+    return reply;
+  }
+
+  /** A scale is drafted as an object of its own, since the right to scale gives none to read what is scaled. */
+  async #scale(kind: Kind, name: ObjectName, call: Call): Promise<Reply> {
+    const ref = `${refOf(kind, name)}/scale`;
+    const send = async (changed: Partial<Call>): Promise<Stored> =>
+      parseJson((await asRead(() => this.#server.send(kind, name, { ...call, ...changed }))).text) as Stored;
+    const drafted = this.#drafts.get(ref);
+    const live = drafted?.live ?? (await send({ method: 'GET', body: undefined }));
+    if (!call.body) return replyOf(drafted?.planned ?? live);
+    const { spec } = parseJson(call.body) as { spec: unknown };
+    const { spec: accepted } = (await send({ body: toJson({ spec }) })) as Stored & { spec?: unknown };
+    const next = { ...live, spec: accepted };
+    return replyOf(this.#drafts.store(drafted ?? { kind, ref, live, planned: live }, next));
+  }
+
+  /** The API server has forgotten that the run took the default over, so a patch removes it in the apply's place. */
+  #withoutLeftover(draft: Draft, sent: Written, error: unknown): Promise<Stored> {
+    const { live, planned } = draft;
+    const strategy = strategyAtFault(error, sent);
+    if (!strategy || !live || isDeepStrictEqual(planned?.metadata.managedFields, live.metadata.managedFields)) throw error;
+    const wanted = mergePatched(mergePatched(live, toWire(sent)), { spec: { [strategy]: { rollingUpdate: null } } });
+    return this.#patchedTo(draft, wanted);
+  }
+
+  #remove(draft: Draft, planned: Stored): 'gone' | 'terminating' {
     const lingers = Boolean(planned.metadata.finalizers?.length);
     const terminating = { ...planned, metadata: { deletionTimestamp: timestamp(), ...planned.metadata } };
     this.#drafts.store({ ...draft, deleted: draft.deleted || !lingers }, lingers ? terminating : undefined);
@@ -159,6 +209,10 @@ export class DryRunClient extends KubeClient {
     // The API server fills in the defaults of what was dropped.
     return mergePatch(applied, pruned) ? this.#patchedTo(draft, pruned) : applied;
   }
+}
+
+function replyOf(body: unknown): Reply {
+  return { status: 200, text: toJson(body), headers: {} };
 }
 
 function refusal(status: number, reason: string, ref: string): ApiError {

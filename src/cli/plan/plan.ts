@@ -58,6 +58,7 @@ interface Task {
 /** A plan is in no hurry, and the cluster has real work to do. */
 const RUNS_AT_ONCE = 8;
 const CONFLICT_ATTEMPTS = 3;
+const EVICTIONS_APART = 'Pods go by eviction. Each was tried by itself, and a disruption budget may not allow them all.';
 
 /** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
 export async function makePlan(options: PlanOptions): Promise<Plan> {
@@ -206,6 +207,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
     ...(changes.length > 0 || ending.type === 'paused' ? limitsOf(ending) : []),
     ...(woken.size > 0 ? [`It would wake ${[...woken].join(', ')}. Those runs may do more.`] : []),
     ...followers(drafts.all, ref, controllers),
+    ...(drafts.all.some(({ evicted }) => evicted) ? [EVICTIONS_APART] : []),
     ...(changes.some(({ action }) => action === 'delete') ? ['Whatever a deleted object owns would go with it.'] : []),
   ];
   const failure =

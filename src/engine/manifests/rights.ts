@@ -6,6 +6,7 @@ import {
   needsWitness,
   watchedKinds,
 } from '../../model/controller/controller.ts';
+import { routeOf, ruleFor } from '../../model/controller/calls.ts';
 import { allow, type PolicyRule } from '../../model/controller/permissions.ts';
 import * as builtIn from '../../model/resource/builtin.ts';
 import type { Kind } from '../../model/resource/kind.ts';
@@ -105,6 +106,7 @@ function workerRules(controller: Controller): PolicyRule[] {
     ...(owns.length > 0 || anyKind ? [resource, ...owns] : []).map((kind) => on(kind, ['update'], 'finalizers')),
     // An apply is a patch, which also needs `create` while the object is absent.
     ...owns.map((kind) => on(kind, ['create', 'patch', 'delete'])),
+    ...controller.calls.map(ruleFor),
     ...permissions,
   ];
 }
@@ -116,7 +118,8 @@ function on({ group, plural }: Kind, verbs: string[], subresource?: string): Pol
 /** In a limited install, a rule stays within the namespaces unless its resource is known to be cluster-scoped. */
 function placed({ controllers, namespaces }: Reach, rules: readonly PolicyRule[]): Right[] {
   if (!namespaces) return rules.map((rule) => ({ rule }));
-  const unscoped = [...Object.values(builtIn), ...controllers.flatMap(declaredKinds)].filter(
+  const called = controllers.flatMap(({ calls }) => calls.map((call) => routeOf(call).kind));
+  const unscoped = [...Object.values(builtIn), ...controllers.flatMap(declaredKinds), ...called].filter(
     ({ scope }) => scope === 'Cluster',
   );
   return rules.flatMap(singleRules).flatMap((rule) => {

@@ -7,6 +7,8 @@ const shape = z
   .strictObject({
     mode: z.enum(['own', 'adopt', 'share']),
     ifForeign: z.enum(['fail', 'share']),
+    ifImmutable: z.enum(['fail', 'replace']),
+    propagation: z.enum(['Background', 'Foreground', 'Orphan']),
     createOnly: z.boolean(),
     retain: z.boolean(),
     under: z.custom((value) => isRecord(value) && isRecord(value.metadata), 'expected an object that was read'),
@@ -24,13 +26,16 @@ export function invalidOptions(message: string, object?: string): ReconcileError
   return new ReconcileError({ reason: 'InvalidOptions', message, object, permanent: true });
 }
 
-function clashIn({ mode, ifForeign, createOnly, retain, under }: ApplyChoices): string | undefined {
-  const ofOwners = (retain && 'retain') || (under && 'under') || (ifForeign && 'ifForeign');
+function clashIn({ mode, ifForeign, createOnly, retain, under, ifImmutable, propagation }: ApplyChoices): string | undefined {
+  const replaces = ifImmutable === 'replace';
+  const ofOwners = (retain && 'retain') || (under && 'under') || (ifForeign && 'ifForeign') || (replaces && 'ifImmutable');
   if (mode === 'share' && ofOwners) return `mode: 'share' owns nothing, so ${ofOwners} would have no effect`;
   if (retain && under) return 'retain keeps the object, and under has it deleted with another. Give one of them';
   if (createOnly && mode === 'adopt')
     return "createOnly leaves an existing object alone, so mode: 'adopt' would never adopt";
   if (createOnly && ifForeign === 'fail')
     return "createOnly accepts anybody's object, so ifForeign: 'fail' would never fail";
+  if (createOnly && replaces) return 'createOnly leaves an existing object alone, so it would never be replaced';
+  if (propagation && !replaces) return "propagation is for ifImmutable: 'replace', as nothing else deletes";
   return undefined;
 }

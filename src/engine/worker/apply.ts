@@ -2,35 +2,41 @@ import type { ApplyChoices, ApplyResult, EventOptions } from '../../model/contro
 import { requireSelectedChild, watchedView } from '../../model/controller/selection.ts';
 import { ONLY_IF_ABSENT } from '../../kube/apply-over.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { managerOf, originOf } from '../../model/resource/claim.ts';
+import { managerOf } from '../../model/resource/claim.ts';
 import { digest } from '../../model/resource/digest.ts';
 import { ApiError, hasStatus, ReconcileError } from '../../model/resource/errors.ts';
 import { toJson } from '../../model/resource/json.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
 import { toWire } from '../../model/resource/merge-patch.ts';
-import type { KubeObject, Manifest, Metadata, ObjectName } from '../../model/resource/object.ts';
+import type { KubeObject, Manifest, ObjectName } from '../../model/resource/object.ts';
 import {
   canReferTo,
-  controllerReference,
   holdsData,
   ORIGIN_ANNOTATION,
   OWNER_ANNOTATION,
   OWNER_UID_LABEL,
   RETAIN_ANNOTATION,
 } from '../../model/resource/ownership.ts';
-import { checkApplyOptions } from './apply-options.ts';
-import { isChildrenNote, type LabelledChildren } from './labelled-children.ts';
+import { checkApplyOptions, invalidOptions } from './apply-options.ts';
+import type { Deletion } from './deletion.ts';
+import { type Desired, desiredOf } from './desired.ts';
+import { isInvalid, makeWay, takeOverLeftover } from './immutable.ts';
+import type { LabelledChildren } from './labelled-children.ts';
 import type { Existing, Reads } from './reads/reads.ts';
+import type { Remover } from './remove.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import { type Primary, PrimaryGoneError } from './primary.ts';
 import { takeOverFields } from './take-over.ts';
 
-type Desired = { metadata: ObjectName & Partial<Metadata> } & Record<string, unknown>;
+/** Gets the whole object that a write has stored. Without one, only its metadata is asked for. */
+type Receiver = (object: KubeObject) => void;
 
 export interface ApplierParts {
   reads: Reads;
   labelled: LabelledChildren;
   events: EventOptions[];
+  remover: Remover;
+  deletion: Deletion;
 }
 
 /** A run's server-side applies. A child that is as it was last applied costs no request. */
@@ -38,23 +44,21 @@ export class Applier {
   readonly #scope: RunScope;
   readonly #primary: Primary;
   readonly #reads: Reads;
-  readonly #labelled: LabelledChildren;
-  readonly #events: EventOptions[];
+  readonly #parts: ApplierParts;
   /** Nothing has run for this object before, so its children most likely do not exist. */
   readonly #firstRun: boolean;
   /** By ref, the hash of what this run has applied. */
   readonly #applied = new Map<string, string>();
 
-  constructor(scope: RunScope, primary: Primary, { reads, labelled, events }: ApplierParts, firstRun: boolean) {
+  constructor(scope: RunScope, primary: Primary, parts: ApplierParts, firstRun: boolean) {
     this.#scope = scope;
     this.#primary = primary;
-    this.#reads = reads;
-    this.#labelled = labelled;
-    this.#events = events;
+    this.#reads = parts.reads;
+    this.#parts = parts;
     this.#firstRun = firstRun;
   }
 
-  async apply(kind: Kind, given: Manifest, options?: ApplyChoices): Promise<ApplyResult> {
+  async apply(kind: Kind, given: Manifest, options?: ApplyChoices, receive?: Receiver): Promise<ApplyResult> {
     const { mode = 'own', ifForeign = 'fail', createOnly = false, retain = false, under } = options ?? {};
     const { observations, masker } = this.#scope;
     const reads = this.#reads;
@@ -66,14 +70,17 @@ export class Applier {
     const retained = retain || holdsData(kind);
     const labelled = retained || !canReferTo((under ?? this.#primary).metadata, name);
     if (under && (labelled || !reads.owns(under))) throw cannotOwn(under, ref);
-    const desired = this.#desired(kind, manifest, name, mode === 'share' ? undefined : { labelled, retained, under });
+    if (retained && options?.ifImmutable === 'replace')
+      throw invalidOptions(`Cannot apply ${ref}: it is retained, and ifImmutable: 'replace' would lose its data`, ref);
+    const ownership = { controller: this.#scope.controller.name, owner: this.#primary, labelled, retained, under };
+    const desired = desiredOf(kind, manifest, name, mode === 'share' ? undefined : ownership);
     if (mode !== 'share') requireSelectedChild(this.#scope.controller, kind, desired.metadata.labels, ref);
     if (kind.id === 'Secret') masker.addSecret(desired);
     const hash = digest(toJson([this.#primary.metadata.uid, desired]));
     this.#refuseSecondApply(ref, hash);
 
     if (mode === 'share') await reads.subscribeTo(kind, name);
-    else if (labelled && !retained) await this.#labelled.record(kind);
+    else if (labelled && !retained) await this.#parts.labelled.record(kind);
 
     // A child may be outside its kind's selection by a field, and then nothing would tell of its drift.
     const isWatched =
@@ -105,7 +112,7 @@ export class Applier {
       }
       if (!(await mayWrite(existing))) {
         if (ifForeign === 'fail') throw notOwned(ref, existing!);
-        return this.#write(kind, this.#desired(kind, manifest, name), existing, undefined);
+        return this.#write(kind, desiredOf(kind, manifest, name), existing, undefined);
       }
 
       if (last?.hash === hash && last.version === existing?.resourceVersion) {
@@ -117,9 +124,13 @@ export class Applier {
       if (existing && existing.claim !== 'ours' && !existing.controllerUid) await this.#requireLiveOwner();
       const result = await (existing && createOnly
         ? this.#mark(kind, desired, existing)
-        : this.#write(kind, desired, existing, hash));
+        : this.#write(kind, desired, existing, hash, receive).catch(async (error: unknown) => {
+            if (!existing || options?.ifImmutable !== 'replace' || !isInvalid(error)) throw error;
+            await makeWay(this.#scope.kube, this.#parts, kind, desired, existing, options.propagation);
+            return this.#write(kind, desired, undefined, hash);
+          }));
       if (takesBack)
-        this.#events.push({
+        this.#parts.events.push({
           reason: 'TakenBack',
           message: `Took back ${ref}, which was made for an owner of this name`,
         });
@@ -174,17 +185,25 @@ export class Applier {
     desired: Desired,
     existing: Existing | undefined,
     hash: string | undefined,
+    receive?: Receiver,
   ): Promise<ApplyResult> {
     const { controller, observations, writes, key } = this.#scope;
     const ref = refOf(kind, desired.metadata);
     const manager = managerOf(controller.name) + (hash ? '' : `/${digest(key)}`);
     const kube = this.#scope.kube.with({ manager });
+    if (!existing) await this.#parts.deletion.refuse();
     try {
       const resourceVersion =
         existing && hash ? await this.#takeOver(kube, kind, desired.metadata, existing) : existing?.resourceVersion;
       // With a stale version alone, an apply would bring a deleted object back.
-      const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: resourceVersion ?? ONLY_IF_ABSENT };
-      const { object, created } = await kube.apply(kind, { ...desired, metadata }, { metadataOnly: true });
+      const send = (version = ONLY_IF_ABSENT): ReturnType<KubeClient['apply']> => {
+        const metadata = { ...desired.metadata, uid: existing?.uid, resourceVersion: version };
+        return kube.apply(kind, { ...desired, metadata }, { metadataOnly: !receive });
+      };
+      const { object, created } = await send(resourceVersion).catch(async (error: unknown) =>
+        send(await takeOverLeftover(kube, kind, desired, { error, manager, resourceVersion })),
+      );
+      receive?.(object);
       const { uid, resourceVersion: written } = object.metadata;
       observations.wrote(ref, existing?.resourceVersion ?? null, written, hash ? { uid, hash } : undefined);
       this.#reads.note(kind, ref, object);
@@ -215,39 +234,6 @@ export class Applier {
     return (await kube.patch(kind, name, { metadata: { resourceVersion, managedFields } })).metadata.resourceVersion;
   }
 
-  #desired(
-    kind: Kind,
-    manifest: Manifest,
-    name: ObjectName,
-    ownership?: { labelled: boolean; retained: boolean; under: KubeObject | undefined },
-  ): Desired {
-    const { stored, ref } = this.#primary;
-    const { metadata: given, status: _status, ...body } = manifest;
-    // Picked one by one, so that an object that was read can be applied again without its server-set metadata.
-    const metadata: Desired['metadata'] = {
-      ...name,
-      labels: given.labels,
-      annotations: withoutNotes(given.annotations),
-    };
-    if (ownership) {
-      const origin = originOf(this.#scope.controller.name, ref, refOf(kind, name));
-      metadata.annotations = { ...metadata.annotations, [ORIGIN_ANNOTATION]: origin };
-    }
-    // The finalizers of an object that was read are other controllers'.
-    if (!('uid' in given && given.uid)) metadata.finalizers = given.finalizers;
-    if (ownership?.labelled) {
-      metadata.labels = { ...given.labels, [OWNER_UID_LABEL]: stored.metadata.uid };
-      metadata.annotations = {
-        ...metadata.annotations,
-        [OWNER_ANNOTATION]: ref,
-        ...(ownership.retained && { [RETAIN_ANNOTATION]: 'true' }),
-      };
-    } else if (ownership) {
-      metadata.ownerReferences = [controllerReference(ownership.under ?? stored)];
-    }
-    return { ...(kind.id === 'Secret' ? withoutStringData(body, refOf(kind, name)) : body), metadata };
-  }
-
   #refuseSecondApply(ref: string, hash: string): void {
     if ((this.#applied.get(ref) ?? hash) !== hash) {
       const message = `${ref} was applied twice in one run. The second would erase the fields of the first: apply it once, whole`;
@@ -257,33 +243,12 @@ export class Applier {
   }
 }
 
-/** Handlers pass an owner's annotations on, and a note that is copied to a child would hold that child's finalizer for ever. */
-function withoutNotes(annotations: Metadata['annotations']): Metadata['annotations'] {
-  return annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => !isChildrenNote(name)));
-}
-
-/** An apply never removes a key that was written through `stringData`. */
-function withoutStringData({ stringData, ...secret }: Record<string, unknown>, ref: string): Record<string, unknown> {
-  if (!stringData) return secret;
-  const encoded = Object.entries(stringData).map(([key, value]: [string, unknown]) => {
-    // Node's own error would quote the value.
-    if (typeof value !== 'string') throw notText(ref, `stringData.${key}`);
-    return [key, Buffer.from(value).toString('base64')];
-  });
-  return { ...secret, data: { ...(secret.data as object), ...Object.fromEntries(encoded) } };
-}
-
-function notText(ref: string, field: string): ReconcileError {
-  const message = `Cannot apply ${ref}: ${field} must be a string`;
-  return new ReconcileError({ reason: 'Invalid', message, field, object: ref });
-}
-
 function cannotOwn({ kind, metadata }: KubeObject, ref: string): ReconcileError {
   const message = `${ref} cannot go under ${kind} ${metadata.name}, which must be this owner's and able to own it`;
   return new ReconcileError({ reason: 'InvalidOwner', message, object: ref });
 }
 
-function notOwned(ref: string, { claim }: Existing): ReconcileError {
+export function notOwned(ref: string, { claim }: Existing): ReconcileError {
   const remedy =
     claim === 'theirs'
       ? "has another owner, or was made by another controller. If that was this one under an earlier name, list its field manager in 'replaces'"

@@ -4,11 +4,13 @@ import type {
   ApplyResult,
   Cascade,
   Context,
+  CreateOptions,
   DeleteOptions,
   DeleteResult,
   EventOptions,
   GetOptions,
   ListOptions,
+  NewManifest,
   PruneOptions,
   Target,
 } from '../../model/controller/context.ts';
@@ -22,6 +24,9 @@ import { copyOf, mergePatch, toWire } from '../../model/resource/merge-patch.ts'
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../../model/resource/object.ts';
 import { invalidOptions } from './apply-options.ts';
 import { Applier } from './apply.ts';
+import { Calls } from './calls.ts';
+import { create } from './create.ts';
+import { Deletion } from './deletion.ts';
 import { LabelledChildren } from './labelled-children.ts';
 import { patchWithStatus } from './patch.ts';
 import { Readiness } from './readiness.ts';
@@ -50,6 +55,7 @@ export class RunContext implements Context {
   readonly readiness: Readiness;
   readonly labelled: LabelledChildren;
   readonly witness: Witness;
+  readonly deletion: Deletion;
   readonly events: EventOptions[] = [];
   readonly settings: unknown;
   readonly services: unknown;
@@ -74,9 +80,11 @@ export class RunContext implements Context {
     this.readiness = new Readiness(scope, primary);
     this.witness = witness;
     this.labelled = new LabelledChildren(scope, primary, witness);
-    const parts = { reads: this.#reads, labelled: this.labelled, events: this.events };
-    this.#applier = new Applier(scope, primary, parts, firstRun);
+    this.deletion = new Deletion(primary);
     this.#remover = new Remover(scope, primary, this.#reads);
+    const { labelled, events, deletion } = this;
+    const parts = { reads: this.#reads, remover: this.#remover, labelled, events, deletion };
+    this.#applier = new Applier(scope, primary, parts, firstRun);
   }
 
   get status(): Record<string, unknown> {
@@ -85,6 +93,10 @@ export class RunContext implements Context {
 
   set status(status: Record<string, unknown>) {
     this.draft.replace(status);
+  }
+
+  get deletionSignal(): AbortSignal {
+    return this.deletion.signal;
   }
 
   get log(): Logger {
@@ -101,6 +113,17 @@ export class RunContext implements Context {
 
   apply = async (kind: Kind, manifest: Manifest<unknown>, options?: ApplyOptions): Promise<ApplyResult> =>
     this.#unlessAborted(this.#applier.apply(this.#owned(kind), manifest, options));
+
+  create = async <K extends Kind>(kind: K, manifest: NewManifest<unknown>, options?: CreateOptions): Promise<ObjectOf<K>> => {
+    const parts = { reads: this.#reads, applier: this.#applier, primary: this.#primary };
+    return this.#unlessAborted(create(parts, this.#owned(kind), manifest, options));
+  };
+
+  evict: Calls['evict'] = (...args) => this.#unlessAborted(this.#calls.evict(...args));
+  exec: Calls['exec'] = (...args) => this.#unlessAborted(this.#calls.exec(...args));
+  logs: Calls['logs'] = (...args) => this.#unlessAborted(this.#calls.logs(...args));
+  scale: Context['scale'] = (kind: unknown, ...args) => this.#unlessAborted(this.#calls.scale(kind as Kind, ...args));
+  ask: Context['ask'] = (kind: unknown, question) => this.#unlessAborted(this.#calls.ask(kind as Kind, question)) as never;
 
   delete = async (kind: Kind, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult> =>
     this.#unlessAborted(
@@ -177,10 +200,11 @@ export class RunContext implements Context {
   };
 
   effect = async <T>(description: string, change: () => Promise<T>): Promise<T> => {
+    await this.deletion.refuse();
     this.#surroundings.beforeEffect?.(description);
     this.#surroundings.check();
     try {
-      return await change();
+      return await this.deletion.finish(change);
     } finally {
       // The outside system may have changed the cluster.
       this.#scope.freshness.raise();
@@ -216,6 +240,10 @@ export class RunContext implements Context {
       this.signal.addEventListener('abort', () => reject(this.signal.reason));
     });
     return Promise.race([work, this.#aborted]);
+  }
+
+  get #calls(): Calls {
+    return new Calls(this.#scope, { reads: this.#reads, deletion: this.deletion, effect: this.effect });
   }
 
   #readable(kind: Kind): Kind {

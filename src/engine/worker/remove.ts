@@ -34,6 +34,16 @@ export class Remover {
     });
   }
 
+  /** For a caller that has found `existing` to be the handler's to overwrite. It conflicts if that has changed since. */
+  async deleteAsSeen(
+    kind: Kind,
+    name: ObjectName,
+    existing: Existing,
+    propagation: DeleteOptions['propagation'],
+  ): Promise<void> {
+    await this.#delete(kind, name, existing, { foreign: true, ifUnchanged: true, propagation });
+  }
+
   async prune(kind: Kind, { keep, spare, labels, propagation, ...options }: PruneOptions): Promise<ObjectName[]> {
     const reads = this.#reads;
     const namespace = await reads.namespaceFor(kind, options.namespace);

@@ -237,7 +237,7 @@ export class Run {
     if (finalizes && controller.tracksCascade) await ctx.witness.place();
     else if (ctx.witness.state && !ctx.labelled.places) await ctx.witness.release();
     await primary.setFinalizers([controller.finalizer], finalizes);
-    return this.#call(() => controller.reconcile?.(object, ctx));
+    return this.#call(() => ctx.deletion.during(() => controller.reconcile?.(object, ctx)));
   }
 
   #finalizes({ stored }: Primary): boolean {

@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import type { Kind } from '../resource/kind.ts';
 import type { AdmissionContext } from './admission.ts';
+import type { Call } from './calls.ts';
 import type { Context, StatusContext } from './context.ts';
 import type { Relations } from './controller.ts';
 import type { EventContext } from './pushed-events.ts';
@@ -22,6 +23,8 @@ type Allowed<R, Listed extends Kind> = R extends { anyKind: infer AnyKind }
     : Listed
   : Listed;
 
+type CallsOf<R> = R extends { calls: readonly (infer Listed extends Call)[] } ? Listed : never;
+
 type SettingsOf<R> = R extends { settings: infer Schema extends z.ZodObject } ? z.output<Schema> : unknown;
 
 type ServicesOf<R> = R extends { start: (ctx: never) => infer Services } ? Awaited<Services> : unknown;
@@ -33,7 +36,8 @@ export type ContextOf<R extends Relations> = Context<
   KindsIn<R, 'edits'>,
   KindsIn<R, 'reads' | 'peeks'>,
   SettingsOf<R>,
-  ServicesOf<R>
+  ServicesOf<R>,
+  CallsOf<R>
 >;
 
 /** The `ctx` of `report`. */

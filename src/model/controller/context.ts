@@ -4,6 +4,7 @@ import type { ReconcileError } from '../resource/errors.ts';
 import type { BodyOf, InputOf, Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject, Manifest, ObjectName } from '../resource/object.ts';
 import type { Fields, Labels } from '../resource/selector.ts';
+import type { Call, Caller } from './calls.ts';
 
 /** A name in the namespace of the object being reconciled, or a name with its namespace. */
 export type Target = string | ObjectName;
@@ -57,6 +58,10 @@ export interface ApplyChoices {
   mode?: 'own' | 'adopt' | 'share';
   /** For an object that `mode` may not take. `share` sets the fields and leaves it whose it is. Default: `fail`. */
   ifForeign?: 'fail' | 'share';
+  /** For a change that only a new object can have, such as a Job's image. `replace` deletes the old one. Default: `fail`. */
+  ifImmutable?: 'fail' | 'replace';
+  /** What becomes of the dependents of an object that is replaced. Default: `Background`. */
+  propagation?: DeleteOptions['propagation'];
   /** Create the object if it is absent, and never change one that is there, whoever owns it. */
   createOnly?: boolean;
   /** Keep the object when its owner is deleted. Always so for CRDs, Namespaces, volumes and their claims. */
@@ -69,7 +74,22 @@ export interface ApplyChoices {
 export type ApplyOptions = ApplyChoices &
   ({ mode?: 'own' | 'adopt' } | { ifForeign?: undefined; retain?: false; under?: undefined }) &
   ({ createOnly?: false } | { mode?: 'own' | 'share'; ifForeign?: 'share' }) &
-  ({ retain?: false } | { under?: undefined });
+  ({ retain?: false } | { under?: undefined }) &
+  (
+    | { ifImmutable?: 'fail'; propagation?: undefined }
+    | { ifImmutable?: 'fail' | 'replace'; mode?: 'own' | 'adopt'; createOnly?: false; retain?: false }
+  );
+
+export interface CreateOptions extends Pick<ApplyChoices, 'retain' | 'under'> {
+  /** With `generateName`: says which object this is, such as a backup's time. The same key always gives the same name. */
+  key?: string;
+}
+
+/** A manifest that may leave the end of its name open. */
+export type NewManifest<Body = Record<string, unknown>> = Omit<Body, 'status' | 'metadata'> & {
+  metadata: Omit<Manifest['metadata'], 'name'> &
+    ({ name: string; generateName?: undefined } | { name?: undefined; generateName: string });
+};
 
 export type ApplyResult = 'created' | 'changed' | 'unchanged';
 
@@ -142,10 +162,13 @@ export interface Context<
   Read extends Kind = Kind,
   Settings = unknown,
   Services = unknown,
+  Calls extends Call = never,
 >
-  extends Reader<Primary | Owned | Edited | Read>, StatusContext<Primary, Settings> {
+  extends Reader<Primary | Owned | Edited | Read>, StatusContext<Primary, Settings>, Caller<Calls> {
   /** Aborted on timeout, lease loss and shutdown. Pass it to every outside call. */
   readonly signal: AbortSignal;
+  /** Aborted once the object turns out to be deleted during `reconcile`. Pass it to waits, but not to an effect's calls. */
+  readonly deletionSignal: AbortSignal;
   /** What the controller's `start` returned in this worker. */
   readonly services: Services;
 
@@ -156,6 +179,13 @@ export interface Context<
     manifest: Manifest<InputOf<K>>,
     options?: ApplyOptions,
   ): Promise<ApplyResult>;
+  /** Makes a child unless it is there, and gives it as it is stored. It never changes one, so it is safe to repeat. */
+  create<K extends Kind>(
+    this: void,
+    kind: Declared<K, Owned, 'owns'>,
+    manifest: NewManifest<InputOf<K>>,
+    options?: CreateOptions,
+  ): Promise<ObjectOf<K>>;
   /**
    * Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. A change to the
    * status of another kind needs `patch` on its `/status` in `permissions`.

@@ -5,6 +5,7 @@ import { describeIssues, ReconcileError, SetupError } from '../resource/errors.t
 import type { Kind, ObjectOf } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
 import { type AdmissionContext, type AdmissionRules, admissionSchema, hasOwnBody, type Hooks } from './admission.ts';
+import { type Call, isCall } from './calls.ts';
 import type { Context, StatusContext } from './context.ts';
 import type { Source, SourceContext, StartContext } from './life.ts';
 import type { Outcome, Result } from './outcome.ts';
@@ -34,6 +35,7 @@ export interface Relations<
   Schema extends z.ZodObject = z.ZodObject,
   AnyKind extends boolean = boolean,
   Services = unknown,
+  Calls extends Call = Call,
 > {
   /** The kind that is reconciled. */
   resource: Primary;
@@ -47,6 +49,8 @@ export interface Relations<
   reads?: readonly Read[];
   /** Kinds that it reads without subscribing. They are not watched. */
   peeks?: readonly Peeked[];
+  /** Its other requests: `'evict'`, `'exec'`, `'logs'`, `scaleOf(kind)`, and the kinds that it gives to `ctx.ask`. */
+  calls?: readonly Calls[];
   /** Allows kinds that are known only at run time. Those not listed above are not watched, so their drift wakes nobody. */
   anyKind?: AnyKind;
   /** Rights that the worker needs beyond what the lists above imply, such as those it grants to others. */
@@ -115,6 +119,7 @@ export interface Controller
   readonly edits: readonly Kind[];
   readonly reads: readonly Kind[];
   readonly peeks: readonly Kind[];
+  readonly calls: readonly Call[];
   readonly finalizer: string;
   readonly concurrency: number;
   readonly everyMs: number | undefined;
@@ -141,6 +146,7 @@ const definitionSchema = z.strictObject({
   edits: kinds,
   reads: kinds,
   peeks: kinds,
+  calls: z.array(z.custom<Call>(isCall, "expected 'evict', 'exec', 'logs', scaleOf(kind) or a kind")).default([]),
   anyKind: z.boolean().optional(),
   permissions: z.array(z.looseObject({ verbs: z.array(z.string()) })).optional(),
   settings: z.instanceof(z.ZodObject, { error: 'expected z.object({ ... })' }).optional(),
@@ -183,12 +189,13 @@ export function defineController<
   Schema extends z.ZodObject = z.ZodObject<Record<never, never>>,
   AnyKind extends boolean = false,
   Services = unknown,
+  Calls extends Call = never,
 >(
-  definition: Relations<Primary, Owned, Edited, Read, Peeked, Schema, AnyKind, Services> &
+  definition: Relations<Primary, Owned, Edited, Read, Peeked, Schema, AnyKind, Services, Calls> &
     // One NoInfer around all of this would keep the result of `start` from reaching the handlers' types.
     Behaviour<
       NoInfer<Primary>,
-      NoInfer<Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>, Services>>,
+      NoInfer<Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>, Services, Calls>>,
       NoInfer<z.output<Schema>>
     > &
     Hooks<

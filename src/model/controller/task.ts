@@ -5,6 +5,7 @@ import { type Duration, toMilliseconds } from '../resource/duration.ts';
 import { SetupError } from '../resource/errors.ts';
 import { defineKind, type Kind } from '../resource/kind.ts';
 import type { KubeObject } from '../resource/object.ts';
+import type { Call } from './calls.ts';
 import type { Context } from './context.ts';
 import { type Controller, defineController, type Relations } from './controller.ts';
 import type { Result } from './outcome.ts';
@@ -15,19 +16,21 @@ export type TaskContext<
   Read extends Kind = Kind,
   Settings = unknown,
   Services = unknown,
+  Calls extends Call = never,
 > = Omit<
-  Context<never, never, Edited, Read, Settings, Services>,
-  'apply' | 'prune' | 'owns' | 'cascade' | 'status' | 'saveStatus' | 'setCondition' | 'removeCondition'
+  Context<never, never, Edited, Read, Settings, Services, Calls>,
+  'apply' | 'create' | 'deletionSignal' | 'prune' | 'owns' | 'cascade' | 'status' | 'saveStatus' | 'setCondition' | 'removeCondition'
 >;
 
-type Shared = 'permissions' | 'settings' | 'installSettings' | 'start';
+type Shared = 'calls' | 'permissions' | 'settings' | 'installSettings' | 'start';
 
 export interface TaskDefinition<
   Edited extends Kind,
   Read extends Kind,
   Schema extends z.ZodObject,
   Services,
-> extends Pick<Relations<never, never, Edited, Read, never, Schema, false, Services>, Shared> {
+  Calls extends Call = never,
+> extends Pick<Relations<never, never, Edited, Read, never, Schema, false, Services, Calls>, Shared> {
   /** Names the queue, the field manager and the metrics. No controller may have the same. */
   name: string;
   /** How long after the end of one run the next begins. */
@@ -40,7 +43,7 @@ export interface TaskDefinition<
   timeout?: Duration;
   run(
     this: void,
-    ctx: NoInfer<TaskContext<Edited, Read, z.output<Schema>, Services>>,
+    ctx: NoInfer<TaskContext<Edited, Read, z.output<Schema>, Services, Calls>>,
   ): Result | void | Promise<Result | void>;
 }
 
@@ -51,6 +54,7 @@ const OPTIONS = [
   'edits',
   'timeout',
   'run',
+  'calls',
   'permissions',
   'settings',
   'installSettings',
@@ -63,7 +67,8 @@ export function defineTask<
   Read extends Kind = never,
   Schema extends z.ZodObject = z.ZodObject<Record<never, never>>,
   Services = undefined,
->(definition: TaskDefinition<Edited, Read, Schema, Services>): Controller {
+  Calls extends Call = never,
+>(definition: TaskDefinition<Edited, Read, Schema, Services, Calls>): Controller {
   const { name, every, reads, run, ...rest } = { ...definition };
   const label = `Task ${name ?? 'definition'}`;
   const stray = Object.keys(rest).find((option) => !OPTIONS.includes(option));
