@@ -59,8 +59,16 @@ export class Discovery {
       const resources = await this.#resources(apiVersion);
       const found = findKind(resources, kind);
       if (!found) continue;
-      const has = (subresource: string): boolean => resources.some(({ name }) => name === `${found.name}/${subresource}`);
-      const served = { apiVersion, plural: found.name, namespaced: found.namespaced, hasStatus: has('status'), hasScale: has('scale'), isCreateOnly: found.verbs?.join() === 'create' };
+      const has = (subresource: string): boolean =>
+        resources.some(({ name }) => name === `${found.name}/${subresource}`);
+      const served = {
+        apiVersion,
+        plural: found.name,
+        namespaced: found.namespaced,
+        hasStatus: has('status'),
+        hasScale: has('scale'),
+        isCreateOnly: found.verbs?.join() === 'create',
+      };
       this.#served.set(nameOf(kind), { served, at: performance.now() });
       return served;
     }

@@ -84,7 +84,8 @@ export function refusal(
     : withoutLongValues(message, details).slice(0, MAX_MESSAGE_LENGTH);
   return new ApiError({
     status: code,
-    reason: TELLING_CAUSES.find((name) => details?.causes?.some((cause) => cause.reason === name)) ?? (reason || 'ApiError'),
+    reason:
+      TELLING_CAUSES.find((name) => details?.causes?.some((cause) => cause.reason === name)) ?? (reason || 'ApiError'),
     message: `Cannot ${verb} ${object} (${code}): ${detail}`,
     field: fields[0],
     object,

@@ -9,7 +9,10 @@ import type { DeleteRequest, KubeClient } from './client.ts';
 import { DISRUPTION_BUDGET } from './refusal.ts';
 
 /** The API server leaves out a count of 0 from `spec`. */
-export type StoredScale = KubeObject<{ spec?: { replicas?: number }; status?: { replicas: number; selector?: string } }>;
+export type StoredScale = KubeObject<{
+  spec?: { replicas?: number };
+  status?: { replicas: number; selector?: string };
+}>;
 
 export const MAX_OUTPUT_BYTES: number = 1024 * 1024;
 const JSON_BODY = { 'content-type': 'application/json' };

@@ -41,7 +41,10 @@ interface Pools {
 
 type Head = Omit<Exchanged, 'text'>;
 type Attempt<Answer> = (pools: Pools, options: Dispatcher.RequestOptions) => Promise<Answer>;
-type Retrying<Answer> = { discard?: (reply: Answer) => Promise<void>; isFinal?: ((reply: Answer) => boolean) | undefined };
+type Retrying<Answer> = {
+  discard?: (reply: Answer) => Promise<void>;
+  isFinal?: ((reply: Answer) => boolean) | undefined;
+};
 
 /** Kept-alive connections to the API server. Handles throttling, expired credentials and connections that went stale. */
 export class Transport {
@@ -61,7 +64,9 @@ export class Transport {
   async send(request: Request): Promise<Reply> {
     const attempt: Attempt<Exchanged> = ({ requests, watches }, options) =>
       request.upgrade ? request.upgrade(watches, options, request.guard) : exchange(requests, options, request.guard);
-    const { statusCode, text, headers } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt, { isFinal: request.isFinal });
+    const { statusCode, text, headers } = await this.#persist(request, REQUEST_TIMEOUT_MS, attempt, {
+      isFinal: request.isFinal,
+    });
     return { status: statusCode, text, headers };
   }
 

@@ -34,7 +34,16 @@ function expectSameNames(documented: string[], real: string[]): void {
 }
 
 test("the manual's TypeScript compiles", () => {
-  const files = ['tutorial', 'guides', 'selection', 'embedding', 'lifecycle', 'testing'].flatMap((page) => {
+  const files = [
+    'tutorial',
+    'guides',
+    'selection',
+    'calls',
+    'changing-children',
+    'embedding',
+    'lifecycle',
+    'testing',
+  ].flatMap((page) => {
     const modules = Object.entries(modulesOf(`docs/${page}.md`));
     expect(modules).not.toEqual([]);
     return modules.map(([name, code]) => [`${page}/${name}`, code]);

@@ -27,7 +27,7 @@ const mistakes: [what: string, source: string, message: string][] = [
     "mode: 'share', retain: true",
     "mode: 'share', ifForeign: 'fail'",
     "mode: 'adopt', createOnly: true",
-    'retain: true, under: await ctx.get(ConfigMap, name)',
+    'retain: true, under: (await ctx.get(ConfigMap, name))!',
   ].map((options): [string, string, string] => [
     `an apply with ${options}`,
     controller(`await ctx.apply(ConfigMap, { metadata: { name } }, { ${options} })`),

@@ -28,7 +28,17 @@ const relations = {
   resource: Script,
   owns: [ConfigMap, Job, Deployment, StatefulSet, PersistentVolumeClaim],
   reads: [Pod],
-  calls: ['evict', 'exec', 'logs', scaleOf(Deployment), scaleOf(Script), TokenRequest, TokenReview, SubjectAccessReview, ConfigMap],
+  calls: [
+    'evict',
+    'exec',
+    'logs',
+    scaleOf(Deployment),
+    scaleOf(Script),
+    TokenRequest,
+    TokenReview,
+    SubjectAccessReview,
+    ConfigMap,
+  ],
 } as const;
 type Handler = (ctx: ContextOf<typeof relations>, value: string) => unknown;
 const handlers = new Map<string, { reconcile: Handler; finalize?: Handler | undefined }>();
@@ -53,7 +63,10 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-async function play(reconcile: Handler, { before = async (_at): Promise<unknown> => 0, finalize = undefined as Handler | undefined } = {}) {
+async function play(
+  reconcile: Handler,
+  { before = async (_at): Promise<unknown> => 0, finalize = undefined as Handler | undefined } = {},
+) {
   const namespace = await cluster.namespace();
   const at = (name: string) => ({ name, namespace });
   handlers.set(namespace, { reconcile, finalize });
@@ -64,9 +77,15 @@ async function play(reconcile: Handler, { before = async (_at): Promise<unknown>
     object,
     namespace,
     edit: (value: string) => cluster.patch(Script, object, { spec: { value } }),
-    failure: async (reason: string) => findCondition(await cluster.ready(Script, object, { reason }), 'Ready')!.message!,
+    failure: async (reason: string) =>
+      findCondition(await cluster.ready(Script, object, { reason }), 'Ready')!.message!,
     plan: async (handler: Handler) => {
-      const planned = defineController({ ...relations, reconcile: async (_object, ctx) => void (await handler(ctx, '')) });
+      const planned = defineController({
+        ...relations,
+        reconcile: async (_object, ctx) => {
+          await handler(ctx, '');
+        },
+      });
       return (await planFor(cluster, [planned], {}, [namespace])).runs[0]!;
     },
   };
@@ -87,7 +106,11 @@ describe.concurrent('create', () => {
   test('makes one object for each key, however often it is repeated, and never changes it', async ({ expect }) => {
     const { object, namespace, edit } = await play(async (ctx, value) => {
       for (const key of ['a', 'b']) {
-        const made = await ctx.create(ConfigMap, { metadata: { generateName: 'x'.repeat(70) }, data: { value } }, { key });
+        const made = await ctx.create(
+          ConfigMap,
+          { metadata: { generateName: 'x'.repeat(70) }, data: { value } },
+          { key },
+        );
         ctx.status.note = made.data!.value!;
       }
     });
@@ -139,9 +162,17 @@ describe('evict', () => {
 
     await edit('idle');
     await cluster.settled(Script, object);
-    const allowing = { observedGeneration: 1, disruptionsAllowed: 1, currentHealthy: 2, desiredHealthy: 1, expectedPods: 2 };
+    const allowing = {
+      observedGeneration: 1,
+      disruptionsAllowed: 1,
+      currentHealthy: 2,
+      desiredHealthy: 1,
+      expectedPods: 2,
+    };
     await cluster.patchStatus(PodDisruptionBudget, at('web'), allowing);
-    expect((await plan((ctx) => ctx.evict('web'))).changes).toEqual([{ action: 'delete', ref: `Pod/${at('').namespace}/web` }]);
+    expect((await plan((ctx) => ctx.evict('web'))).changes).toEqual([
+      { action: 'delete', ref: `Pod/${at('').namespace}/web` },
+    ]);
     expect((await cluster.get(PodDisruptionBudget, at('web')))?.status?.disruptionsAllowed).toBe(1);
     expect(await cluster.get(Pod, at('web'))).toBeDefined();
 
@@ -164,12 +195,83 @@ describe('evict', () => {
   });
 });
 
+describe('exec and logs', () => {
+  async function withPod(containers: Parameters<TestCluster['kubelet']>[0], handler: Handler) {
+    return play(handler, {
+      async before(at) {
+        cluster.kubelet({ ...containers, namespace: at('').namespace });
+        await cluster.create(Pod, { metadata: at('web'), spec: podSpec('web') });
+        await cluster.waitFor(Pod, at('web'), ({ status }) => status?.phase === 'Running');
+      },
+    });
+  }
+
+  test('a command gets its arguments and stdin as they are, and a plan runs only one that is read-only', async ({
+    expect,
+  }) => {
+    const calls: unknown[] = [];
+    const command = ['set', '', 'a b&c=d'];
+    const handler: Handler = async (ctx) => {
+      await ctx.exec('web', ['look'], { readOnly: true });
+      const { stdout, stderr, exitCode } = await ctx.exec('web', command, { stdin: 'é', allowFailure: true });
+      ctx.status.note = [stdout, stderr, exitCode].join();
+    };
+    const exec = (_pod, call) => ({
+      stdout: String(calls.push(call)),
+      stderr: call.stdin,
+      exitCode: call.stdin.length,
+    });
+    const { object, namespace, plan } = await withPod({ exec }, handler);
+    expect((await cluster.settled(Script, object)).status?.note).toBe('2,é,1');
+    expect(calls[1]).toEqual({ container: 'main', command, stdin: 'é' });
+    expect((await plan(handler)).effects).toEqual([`exec in Pod/${namespace}/web: set  a b&c=d`]);
+    expect(calls.slice(2)).toMatchObject([{ command: ['look'] }]);
+  });
+
+  test('output reaches no log or condition, and each failure says what it was', async ({ expect }) => {
+    const exec = (_pod, { command }) => ({
+      stdout: 'user: admin\npassword: swordfish\n',
+      exitCode: Number(command[1]),
+    });
+    const { edit, failure } = await withPod({ exec }, async (ctx, value) => {
+      const code = value === 'exit' ? '7' : '0';
+      const result = await ctx.exec(
+        value === 'absent' ? 'none' : 'web',
+        ['show', code],
+        value === 'large' ? { maxBytes: 5 } : {},
+      );
+      ctx.log.info({ result }, 'Shown');
+      throw new Error(`Cannot use ${/password: (.*)/.exec(result.stdout)![1]}`);
+    });
+    expect(await failure('ReconcileFailed')).toBe('Cannot use ***');
+    await edit('exit');
+    expect(await failure('ExecFailed')).toMatch(/^show in Pod\S+ ended with exit code 7$/);
+    await edit('large');
+    await failure('ResponseTooLarge');
+    await edit('absent');
+    expect(await failure('NotFound')).toContain('"none" not found');
+    expect(JSON.stringify(cluster.logs)).toContain('Shown');
+    expect(JSON.stringify(cluster.logs)).not.toContain('swordfish');
+  });
+
+  test('a log is read whole or by its tail, and is never cut in silence', async ({ expect }) => {
+    const { object, edit, failure } = await withPod({ logs: () => 'one\ntwo\n' }, async (ctx, value) => {
+      const whole = await ctx.logs('web', { maxBytes: value === 'one' ? 8 : 7 });
+      const tails = [await ctx.logs('web', { tailLines: 1 }), await ctx.logs('web', { tailLines: 0 })];
+      ctx.status.note = JSON.stringify([whole, ...tails, await ctx.logs('none')]);
+    });
+    expect(JSON.parse((await cluster.ready(Script, object)).status!.note!)).toEqual(['one\ntwo\n', 'two\n', '', null]);
+    await edit('two');
+    await failure('ResponseTooLarge');
+  });
+});
+
 describe('scale', () => {
   test("sets the replicas of somebody else's workload, keeps them there, and is planned", async ({ expect }) => {
     const { object, at, plan } = await play(
       async (ctx) => {
         ctx.status.count = (await ctx.scale(Deployment, 'web', 0))?.spec.replicas;
-        ctx.status.note = String(await ctx.scale(Deployment, 'none', 2));
+        ctx.status.note = typeof (await ctx.scale(Deployment, 'none', 2));
       },
       { before: (at) => cluster.create(Deployment, { ...workload('web'), metadata: at('web') }) },
     );
@@ -204,7 +306,9 @@ describe('ask', () => {
   test('gets a token, has it reviewed, and keeps it out of logs and conditions', async ({ expect }) => {
     let token = '';
     const handler: Handler = async (ctx) => {
-      ({ token } = (await ctx.ask(TokenRequest, { metadata: { name: 'bot' }, spec: { expirationSeconds: 600 } })).status);
+      ({ token } = (
+        await ctx.ask(TokenRequest, { metadata: { name: 'bot' }, spec: { expirationSeconds: 600 } })
+      ).status);
       const user = (await ctx.ask(TokenReview, { spec: { token } })).status.user!.username!;
       const resourceAttributes = { verb: 'delete', resource: 'nodes' };
       const { allowed } = (await ctx.ask(SubjectAccessReview, { spec: { user, resourceAttributes } })).status;
@@ -232,20 +336,26 @@ describe('changes that an apply cannot make', () => {
   test.for([
     [Deployment, 'strategy', 'Recreate'],
     [StatefulSet, 'updateStrategy', 'OnDelete'],
-  ] as const)('a workload leaves its default strategy in one write, and returns to it: %#', async ([kind, field, type], { expect }) => {
-    const handler: Handler = (ctx, value) =>
-      ctx.apply(kind, workload(value || 'two', ['two', ''].includes(value) ? { [field]: { type } } : {}));
-    const { object, at, edit, plan } = await play(handler);
-    await cluster.ready(Script, object);
-    expect(await plan(handler)).toMatchObject({ failure: undefined, changes: [{ after: { spec: { [field]: { type } } } }] });
-    await edit('two');
-    await cluster.ready(Script, object);
-    const changed = (await cluster.get(kind, at('web')))!;
-    expect([changed.spec![field], changed.metadata.generation]).toEqual([{ type }, 2]);
-    await cluster.assertQuiet(Script, object);
-    await edit('three');
-    await cluster.waitFor(kind, at('web'), ({ spec }) => spec![field].type === 'RollingUpdate');
-  });
+  ] as const)(
+    'a workload leaves its default strategy in one write, and returns to it: %#',
+    async ([kind, field, type], { expect }) => {
+      const handler: Handler = (ctx, value) =>
+        ctx.apply(kind, workload(value || 'two', ['two', ''].includes(value) ? { [field]: { type } } : {}));
+      const { object, at, edit, plan } = await play(handler);
+      await cluster.ready(Script, object);
+      expect(await plan(handler)).toMatchObject({
+        failure: undefined,
+        changes: [{ after: { spec: { [field]: { type } } } }],
+      });
+      await edit('two');
+      await cluster.ready(Script, object);
+      const changed = (await cluster.get(kind, at('web')))!;
+      expect([changed.spec![field], changed.metadata.generation]).toEqual([{ type }, 2]);
+      await cluster.assertQuiet(Script, object);
+      await edit('three');
+      await cluster.waitFor(kind, at('web'), ({ spec }) => spec![field].type === 'RollingUpdate');
+    },
+  );
 
   test('a rolling update that somebody else has tuned is left to them', async ({ expect }) => {
     const { object, at, edit, failure } = await play((ctx, value) =>
@@ -266,11 +376,14 @@ describe('changes that an apply cannot make', () => {
     });
     await cluster.ready(Script, object);
     await edit('two');
-    expect(await failure('Invalid')).toMatch(/^.{0,200}spec.template: Invalid value: \(left out\): field is immutable$/);
+    expect(await failure('Invalid')).toMatch(
+      /^.{0,200}spec.template: Invalid value: \(left out\): field is immutable$/,
+    );
   });
 
   test('replace makes the child anew, but never for a manifest that is wrong in itself', async ({ expect }) => {
-    const replace = (ctx: Parameters<Handler>[0], image: string) => ctx.apply(Job, job('work', image), { ifImmutable: 'replace' });
+    const replace = (ctx: Parameters<Handler>[0], image: string) =>
+      ctx.apply(Job, job('work', image), { ifImmutable: 'replace' });
     const { object, at, edit, failure, plan } = await play(replace);
     await cluster.ready(Script, object);
     const { uid } = (await cluster.get(Job, at('work')))!.metadata;
@@ -291,7 +404,9 @@ describe('changes that an apply cannot make', () => {
   });
 
   test('a volume claim is never replaced', async ({ expect }) => {
-    const { failure } = await play((ctx) => ctx.apply(PersistentVolumeClaim, { metadata: { name: 'data' } }, { ifImmutable: 'replace' }));
+    const { failure } = await play((ctx) =>
+      ctx.apply(PersistentVolumeClaim, { metadata: { name: 'data' } }, { ifImmutable: 'replace' }),
+    );
     expect(await failure('InvalidOptions')).toContain('lose its data');
   });
 });
@@ -312,7 +427,10 @@ describe.concurrent('a long run whose object is deleted', () => {
         await ctx.saveStatus();
         await ctx.effect('make another', async () => seen.push('another'));
       },
-      { finalize: (ctx) => ctx.effect('delete the disk', async () => seen.push(ctx.status.note, ctx.deletionSignal.aborted)) },
+      {
+        finalize: (ctx) =>
+          ctx.effect('delete the disk', async () => seen.push(ctx.status.note, ctx.deletionSignal.aborted)),
+      },
     );
     await started.promise;
     await cluster.delete(Script, object);
@@ -335,6 +453,8 @@ describe.concurrent('a long run whose object is deleted', () => {
     await cluster.delete(Script, object);
     await aborted;
     await cluster.gone(Script, object);
-    expect(cluster.logs.filter((line: any) => line.object === `${namespace}/main` && line.result === 'failed')).toEqual([]);
+    expect(cluster.logs.filter((line: any) => line.object === `${namespace}/main` && line.result === 'failed')).toEqual(
+      [],
+    );
   });
 });

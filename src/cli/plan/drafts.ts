@@ -50,7 +50,9 @@ export class Drafts {
 
   /** A list as it would be after these writes. */
   overlay(kind: Kind, listed: KubeObject[], selection: Selection): KubeObject[] {
-    const planned = this.all.flatMap((draft) => (draft.kind.id === kind.id && draft.planned?.kind === kind.kind && draft.planned) || []);
+    const planned = this.all.flatMap(
+      (draft) => (draft.kind.id === kind.id && draft.planned?.kind === kind.kind && draft.planned) || [],
+    );
     return [
       ...listed.filter(({ metadata }) => !this.#drafts.has(refOf(kind, metadata))),
       ...toWire(planned.filter((object) => selects(selection, object))),

@@ -73,9 +73,9 @@ export class DryRunClient extends KubeClient {
       : await asRead(() => this.#server.apply(kind, sent)).then(
           ({ object: applied }) => applied,
           (error: unknown) => {
- isPatched = true;
- return this.#withoutLeftover(draft, sent, error);
- },
+            isPatched = true;
+            return this.#withoutLeftover(draft, sent, error);
+          },
         );
 
     let next = answer;
@@ -142,7 +142,8 @@ export class DryRunClient extends KubeClient {
   #withoutLeftover(draft: Draft, sent: Written, error: unknown): Promise<Stored> {
     const { live, planned } = draft;
     const strategy = strategyAtFault(error, sent);
-    if (!strategy || !live || isDeepStrictEqual(planned?.metadata.managedFields, live.metadata.managedFields)) throw error;
+    if (!strategy || !live || isDeepStrictEqual(planned?.metadata.managedFields, live.metadata.managedFields))
+      throw error;
     const wanted = mergePatched(mergePatched(live, toWire(sent)), { spec: { [strategy]: { rollingUpdate: null } } });
     return this.#patchedTo(draft, wanted);
   }

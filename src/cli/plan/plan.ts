@@ -58,7 +58,8 @@ interface Task {
 /** A plan is in no hurry, and the cluster has real work to do. */
 const RUNS_AT_ONCE = 8;
 const CONFLICT_ATTEMPTS = 3;
-const EVICTIONS_APART = 'Pods go by eviction. Each was tried by itself, and a disruption budget may not allow them all.';
+const EVICTIONS_APART =
+  'Pods go by eviction. Each was tried by itself, and a disruption budget may not allow them all.';
 
 /** Runs each object once, by itself, against the cluster as it is now. Nothing is stored, there or anywhere. */
 export async function makePlan(options: PlanOptions): Promise<Plan> {

@@ -26,9 +26,18 @@ export function invalidOptions(message: string, object?: string): ReconcileError
   return new ReconcileError({ reason: 'InvalidOptions', message, object, permanent: true });
 }
 
-function clashIn({ mode, ifForeign, createOnly, retain, under, ifImmutable, propagation }: ApplyChoices): string | undefined {
+function clashIn({
+  mode,
+  ifForeign,
+  createOnly,
+  retain,
+  under,
+  ifImmutable,
+  propagation,
+}: ApplyChoices): string | undefined {
   const replaces = ifImmutable === 'replace';
-  const ofOwners = (retain && 'retain') || (under && 'under') || (ifForeign && 'ifForeign') || (replaces && 'ifImmutable');
+  const ofOwners =
+    (retain && 'retain') || (under && 'under') || (ifForeign && 'ifForeign') || (replaces && 'ifImmutable');
   if (mode === 'share' && ofOwners) return `mode: 'share' owns nothing, so ${ofOwners} would have no effect`;
   if (retain && under) return 'retain keeps the object, and under has it deleted with another. Give one of them';
   if (createOnly && mode === 'adopt')

@@ -114,7 +114,11 @@ export class RunContext implements Context {
   apply = async (kind: Kind, manifest: Manifest<unknown>, options?: ApplyOptions): Promise<ApplyResult> =>
     this.#unlessAborted(this.#applier.apply(this.#owned(kind), manifest, options));
 
-  create = async <K extends Kind>(kind: K, manifest: NewManifest<unknown>, options?: CreateOptions): Promise<ObjectOf<K>> => {
+  create = async <K extends Kind>(
+    kind: K,
+    manifest: NewManifest<unknown>,
+    options?: CreateOptions,
+  ): Promise<ObjectOf<K>> => {
     const parts = { reads: this.#reads, applier: this.#applier, primary: this.#primary };
     return this.#unlessAborted(create(parts, this.#owned(kind), manifest, options));
   };
@@ -123,7 +127,8 @@ export class RunContext implements Context {
   exec: Calls['exec'] = (...args) => this.#unlessAborted(this.#calls.exec(...args));
   logs: Calls['logs'] = (...args) => this.#unlessAborted(this.#calls.logs(...args));
   scale: Context['scale'] = (kind: unknown, ...args) => this.#unlessAborted(this.#calls.scale(kind as Kind, ...args));
-  ask: Context['ask'] = (kind: unknown, question) => this.#unlessAborted(this.#calls.ask(kind as Kind, question)) as never;
+  ask: Context['ask'] = (kind: unknown, question) =>
+    this.#unlessAborted(this.#calls.ask(kind as Kind, question)) as never;
 
   delete = async (kind: Kind, target: Target | KubeObject, options?: DeleteOptions): Promise<DeleteResult> =>
     this.#unlessAborted(

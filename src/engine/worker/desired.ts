@@ -71,4 +71,3 @@ function notText(ref: string, field: string): ReconcileError {
   const message = `Cannot apply ${ref}: ${field} must be a string`;
   return new ReconcileError({ reason: 'Invalid', message, field, object: ref });
 }
-

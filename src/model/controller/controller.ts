@@ -195,7 +195,9 @@ export function defineController<
     // One NoInfer around all of this would keep the result of `start` from reaching the handlers' types.
     Behaviour<
       NoInfer<Primary>,
-      NoInfer<Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>, Services, Calls>>,
+      NoInfer<
+        Context<Primary, AnyKind extends true ? Kind : Owned, Edited, Read | Peeked, z.output<Schema>, Services, Calls>
+      >,
       NoInfer<z.output<Schema>>
     > &
     Hooks<

@@ -19,7 +19,16 @@ export type TaskContext<
   Calls extends Call = never,
 > = Omit<
   Context<never, never, Edited, Read, Settings, Services, Calls>,
-  'apply' | 'create' | 'deletionSignal' | 'prune' | 'owns' | 'cascade' | 'status' | 'saveStatus' | 'setCondition' | 'removeCondition'
+  | 'apply'
+  | 'create'
+  | 'deletionSignal'
+  | 'prune'
+  | 'owns'
+  | 'cascade'
+  | 'status'
+  | 'saveStatus'
+  | 'setCondition'
+  | 'removeCondition'
 >;
 
 type Shared = 'calls' | 'permissions' | 'settings' | 'installSettings' | 'start';

@@ -17,6 +17,7 @@ const controllers = [
   'replicaset',
   'statefulset',
   'job',
+  'disruption',
   'resourcequota',
   'pvc-protection',
   'pv-protection',
@@ -55,6 +56,8 @@ export function apiServerFlags(port: number, hasControllerManager: boolean): str
     // No cluster IP is routed here. This way a call to a Service with no endpoints fails at once, and dials nothing.
     '--enable-aggregator-routing',
     '--allow-privileged',
+    // An exec with stdin then reaches the simulated kubelet as a WebSocket, and not as SPDY.
+    '--feature-gates=TranslateStreamCloseWebsocketRequests=false',
     '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
     // It refuses pods until a controller has made the namespace's default account.
     ...(hasControllerManager ? [] : ['--disable-admission-plugins=ServiceAccount']),

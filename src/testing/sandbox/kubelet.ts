@@ -1,17 +1,21 @@
 import { setTimeout } from 'node:timers/promises';
 import type { KubeClient } from '../../kube/client.ts';
 import { listAndWatch, type WatchListener } from '../../kube/list-watch.ts';
+import { post } from '../../kube/subresources.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
 import { Pod } from '../../model/resource/builtin.ts';
 import { findCondition, timestamp } from '../../model/resource/conditions.ts';
 import { hasStatus } from '../../model/resource/errors.ts';
 import type { ObjectOf } from '../../model/resource/kind.ts';
+import { keyOf } from '../../model/resource/object.ts';
+import { type Containers, startNode } from './simulated-node.ts';
 
 type StoredPod = ObjectOf<typeof Pod>;
 type PodFilter = (pod: StoredPod) => boolean;
 type State = 'ready' | 'unready' | 'completed';
 
-export interface KubeletOptions {
+/** With `exec` or `logs`, it adds a Node and binds the pods to it. */
+export interface KubeletOptions extends Containers {
   /** Default: every namespace. */
   namespace?: string | undefined;
 }
@@ -26,12 +30,17 @@ export class SimulatedKubelet {
   readonly #holds = new Set<{ matches: PodFilter }>();
   readonly #stopping = new AbortController();
   readonly #watching: Promise<void>;
+  readonly #node: ReturnType<typeof startNode> | undefined;
 
   /** @internal */
-  constructor(kube: KubeClient, { namespace }: KubeletOptions = {}, now: () => number = Date.now) {
+  constructor(kube: KubeClient, { namespace, ...containers }: KubeletOptions = {}, now: () => number = Date.now) {
     this.#now = now;
     const { signal } = this.#stopping;
     this.#kube = kube.with({ manager: 'simulated-kubelet', guard: { signal } });
+    if (containers.exec || containers.logs)
+      this.#node = startNode(kube, containers, (name) =>
+        this.#pods.values().find(({ metadata }) => keyOf(metadata) === keyOf(name)),
+      );
     const listener: WatchListener = {
       replace: async (pages) => {
         this.#pods.clear();
@@ -58,8 +67,9 @@ export class SimulatedKubelet {
     };
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopping.abort();
+    (await this.#node)?.stop();
     return this.#watching;
   }
 
@@ -87,6 +97,17 @@ export class SimulatedKubelet {
       return;
     }
     if (pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed') return;
+    if (this.#node && !pod.spec?.nodeName) {
+      const { name, namespace } = pod.metadata;
+      const binding = {
+        apiVersion: 'v1',
+        kind: 'Binding',
+        metadata: { name, uid },
+        target: { name: (await this.#node).name },
+      };
+      await post(this.#kube, Pod, { name, namespace, subresource: 'binding' }, binding);
+      return;
+    }
     const held = [...this.#holds].some(({ matches }) => matches(pod));
     const state = held ? 'unready' : ownerReferences?.some(({ kind }) => kind === 'Job') ? 'completed' : 'ready';
     if (state === stateOf(pod)) return;
