@@ -1,8 +1,9 @@
 // What preparing a cluster costs, on the sample manifest tree. Requests are counted by the API server.
-import { Event, Namespace, Secret } from 'evenkeel';
+import { ConfigMap, Event, Namespace, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { declaredKinds } from '../src/model/controller/controller.ts';
 import controllers, { DSCInitialization } from '../src/controllers/dsci/index.ts';
+import { CA_BUNDLE_NAME } from '../src/controllers/dsci/ca-bundle-controller.ts';
 import { Addon, Route } from '../src/controllers/dsci/kinds.ts';
 import { OPERATOR_NAMESPACE } from '../src/controllers/dsci/platform.ts';
 import { APPS_DOMAIN, openShiftCrds } from '../src/controllers/dsci/demo/openshift.ts';
@@ -10,14 +11,17 @@ import { monitoringSecrets } from '../src/controllers/dsci/demo/samples.ts';
 import { sampleTree, writeTree } from '../src/controllers/dsci/demo/tree.ts';
 import { createScratchFolder } from '../src/toolkit/programs/scratch-folder.ts';
 import { until } from '../src/testing/wait.ts';
-import { type Report, requestCounts } from './harness.ts';
+import { inParallel, quantile, type Report, requestCounts } from './harness.ts';
 
 const metadata = { name: 'bench' };
+const NAMESPACES = 2000;
+const NEW_NAMESPACES = 20;
+const PATIENCE = { timeoutMs: 600_000 };
 const MON = 'monitoring';
 const COUNTED = [...controllers.flatMap(declaredKinds), Event].map(({ plural }) => plural);
 
 async function countRequests(cluster: TestCluster): Promise<number> {
-  await cluster.idle(DSCInitialization);
+  for (const kind of [DSCInitialization, Namespace]) await cluster.idle(kind, PATIENCE);
   const { reads, writes } = await requestCounts(cluster, COUNTED);
   return reads + writes;
 }
@@ -72,6 +76,47 @@ async function round(report: Report, tree: string): Promise<void> {
   }
 }
 
+/** The trusted CA bundle in a large cluster: first for all of its namespaces, and then for new ones, one at a time. */
+async function spreadBundle(report: Report): Promise<void> {
+  const cluster = await startCluster({ controllers, controllerManager: false });
+  try {
+    const addNamespace = (name: string): Promise<unknown> => cluster.create(Namespace, { metadata: { name } });
+    await inParallel(NAMESPACES, 16, (index) => addNamespace(`team-${index}`));
+    await cluster.spawn('run', ['dsci']).ready();
+    const work = `CA bundle, ${NAMESPACES.toLocaleString('en')} namespaces`;
+
+    let before = await countRequests(cluster);
+    const startedAt = performance.now();
+    await cluster.create(DSCInitialization, { metadata, spec: { trustedCABundle: { managementState: 'Managed' } } });
+    await cluster.waitFor(ConfigMap, { name: CA_BUNDLE_NAME, namespace: 'opendatahub' }, () => true, PATIENCE);
+    const requests = (await countRequests(cluster)) - before;
+    report.add(`${work}: until all have it`, 's', (performance.now() - startedAt) / 1000);
+    report.add(`${work}: requests for each`, '', requests / NAMESPACES);
+
+    before = await countRequests(cluster);
+    const times: number[] = [];
+    for (let index = 0; index < NEW_NAMESPACES; index++) {
+      const [name, createdAt] = [`new-${index}`, Date.now()];
+      await addNamespace(name);
+      const run = await until(
+        async () => (await cluster.runs(Namespace, { name })).find(({ writeCount }) => writeCount > 0),
+        () => cluster.describe(Namespace, { name }),
+      );
+      times.push(run.startedAt + run.durationMs - createdAt);
+    }
+    report.add(`${work}: a new one, median`, 'ms', quantile(times, 0.5));
+    report.add(`${work}: a new one, slowest`, 'ms', quantile(times, 1));
+    // Less the one that created the namespace.
+    report.add(`${work}: a new one, requests`, '', ((await countRequests(cluster)) - before) / NEW_NAMESPACES - 1);
+
+    const bundles = await cluster.list(ConfigMap, { fields: { 'metadata.name': CA_BUNDLE_NAME } });
+    // The applications namespace has one too.
+    if (bundles.length !== NAMESPACES + NEW_NAMESPACES + 1) throw new Error(`There are ${bundles.length} bundles.`);
+  } finally {
+    await cluster.stop();
+  }
+}
+
 export default async function dsci(report: Report): Promise<void> {
   const folder = await createScratchFolder();
   try {
@@ -80,4 +125,5 @@ export default async function dsci(report: Report): Promise<void> {
   } finally {
     await folder.remove();
   }
+  await spreadBundle(report);
 }

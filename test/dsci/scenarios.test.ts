@@ -1,6 +1,7 @@
 // The controller from end to end, on a real API server.
 import { afterAll, afterEach, beforeAll, beforeEach, describe } from 'vitest';
 import { admissionScenarios } from './scenarios/admission.ts';
+import { caBundleScenarios } from './scenarios/ca-bundle.ts';
 import { flavours } from './scenarios/flavours.ts';
 import { monitoringScenarios } from './scenarios/monitoring.ts';
 import { plainScenarios } from './scenarios/plain.ts';
@@ -19,6 +20,7 @@ for (const flavour of flavours) {
     describe('on plain Kubernetes', () => {
       plainScenarios(world);
       sourceScenarios(world);
+      if (flavour.versions.includes('v2')) caBundleScenarios(world);
     });
 
     describe('with the OpenShift APIs', () => {

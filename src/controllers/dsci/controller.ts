@@ -1,6 +1,7 @@
-import { createSteps, defineController, done } from 'evenkeel';
+import { createSteps, defineController, done, ReconcileError } from 'evenkeel';
 import { validate, validateDelete } from './admission.ts';
 import { applyBaseline, ensureNamespaces } from './baseline.ts';
+import { CA_BUNDLE_FIELD, caBundleProblem } from './ca-bundle.ts';
 import { install } from './components/install.ts';
 import { planComponents } from './components/plan.ts';
 import { recordUnwatched, removeUnwanted } from './components/remove.ts';
@@ -26,7 +27,7 @@ export const dsciController = defineController({
   async reconcile(dsci, ctx) {
     // A permanent failure would stop the periodic runs, and only they notice that the manifests have been repaired.
     const { step } = createSteps({ permanent: false });
-    const active = await step('Finding the active resource', () => activeInstance(ctx));
+    const { name: active } = await step('Finding the active resource', () => activeInstance(ctx));
     if (active && active !== dsci.metadata.name) return ignoredInFavourOf(active);
     await reportStart(dsci, ctx);
     const intent = intentOf(dsci.spec);
@@ -52,6 +53,10 @@ export const dsciController = defineController({
     await step('Applying the telemetry settings', () => install(plan['segment-io'], installer, ctx));
     installer.report();
     await step('Removing what is not wanted', () => removeUnwanted(plan, ctx));
+
+    // The bundle has a controller of its own, which hands out no bad one and has no status in which to say so.
+    const problem = caBundleProblem(dsci.spec);
+    if (problem) throw new ReconcileError({ reason: 'Invalid', message: `${CA_BUNDLE_FIELD}: ${problem}` });
     return done();
   },
 });

@@ -1,5 +1,6 @@
+import { caBundleController } from './ca-bundle-controller.ts';
 import { dsciController } from './controller.ts';
 
 export { DSCInitialization } from './resource.ts';
 
-export default [dsciController];
+export default [dsciController, caBundleController];

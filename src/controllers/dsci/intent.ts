@@ -18,10 +18,9 @@ export function intentOf({ applicationsNamespace, monitoring = { namespace: '' }
 }
 
 /** The fields that ask for something which is stored but not acted on. */
-export function unsupportedFields({ serviceMesh, trustedCABundle, monitoring }: Dsci['spec']): string[] {
+export function unsupportedFields({ serviceMesh, monitoring }: Dsci['spec']): string[] {
   const asks = {
     serviceMesh: serviceMesh?.managementState === 'Managed',
-    trustedCABundle: trustedCABundle?.managementState === 'Managed',
     'monitoring.metrics': Object.keys(monitoring?.metrics ?? {}).length > 0,
     'monitoring.traces': Object.keys(monitoring?.traces ?? {}).length > 0,
     // `alerting` has no fields. Its presence turns it on.

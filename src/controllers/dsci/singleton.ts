@@ -1,9 +1,12 @@
 import { type KubeObject, oldestFirst, type Reader } from 'evenkeel';
-import { DSCInitialization } from './resource.ts';
+import { type Dsci, DSCInitialization } from './resource.ts';
 
-/** The name of the oldest DSCInitialization, which is the active one, even if it is invalid or being deleted. */
-export async function activeInstance(cluster: Reader<typeof DSCInitialization>): Promise<string | undefined> {
+/** The oldest DSCInitialization is the active one, even if it is invalid or being deleted. An invalid one has only a name. */
+export async function activeInstance(
+  cluster: Reader<typeof DSCInitialization>,
+): Promise<{ name?: string; dsci?: Dsci }> {
   const invalid: KubeObject[] = [];
   const valid = await cluster.list(DSCInitialization, { onInvalid: (object) => invalid.push(object) });
-  return oldestFirst([...valid, ...invalid])[0]?.metadata.name;
+  const name = oldestFirst([...valid, ...invalid])[0]?.metadata.name;
+  return { name, dsci: valid.find(({ metadata }) => metadata.name === name) };
 }

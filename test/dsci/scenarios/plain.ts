@@ -83,14 +83,20 @@ export function plainScenarios(world: World) {
   });
 
   if (versions.includes('v2')) {
-    test('the v2 sample is Ready, and says that its CA bundle is not acted on', async () => {
+    test('the v2 sample is Ready with its CA bundle, and a field that is not acted on is named', async () => {
       await world.run();
       const dsci = await applyUnchanged(samples.v2);
-      expect(findCondition(dsci, 'UnsupportedFields')).toMatchObject({
-        status: 'True',
-        message: 'Stored but not acted on: trustedCABundle',
-      });
-      await world.cluster.patch(DSCInitialization, dsci, { spec: { trustedCABundle: { managementState: 'Removed' } } });
+      expect(findCondition(dsci, 'UnsupportedFields')).toBeUndefined();
+      const bundle = { name: 'odh-trusted-ca-bundle', namespace: dsci.spec.applicationsNamespace };
+      await world.cluster.waitFor(ConfigMap, bundle);
+
+      const spec = { trustedCABundle: null, monitoring: { traces: { storage: { backend: 'pv' } } } };
+      await world.cluster.patch(DSCInitialization, dsci, { spec });
+      await expect
+        .poll(async () => findCondition(await world.get(DSCInitialization, dsci.metadata.name), 'UnsupportedFields'))
+        .toMatchObject({ status: 'True', message: 'Stored but not acted on: monitoring.traces' });
+      await world.cluster.gone(ConfigMap, bundle);
+      await world.cluster.patch(DSCInitialization, dsci, { spec: { monitoring: { traces: null } } });
       await world.cluster.waitFor(DSCInitialization, dsci, (now) => !findCondition(now, 'UnsupportedFields'));
     });
   }
