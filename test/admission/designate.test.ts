@@ -2,7 +2,7 @@
 import { ValidatingWebhookConfiguration } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import controllers, { Designate, Zone } from '../../src/controllers/designate/index.ts';
+import controllers, { Designate, RecordSet, Zone } from '../../src/controllers/designate/index.ts';
 import { DEFAULT_ANNOTATION, DESIGNATE_ANNOTATION, MIRRORED_LABEL } from '../../src/controllers/designate/resources.ts';
 
 let cluster: TestCluster;
@@ -40,6 +40,22 @@ describe.concurrent('with the webhooks on', () => {
     expect(zone.spec.domain).toBe('example.com.');
     expect((await cluster.patch(Zone, zone, { spec: { domain: 'Example.com' } })).spec.domain).toBe('Example.com.');
     await expect(cluster.patch(Zone, zone, { spec: { domain: 'example.org' } })).rejects.toThrow('is immutable');
+  });
+
+  test('a RecordSet is denied by its field, and its name is judged once its Zone is there', async ({ expect }) => {
+    const { namespace, declare } = await site();
+    const record = (name: string, spec: any) =>
+      cluster.create(RecordSet, {
+        metadata: { name, namespace },
+        spec: { zone: 'web', name: '@', type: 'ns', ...spec },
+      });
+    await expect(record('a', { records: ['ns.example.org', 'ns'] })).rejects.toMatchObject({
+      field: 'spec.records[1]',
+    });
+    const early = await record('early', { records: ['ns.example.org'] });
+    await declare('web');
+    await expect(record('late', early.spec)).rejects.toMatchObject({ status: 422, field: 'spec.name' });
+    await cluster.patch(RecordSet, early, { spec: { deletionPolicy: 'Retain' } });
   });
 
   test.for([

@@ -1,7 +1,9 @@
 // The cloud under test: the simulator, or the real services when EVENKEEL_DESIGNATE names their folder.
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { Resolver } from 'node:dns/promises';
 import { readFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
 import { parseYaml, toYaml } from 'evenkeel';
 import { readCloud } from '../../src/controllers/designate/cloud/clouds-file.ts';
 import { Session } from '../../src/controllers/designate/cloud/keystone.ts';
@@ -135,4 +137,12 @@ export function resolveSoa(nameServer: string, domain: string) {
   const resolver = new Resolver();
   resolver.setServers([nameServer]);
   return resolver.resolveSoa(domain);
+}
+
+/** The values that a name server gives, sorted. Those of a delegation are in the authority section. */
+export async function dig(nameServer: string, name: string, type: string) {
+  const [host, port] = nameServer.split(':');
+  const options = ['+noall', type === 'NS' ? '+authority' : '+answer', '+nosplit', '+norecurse'];
+  const { stdout } = await promisify(execFile)('dig', [`@${host}`, '-p', port!, ...options, '-q', name, '-t', type]);
+  return [...stdout.matchAll(/^\S+\s+\d+\s+IN\s+\S+\s+(.*)$/gm)].map(([, value]) => value!).toSorted();
 }

@@ -178,6 +178,67 @@ describe.concurrent('Designate', () => {
     await expect(api.create(newDomain(), {})).rejects.toThrow("'email' is a required property");
   });
 
+  test('takes a record set through PENDING, with its description, and moves the serial each time', async ({
+    expect,
+  }) => {
+    const { api, add } = await cloud.newProject();
+    const { id, name: domain, serial } = await add(newDomain());
+    const serials = [serial];
+    const noteSerial = async () => serials.push((await api.get(id))!.serial);
+    const fields = { records: ['192.0.2.1'], ttl: 0, description: 'x'.repeat(160) };
+    const name = `*.${domain}`;
+    const created = (await api.recordSets.create(id, { name, type: 'A', ...fields }))!;
+    expect(created).toMatchObject({ ...fields, status: 'PENDING', action: 'CREATE' });
+    await noteSerial();
+    await api.recordSets.create(id, { name: `www.${domain}`, type: 'A', ...fields });
+    await expect
+      .poll(() => api.recordSets.named(id, name.toUpperCase()))
+      .toMatchObject([{ id: created.id, status: 'ACTIVE' }]);
+    await noteSerial();
+
+    for (const change of [{ description: 'other' }, { ttl: null }, { records: ['192.0.2.2'] }]) {
+      expect(await api.recordSets.update(id, created.id, Object.assign(fields, change))).toMatchObject({
+        ...change,
+        status: 'PENDING',
+      });
+      await noteSerial();
+    }
+    await api.recordSets.delete(id, created.id);
+    await noteSerial();
+    expect(new Set(serials).size).toBe(7);
+    expect(await api.recordSets.named(id, name)).toEqual([]);
+    await expect(api.recordSets.delete(id, created.id)).resolves.toBeUndefined();
+    expect(await api.recordSets.named(randomUUID(), name)).toBeUndefined();
+    expect(await api.nameServers(id)).toEqual(['ns1.designate.test.']);
+  });
+
+  test('refuses a record set that is a duplicate, out of place, or not in its own form', async ({ expect }) => {
+    const { api, add } = await cloud.newProject();
+    const { id, name: domain } = await add(newDomain());
+    await add(`child.${domain}`);
+    const create = (name: string, type: string, value: string) =>
+      api.recordSets.create(id, { name, type, records: [value], ttl: null, description: '' });
+    await create(`www.${domain}`, 'A', '192.0.2.1');
+    expect(await create(`WWW.${domain}`, 'A', '192.0.2.2')).toBeUndefined();
+    for (const [name, type, value] of [
+      [`www.${domain}`, 'CNAME', 'example.com.'],
+      [`a.${domain.toUpperCase()}`, 'A', '192.0.2.1'],
+      [`child.${domain}`, 'NS', 'ns.example.com.'],
+      [`a.${domain}`, 'CNAME', 'example.com'],
+      [domain, 'MX', '10 example.com'],
+      [domain, 'TXT', 'two words'],
+      [domain, 'TXT', `"${'x'.repeat(254)}"`],
+      [domain, 'TXT', '"two" "strings"'],
+      [domain, 'CAA', '0 issue "letsencrypt.org"'],
+      [domain, 'CAA', '0 iodef https://example.com'],
+    ] as const) {
+      await expect(create(name, type, value), `${type} ${value}`).rejects.toMatchObject({ reason: 'Rejected' });
+    }
+    for (const own of (await api.recordSets.named(id, domain))!) {
+      await expect(api.recordSets.delete(id, own.id), own.type).rejects.toMatchObject({ reason: 'Rejected' });
+    }
+  });
+
   test('gives a SECONDARY zone placeholders that cannot be changed', async ({ expect }) => {
     const { api, add } = await cloud.newProject();
     const { id } = await add(newDomain(), cloud.secondary);

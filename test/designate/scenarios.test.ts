@@ -2,7 +2,7 @@
 import { CustomResourceDefinition, Event, findCondition, Secret } from 'evenkeel';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { cloudSamples, zoneSample } from '../../src/controllers/designate/demo/index.ts';
-import { Designate, Zone } from '../../src/controllers/designate/index.ts';
+import { Designate, RecordSet, Zone } from '../../src/controllers/designate/index.ts';
 import { mirrorName } from '../../src/controllers/designate/names.ts';
 import { backUp, changesSince, empty, restore } from '../support/restore.ts';
 import { cloudsFile, isReal, newDomain, withAuth } from './cloud.ts';
@@ -10,6 +10,7 @@ import { credentialScenarios } from './scenarios/credentials.ts';
 import { declaredScenarios } from './scenarios/declared.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
 import { mirrorScenarios } from './scenarios/mirrors.ts';
+import { recordScenarios } from './scenarios/records.ts';
 import { shareScenarios } from './scenarios/shares.ts';
 import { PATIENCE } from './scenarios/site.ts';
 import { startWorld, type World } from './scenarios/world.ts';
@@ -23,7 +24,14 @@ beforeAll(async () => {
 afterAll(() => world?.stop());
 
 describe.concurrent('side by side', () => {
-  for (const register of [mirrorScenarios, credentialScenarios, deletionScenarios, declaredScenarios, shareScenarios]) {
+  for (const register of [
+    mirrorScenarios,
+    recordScenarios,
+    credentialScenarios,
+    deletionScenarios,
+    declaredScenarios,
+    shareScenarios,
+  ]) {
     register(() => world);
   }
 });
@@ -51,7 +59,7 @@ describe('one at a time, as each disturbs the whole cluster', () => {
     ]);
   });
 
-  test('after a restore into an empty cluster, no Zone is made again and nothing is written to Designate', async () => {
+  test('after a restore into an empty cluster, no Zone or RecordSet is made again and nothing is written to Designate', async () => {
     const { cluster } = world;
     // After the restart, the earlier scenarios' Zones would all call at once, which is too much for the real services.
     for (const earlier of await cluster.list(Designate)) await cluster.delete(Designate, earlier);
@@ -70,15 +78,18 @@ describe('one at a time, as each disturbs the whole cluster', () => {
     const synced = () => Promise.all(names.map((name) => site.until(name, 'Synced')));
     const ids = (await synced()).map(({ status }) => status.zoneId);
     await project.addRecord(ids[0], `www.${domain}`);
+    for (const name of ['mail', 'old']) await site.record(name, { zone: 'shop', name });
+    for (const name of ['mail', 'old']) await site.untilRecord(name, 'Synced');
     const writes = proxy.writes().length;
 
-    const backup = await backUp(cluster, [Secret, Designate, Zone], { namespace });
+    const backup = await backUp(cluster, [Secret, Designate, Zone, RecordSet], { namespace });
     const restored = await world.inNewInstall(async () => {
       await empty(cluster, backup);
       return restore(cluster, backup);
     });
     await site.untilDesignate('Synced', 'openstack');
     const zones = await synced();
+    for (const name of ['mail', 'old']) await site.untilRecord(name, 'Synced');
     await site.poll('openstack');
     expect(await changesSince(cluster, restored)).toEqual([]);
     expect(await site.zones()).toHaveLength(3);
@@ -87,7 +98,8 @@ describe('one at a time, as each disturbs the whole cluster', () => {
       { uid: (await site.designate('openstack')).metadata.uid },
     ]);
     expect(proxy.writes()).toHaveLength(writes);
-    expect(await project.records(ids[0])).toContain(`A www.${domain}`);
+    await site.deleteRecord('old');
+    expect(await project.records(ids[0])).toEqual([`A mail.${domain}`, `A www.${domain}`, `NS ${domain}`]);
   });
 
   test('deleting the Zone CRD finishes, and the zones survive', async () => {
@@ -125,7 +137,16 @@ describe('one at a time, as each disturbs the whole cluster', () => {
     }
     expect(found(redis, ['/upstream', 'HostNotAllowed'])).toHaveLength(2);
     expect(
-      found(redis, ['.test.', '@example.com', 'by hand', 'auth_url', 'cloudname', 'apiVersion', 'Keystone']),
+      found(redis, [
+        '.test.',
+        '@example.com',
+        'by hand',
+        'auth_url',
+        'cloudname',
+        'apiVersion',
+        'Keystone',
+        '192.0.2.',
+      ]),
     ).toEqual([]);
   });
 });

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { AdmissionContextOf, Draft } from 'evenkeel';
 import { domainHash, domainProblem, emailProblem, sameDomain, withFinalDot } from './names.ts';
+import { denyIfRejected } from './rejection.ts';
 import type { designateRelations, zoneRelations } from './relations.ts';
 import {
   DEFAULT_ANNOTATION,
@@ -12,6 +14,7 @@ import {
   type ZoneObject,
 } from './resources.ts';
 import { designateFor, isDefault, isMirrored } from './selection.ts';
+import { checkType } from './zone-rules.ts';
 
 type ZoneHookContext = AdmissionContextOf<typeof zoneRelations>;
 
@@ -33,15 +36,15 @@ export function completeZone(zone: Draft<typeof Zone>): void {
 export async function validateZone(zone: ZoneObject, ctx: ZoneHookContext): Promise<void> {
   if (isMirrored(zone)) return;
   const old = ctx.old && !isMirrored(ctx.old) ? ctx.old : undefined;
-  const { domain, email, type } = zone.spec;
+  const { domain, email } = zone.spec;
   const deny = (field: string, problem: string | undefined): void => {
     if (problem) ctx.deny(field, problem);
   };
 
   if (!old) deny('spec.domain', domainProblem(domain));
   if (email !== undefined && email !== old?.spec.email) deny('spec.email', emailProblem(email));
-  if (type !== 'PRIMARY' && type !== old?.spec.type)
-    deny('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
+  const typed = ({ spec }: ZoneObject): unknown[] => [spec.type, spec.masters, spec.email, spec.ttl];
+  if (!old || !isDeepStrictEqual(typed(zone), typed(old))) denyIfRejected(ctx, () => checkType(zone.spec));
 
   const changed = (annotation: string): boolean =>
     zone.metadata.annotations?.[annotation] !== old?.metadata.annotations?.[annotation];

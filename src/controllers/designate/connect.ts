@@ -11,9 +11,13 @@ type ConnectContext = Reader<typeof Secret> & Pick<Context, 'signal' | 'mask'> &
 // unused.
 const sessions = new LRUCache<string, Promise<Session>>({ max: 1000, ttl: 3_600_000, updateAgeOnGet: true });
 
-/** Logs in with a Designate's Secret. Reading the Secret subscribes the run to it. */
-export async function connect({ spec }: DesignateObject, ctx: ConnectContext): Promise<{ api: ZoneApi; cloud: Cloud }> {
-  const secret = await ctx.get(Secret, spec.credentials);
+/** Logs in with a Designate's Secret. Reading the Secret subscribes the run to it, unless `options` says not to. */
+export async function connect(
+  { spec }: DesignateObject,
+  ctx: ConnectContext,
+  options?: { subscribe: boolean },
+): Promise<{ api: ZoneApi; cloud: Cloud }> {
+  const secret = await ctx.get(Secret, spec.credentials, options);
   if (!secret) throw invalid(`This namespace has no Secret named "${spec.credentials}".`);
 
   const hosts = ctx.settings.DESIGNATE_HOSTS;

@@ -1,20 +1,20 @@
 import {
-  crdNameOf,
-  CustomResourceDefinition,
   done,
   findCondition,
   type ListOptions,
   messageOf,
-  Namespace,
   ReconcileError,
   type Result,
-  Secret,
   type Unvalidated,
 } from 'evenkeel';
 import { z } from 'zod';
-import type { DnsRecordSet, DnsZone, ZoneApi } from './cloud/zone-api.ts';
+import type { DnsRecordSet } from './cloud/record-set-api.ts';
+import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, previousScope } from './connect.ts';
+import { endingAround, lacksCredentialsForGood } from './ending.ts';
 import { domainHash, sameDomain } from './names.ts';
+import { isOwnedBy } from './records/mark.ts';
+import { RecordSet, type RecordSetObject } from './records/resource.ts';
 import { Designate, DOMAIN_LABEL, MIRRORED_LABEL, Zone, type ZoneObject } from './resources.ts';
 import { type Claim, rivalsAmong } from './rivals.ts';
 import { designateFor } from './selection.ts';
@@ -39,19 +39,15 @@ export async function finalizeZone(object: Unvalidated<typeof Zone>, ctx: ZoneCo
 }
 
 async function deleteOrKeep(zone: ZoneObject, ctx: ZoneContext): Promise<Result> {
-  const { metadata, spec, status: { zoneId, scope } = {} } = zone;
+  const { spec, status: { zoneId, scope } = {} } = zone;
   if (spec.deletionPolicy === 'Retain') return keep('deletionPolicy is Retain', ctx);
   if (!zoneId || !scope) return keep('this Zone does not hold it', ctx);
   const designate = designateFor(zone, await ctx.list(Designate, { onInvalid: () => {} }));
   if (!designate) return keep('the Zone has no Designate', ctx);
 
-  const namespace = await ctx.get(Namespace, metadata.namespace ?? '', NO_SUBSCRIPTION);
-  const namespaceEnding = namespace?.metadata.deletionTimestamp !== undefined;
-  if (namespaceEnding && !(await ctx.get(Secret, designate.spec.credentials))) {
-    return keep('the credentials went with the namespace', ctx);
-  }
+  if (await lacksCredentialsForGood(designate, ctx)) return keep('the credentials went with the namespace', ctx);
   const isExplicit = spec.deletionPolicy === 'Delete';
-  const doubt = isExplicit ? undefined : await reasonToDoubt(zone, namespaceEnding, ctx);
+  const doubt = isExplicit ? undefined : await reasonToDoubt(zone, ctx);
   if (doubt) return keep(doubt, ctx);
   // This holds under `Delete` too. The other Zone would create the zone again, and only its records would be lost.
   if (!hasBegun(zone) && (await isDeclaredByAnother({ zone, designate, scope }, ctx))) {
@@ -65,7 +61,7 @@ async function deleteOrKeep(zone: ZoneObject, ctx: ZoneContext): Promise<Result>
   if (found && !sameDomain(found.name, spec.domain)) return keep('its ID belongs to another domain', ctx);
   if (found?.isForeign) return keep('it belongs to another project', ctx);
   if (found && found.action !== 'DELETE' && !isExplicit) {
-    const use = await useOf(found, api);
+    const use = await useOf(zone, found, api, ctx);
     if (use)
       return keep(`${use}. To delete it, declare it again with deletionPolicy Delete, and delete that Zone`, ctx);
   }
@@ -83,16 +79,11 @@ async function deleteOrKeep(zone: ZoneObject, ctx: ZoneContext): Promise<Result>
 }
 
 /** Returns a reason to think that whoever deleted the Zone did not mean to delete the zone, if there is one. */
-async function reasonToDoubt(
-  zone: ZoneObject,
-  namespaceEnding: boolean,
-  ctx: ZoneContext,
-): Promise<string | undefined> {
-  if (namespaceEnding) return 'the namespace is being deleted';
-  if (zone.status?.origin !== 'Created') return 'this Zone did not create it';
-  if (zone.metadata.ownerReferences?.length) return 'the Zone may have gone with its owner';
-  const crd = await ctx.get(CustomResourceDefinition, crdNameOf(Zone), NO_SUBSCRIPTION);
-  return crd?.metadata.deletionTimestamp ? 'the Zone CRD is being deleted' : undefined;
+async function reasonToDoubt({ metadata, status }: ZoneObject, ctx: ZoneContext): Promise<string | undefined> {
+  if (status?.origin !== 'Created') return 'this Zone did not create it';
+  if (metadata.ownerReferences?.length) return 'the Zone may have gone with its owner';
+  const ending = await endingAround(Zone, metadata, ctx);
+  return ending && `${ending} is being deleted`;
 }
 
 async function isDeclaredByAnother(claim: Claim, ctx: ZoneContext): Promise<boolean> {
@@ -110,16 +101,22 @@ async function isDeclaredByAnother(claim: Claim, ctx: ZoneContext): Promise<bool
 }
 
 /** Says how somebody else depends on the zone, if anybody does. */
-async function useOf(zone: DnsZone, api: ZoneApi): Promise<string | undefined> {
-  if (zone.shared) return 'it is shared with other projects';
-  const inUse = (await api.recordSets(zone.id)).filter((recordSet) => keepsZone(recordSet, zone));
-  return inUse[0] && `it holds records (such as ${inUse[0].type} ${inUse[0].name})`;
+async function useOf(zone: ZoneObject, found: DnsZone, api: ZoneApi, ctx: ZoneContext): Promise<string | undefined> {
+  if (found.shared) return 'it is shared with other projects';
+  // Its records are copies of those that its masters have.
+  if (found.type === 'SECONDARY') return undefined;
+  // In this order, a RecordSet that is being deleted too is listed here if its records are listed there.
+  const ours = (await ctx.list(RecordSet, { onInvalid: () => {} })).filter(
+    ({ spec }) => spec.zone === zone.metadata.name && spec.deletionPolicy !== 'Retain',
+  );
+  const inUse = (await api.recordSets.listWhole(found.id)).find((recordSet) => keepsZone(recordSet, found, ours));
+  return inUse && `it holds records (such as ${inUse.type} ${inUse.name})`;
 }
 
 /** Designate itself makes the SOA and NS record sets that have the zone's name. NS records below that delegate. */
-function keepsZone({ name, type, action }: DnsRecordSet, zone: DnsZone): boolean {
-  const isZonesOwn = (type === 'SOA' || type === 'NS') && sameDomain(name, zone.name);
-  return !isZonesOwn && action !== 'DELETE';
+function keepsZone(found: DnsRecordSet, zone: DnsZone, ours: readonly RecordSetObject[]): boolean {
+  const isZonesOwn = (found.type === 'SOA' || found.type === 'NS') && sameDomain(found.name, zone.name);
+  return !isZonesOwn && found.action !== 'DELETE' && !ours.some((recordSet) => isOwnedBy(recordSet, found));
 }
 
 /** Whether an earlier run saw that Designate is deleting the zone, after which nothing can keep it. */

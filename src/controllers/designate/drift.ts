@@ -1,6 +1,6 @@
 // Updates a zone that differs from its Zone. A zone has no field in which to mark who manages it, so another install
 // that declares the same domain shows only as a difference that comes back after each update.
-import { findCondition, type Result, waiting } from 'evenkeel';
+import { findCondition, type KubeObject, type Result, waiting } from 'evenkeel';
 import type { DnsZone, ZoneApi, ZoneFields } from './cloud/zone-api.ts';
 import type { ZoneContext } from './relations.ts';
 import type { ZoneObject, ZoneStatus } from './resources.ts';
@@ -25,29 +25,35 @@ export async function sync(zone: ZoneObject, found: DnsZone, api: ZoneApi, ctx: 
     return withRequeue(readinessOf(found), zone);
   }
 
-  const { generation = 1 } = zone.metadata;
-  const last = zone.status?.updates?.generation === generation ? zone.status.updates : undefined;
-  const updates = nextUpdates(last, generation, Date.now());
-  if (updates.retryAt) {
-    ctx.status.updates = updates;
-    const message =
-      `Something else, such as another install, keeps setting ${valuesOf(found, drift)}. ` +
-      `Declare the zone in one place, or give both the same values. The next try is at ${updates.retryAt}.`;
-    return waiting({
-      reason: EXTERNAL_CONFLICT,
-      message,
-      requeueAfter: Math.max(Date.parse(updates.retryAt) - Date.now(), 1),
-    });
-  }
-
+  const { updates, wait } = planUpdate(zone, valuesOf(found, drift), ctx);
+  if (wait) return wait;
   const updated = await ctx.effect(`update zone ${found.name}`, () => api.update(found.id, drift));
   Object.assign(ctx.status, statusOf(updated), { updates });
   const ready = findCondition(zone, 'Ready');
-  if (last || (ready?.status === 'True' && ready.observedGeneration === generation)) {
+  const { generation } = updates;
+  const wasInLine = ready?.status === 'True' && ready.observedGeneration === generation;
+  if (wasInLine || zone.status?.updates?.generation === generation) {
     const message = `Something else had set ${valuesOf(found, drift)} in Designate. That is undone.`;
     ctx.event({ type: 'Warning', reason: 'DriftRepaired', message });
   }
   return withRequeue(readinessOf(updated), zone);
+}
+
+/** The status to store after one more update, or else the wait to end the run with. `values` are those that came back. */
+export function planUpdate(
+  { metadata: { generation = 1 } }: KubeObject,
+  values: string,
+  { status, now }: { status: { updates?: Updates }; now: () => Date },
+): { updates: Updates; wait?: Result } {
+  const last = status.updates?.generation === generation ? status.updates : undefined;
+  const updates = nextUpdates(last, generation, now().getTime());
+  if (!updates.retryAt) return { updates };
+  status.updates = updates;
+  const message =
+    `Something else, such as another install, keeps setting ${values}. ` +
+    `Declare it in one place, or give both the same values. The next try is at ${updates.retryAt}.`;
+  const requeueAfter = Math.max(Date.parse(updates.retryAt) - now().getTime(), 1);
+  return { updates, wait: waiting({ reason: EXTERNAL_CONFLICT, message, requeueAfter }) };
 }
 
 /** What to record when the zone differs. With `retryAt`, the zone is not to be updated yet. */

@@ -19,9 +19,13 @@ export function sameDomain(one: string, other: string): boolean {
 /** Why Designate would refuse this as the name of a zone, if it would. The final dot is optional. */
 export function domainProblem(domain: string): string | undefined {
   const name = withFinalDot(domain);
+  return name.split('.').length < 3 ? 'must have two or more labels, as in example.com.' : labelsProblem(name);
+}
+
+/** Why Designate would refuse this name, which has its final dot, if it would. */
+export function labelsProblem(name: string): string | undefined {
   const labels = name.slice(0, -1).split('.');
   if (name.length > MAX_NAME_LENGTH) return `must be at most ${MAX_NAME_LENGTH} characters, with its final dot`;
-  if (labels.length < 2) return 'must have two or more labels, as in example.com.';
   if (labels.every((label) => LABEL.test(label))) return undefined;
   return 'must have labels of 1 to 63 letters, digits, _ or inner -; write other characters in Punycode';
 }

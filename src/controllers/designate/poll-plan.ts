@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { controllerOf, findCondition, type Manifest, timestamp } from 'evenkeel';
 import type { DnsZone } from './cloud/zone-api.ts';
 import { canonicalDomain, mirrorName } from './names.ts';
+import { stampOf } from './records/check.ts';
 import {
   DESIGNATE_ANNOTATION,
   type DesignateObject,
@@ -10,12 +11,15 @@ import {
   type ZoneStatus,
 } from './resources.ts';
 import { designateFor, isMirrored } from './selection.ts';
+import { listedMasters } from './zone-rules.ts';
 import { driftOf, EXTERNAL_CONFLICT, readinessOf, statusOf } from './zone-state.ts';
 
 export interface Observed {
   designate: DesignateObject;
   scope: string;
   listed: readonly DnsZone[];
+  /** By pool. A mirror whose pool is not here keeps the name servers that it has. */
+  nameServers?: ReadonlyMap<DnsZone['pool_id'], string[] | undefined>;
   /** All Designates and Zones in the namespace. */
   designates: readonly DesignateObject[];
   zones: readonly ZoneObject[];
@@ -54,9 +58,7 @@ const REFUSALS = ['Rejected', 'QuotaExceeded', 'DomainTaken', 'Forbidden', 'Conf
 /** What one poll has to do. It is empty when both sides agree. */
 export function planPoll(observed: Observed): PollPlan {
   const { designate, designates, listed, zones } = observed;
-  const declared = zones.filter(
-    (zone) => !isMirrored(zone) && designateFor(zone, designates)?.metadata.uid === designate.metadata.uid,
-  );
+  const declared = zones.filter((zone) => isDeclaredFor(designate, zone, designates));
   const declaredDomains = new Set(declared.map(domainOf));
   const listedDomains = new Set(listed.map(({ name }) => canonicalDomain(name)));
   const listedById = new Map(listed.map((zone) => [zone.id, zone]));
@@ -92,6 +94,14 @@ export function planPoll(observed: Observed): PollPlan {
   return plan;
 }
 
+export function isDeclaredFor(
+  { metadata }: DesignateObject,
+  zone: ZoneObject,
+  designates: readonly DesignateObject[],
+): boolean {
+  return !isMirrored(zone) && designateFor(zone, designates)?.metadata.uid === metadata.uid;
+}
+
 /** A mirror with no owner was restored from a backup, or orphaned. The Designate that it names takes it back. */
 export function isMirrorOf({ metadata }: DesignateObject, zone: ZoneObject): boolean {
   const owner = controllerUid(zone);
@@ -118,13 +128,22 @@ export function overwrite(zone: ZoneObject, { manifest, status, source }: Mirror
   zone.status = { ...status, observedGeneration, conditions: [{ ...ready, observedGeneration, lastTransitionTime }] };
 }
 
-function mirrorOf(source: DnsZone, existing: ZoneObject | undefined, { designate, scope }: Observed): Mirror {
+function mirrorOf(source: DnsZone, existing: ZoneObject | undefined, observed: Observed): Mirror {
+  const { designate, scope } = observed;
   const { name } = designate.metadata;
-  const { ttl, email, description } = source;
+  const { ttl, email, description, masters } = source;
+  const nameServers = observed.nameServers?.get(source.pool_id) ?? existing?.status?.nameServers;
   return {
     source,
     existing,
-    status: { ...statusOf(source), designate: name, scope, origin: 'Mirrored' },
+    status: {
+      ...statusOf(source),
+      designate: name,
+      scope,
+      origin: 'Mirrored',
+      nameServers,
+      recordsChecked: stampOf(source),
+    },
     manifest: {
       metadata: {
         name: existing?.metadata.name ?? mirrorName(name, source.name),
@@ -137,6 +156,7 @@ function mirrorOf(source: DnsZone, existing: ZoneObject | undefined, { designate
         ...(typeof ttl === 'number' && { ttl }),
         ...(email && { email }),
         ...(description && { description }),
+        ...(masters?.length && { masters: listedMasters(masters) }),
       },
     },
   };
@@ -161,7 +181,7 @@ function isBehind(zone: ZoneObject, source: DnsZone | undefined): boolean {
 }
 
 function includes(whole: Record<string, unknown> = {}, part: Record<string, unknown> = {}): boolean {
-  return Object.keys(part).every((key) => whole[key] === part[key]);
+  return Object.keys(part).every((key) => isDeepStrictEqual(whole[key], part[key]));
 }
 
 function controllerUid({ metadata }: ZoneObject): string | undefined {

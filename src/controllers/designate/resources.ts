@@ -1,7 +1,7 @@
 import { ageColumn, defineResource, hostList, type ObjectOf, readyColumn } from 'evenkeel';
 import { z } from 'zod';
 
-const GROUP = 'dns.openstack.org';
+export const GROUP = 'dns.openstack.org';
 
 export const DEFAULT_ANNOTATION = `${GROUP}/is-default-designate`;
 export const ACCEPT_SCOPE_ANNOTATION = `${GROUP}/accept-scope`;
@@ -22,6 +22,15 @@ export const settings = z.object({
 });
 
 export type Settings = z.output<typeof settings>;
+
+export const updates = z
+  .object({
+    generation: z.int(),
+    count: z.int(),
+    lastAt: z.string(),
+    retryAt: z.string().optional().describe('Set while something else keeps undoing the updates.'),
+  })
+  .describe('The latest updates in Designate that came in quick succession, for one generation of the spec.');
 
 export const Designate = defineResource({
   apiVersion: `${GROUP}/v1`,
@@ -65,27 +74,29 @@ export const Zone = defineResource({
     email: z.string().optional().describe("The zone's contact. Designate needs one to create a zone."),
     ttl: z.int32().min(0).optional().describe('In seconds.'),
     description: z.string().max(160).optional(),
-    type: z.enum(['PRIMARY', 'SECONDARY']).default('PRIMARY').describe('Only a mirror can be SECONDARY.'),
+    type: z
+      .enum(['PRIMARY', 'SECONDARY'])
+      .default('PRIMARY')
+      .describe('A SECONDARY zone copies its records from masters.'),
+    masters: z.array(z.string().max(260)).max(32).optional().describe('For a SECONDARY zone: HOST or HOST:PORT.'),
     deletionPolicy: z
       .enum(['Delete', 'Retain'])
       .optional()
-      .describe('Unset: the zone is deleted only if this Zone created it, it has no records, and the delete is meant.'),
+      .describe(
+        'Unset: the zone is deleted only if this Zone created it, it has no records of others, and the delete is meant.',
+      ),
   }),
   status: z.object({
     zoneId: z.string(),
     designate: z.string(),
     scope: z.string().describe('The project and endpoint that zoneId belongs to.'),
+    domain: z.string().describe("The zone's name, as Designate spells it."),
+    nameServers: z.array(z.string()).describe('The servers to name in the parent zone, or at the registrar.'),
+    recordsChecked: z.string().describe("The zone's ID, serial and state when the poll last compared its RecordSets."),
     origin: z.enum(['Created', 'Adopted', 'Mirrored']),
     serial: z.int(),
     state: z.string().describe("The zone's status in Designate."),
-    updates: z
-      .object({
-        generation: z.int(),
-        count: z.int(),
-        lastAt: z.string(),
-        retryAt: z.string().optional().describe('Set while something else keeps undoing the updates.'),
-      })
-      .describe('The latest updates of the zone that came in quick succession, for one generation of the spec.'),
+    updates,
   }),
   columns: [
     { name: 'Domain', jsonPath: '.spec.domain' },

@@ -5,11 +5,14 @@ import { connect, requireScope } from './connect.ts';
 import { finalizeZone } from './deletion.ts';
 import { sync } from './drift.ts';
 import { domainHash, domainProblem, sameDomain } from './names.ts';
+import { nameServersOf, needsNameServers } from './name-servers.ts';
+import { Rejection } from './rejection.ts';
 import { type ZoneContext, zoneRelations } from './relations.ts';
 import { Designate, DOMAIN_LABEL, Zone, ZONE_FINALIZER, type ZoneObject, type ZoneStatus } from './resources.ts';
 import { type Claim, rivalsAmong, winnerOf } from './rivals.ts';
 import { isMirrored, requireDesignate } from './selection.ts';
-import { reportSync, statusOf } from './zone-state.ts';
+import { checkType } from './zone-rules.ts';
+import { fieldsOf, reportSync, statusOf } from './zone-state.ts';
 
 /**
  * Creates, updates and deletes the zones that Zones declare. For a mirror it only removes the finalizer, as the poll
@@ -34,6 +37,9 @@ export const zoneController = defineController({
     await requireWinner({ zone, designate, scope: api.scope }, ctx);
 
     const found = (await adopt(zone, api, ctx)) ?? (await create(zone, api, ctx));
+    if (needsNameServers(zone.status, found)) {
+      ctx.status.nameServers = (await nameServersOf(found, api, ctx)) ?? ctx.status.nameServers;
+    }
     return sync(zone, found, api, ctx);
   },
 });
@@ -41,12 +47,8 @@ export const zoneController = defineController({
 /** Repeats the admission checks, since webhooks may be off. */
 function requireDeclarable({ spec }: ZoneObject): void {
   const problem = domainProblem(spec.domain);
-  if (problem) throw rejected('spec.domain', problem);
-  if (spec.type !== 'PRIMARY') throw rejected('spec.type', 'must be PRIMARY: SECONDARY zones are only mirrored');
-}
-
-function rejected(field: string, problem: string): ReconcileError {
-  return new ReconcileError({ reason: 'Rejected', message: `${field} ${problem}`, field, permanent: true });
+  if (problem) throw new Rejection('spec.domain', problem);
+  checkType(spec);
 }
 
 async function requireWinner(claim: Claim, ctx: ZoneContext): Promise<void> {
@@ -79,23 +81,23 @@ async function adopt({ spec, status }: ZoneObject, api: ZoneApi, ctx: ZoneContex
     const message = 'Another project has a zone with this domain, and has only shared it with this one.';
     throw new ReconcileError({ reason: 'DomainTaken', message });
   }
-  if (found.type !== 'PRIMARY') {
-    throw new ReconcileError({ reason: 'Rejected', message: `The zone is ${found.type}, and can only be mirrored.` });
+  if (found.type !== spec.type) {
+    throw new ReconcileError({ reason: 'Rejected', message: `The zone is ${found.type}, and its type cannot change.` });
   }
   record(found, found.id === status?.zoneId && status.origin === 'Created' ? 'Created' : 'Adopted', api, ctx);
   return found;
 }
 
 async function create(zone: ZoneObject, api: ZoneApi, ctx: ZoneContext): Promise<DnsZone> {
-  const { domain, ttl, email, description } = zone.spec;
-  const created = await ctx.effect(`create zone ${domain}`, () => api.create(domain, { ttl, email, description }));
+  const { domain } = zone.spec;
+  const created = await ctx.effect(`create zone ${domain}`, () => api.create(domain, fieldsOf(zone.spec)));
   if (!created) {
     const found = await adopt(zone, api, ctx);
     if (found) return found;
     throw new ReconcileError({ reason: 'DomainTaken', message: 'Another project has a zone with this domain.' });
   }
   if (zone.status?.zoneId && zone.status.scope === api.scope) {
-    const message = 'The zone was deleted in Designate and has been created again. Its records are lost.';
+    const message = 'The zone was deleted in Designate and has been created again. Only its RecordSets come back.';
     ctx.event({ type: 'Warning', reason: 'ZoneRecreated', message });
   }
   record(created, 'Created', api, ctx);
@@ -108,5 +110,6 @@ function record(zone: DnsZone, origin: ZoneStatus['origin'], { scope }: ZoneApi,
 
 /** Without the zone's ID, deleting this Zone cannot delete a zone that is somebody else's. */
 function forgetZone(ctx: ZoneContext): void {
-  for (const field of ['zoneId', 'scope', 'origin', 'serial', 'state', 'updates'] as const) delete ctx.status[field];
+  for (const field of ['zoneId', 'domain', 'nameServers', 'scope', 'origin', 'serial', 'state', 'updates'] as const)
+    delete ctx.status[field];
 }

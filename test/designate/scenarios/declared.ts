@@ -150,7 +150,9 @@ export function declaredScenarios(world: () => World) {
     expect(site.proxy.writes().filter(({ method }) => method !== 'POST')).toEqual([]);
   });
 
-  test('with no webhook, a wildcard or a SECONDARY zone is Rejected and nothing is written', async ({ expect }) => {
+  test('with no webhook, a wildcard or a zone of the wrong type is Rejected and nothing is written', async ({
+    expect,
+  }) => {
     const site = await world().connectedSite();
     const secondary = await site.project.add(newDomain(), world().cloud.secondary);
     const specs = { wildcard: { domain: '*.test.' }, typed: { type: 'SECONDARY' }, found: { domain: secondary.name } };

@@ -1,7 +1,7 @@
 import { Event, findCondition, type Kind, Secret } from 'evenkeel';
 import type { TestCluster } from 'evenkeel/testing';
 import { vi } from 'vitest';
-import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
+import { Designate, RecordSet, Zone } from '../../../src/controllers/designate/index.ts';
 import { DESIGNATE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
 import { isMirrored } from '../../../src/controllers/designate/selection.ts';
 import { cloudsFile, EMAIL, type Entry, newDomain, type Project } from '../cloud.ts';
@@ -50,6 +50,13 @@ export function siteOf(cluster: TestCluster, { namespace, project, proxy }: Site
         metadata: { name, annotations: { [DESIGNATE_ANNOTATION]: 'main' }, ...metadata },
         spec: { domain: newDomain(), email: EMAIL, ...spec },
       }),
+    record: (name: string, spec = {}) =>
+      site.apply(RecordSet, {
+        metadata: { name },
+        spec: { zone: 'web', name: 'www', type: 'A', records: ['192.0.2.1'], ...spec },
+      }),
+    deleteRecord: (name: string) =>
+      site.delete(RecordSet, name).then(() => cluster.gone(RecordSet, at(name), PATIENCE)),
 
     designate: (name = 'main') => site.get(Designate, name),
     designateReady: async (): Promise<any> => findCondition(await site.designate(), 'Ready'),
@@ -69,6 +76,7 @@ export function siteOf(cluster: TestCluster, { namespace, project, proxy }: Site
       ),
 
     until: (name: string, reason: string) => ready(Zone, name, reason),
+    untilRecord: (name: string, reason: string) => ready(RecordSet, name, reason),
     untilGone: (name: string) => cluster.gone(Zone, at(name), PATIENCE),
     untilDesignate: async (reason: string, name = 'main'): Promise<any> =>
       findCondition(await ready(Designate, name, reason), 'Ready'),

@@ -1,3 +1,4 @@
+import { RecordSet } from '../records/resource.ts';
 import { DEFAULT_ANNOTATION, Designate, Zone } from '../resources.ts';
 import { findCondition } from '../../../model/resource/conditions.ts';
 import type { ClusterObjects } from '../../../testing/objects.ts';
@@ -31,16 +32,25 @@ export function simulatedDemo(simulator: Simulator): Demo {
   return {
     simulated: ['Designate and its Keystone'],
     settings: simulatorSettings,
-    samples: [...cloudSamples({ 'clouds.yaml': simulator.cloudsYaml }, SIMULATED_CLOUD), zoneSample()],
-    isReady: async (cluster) => (await allReady(cluster, Designate)) && allReady(cluster, Zone),
+    samples: [
+      ...cloudSamples({ 'clouds.yaml': simulator.cloudsYaml }, SIMULATED_CLOUD),
+      zoneSample(),
+      recordSetSample(),
+    ],
+    isReady: async (cluster) =>
+      (await allReady(cluster, Designate)) && (await allReady(cluster, Zone)) && allReady(cluster, RecordSet),
     hints: [
       LIST_ZONES,
+      { purpose: 'A DNS record, declared here and kept so in the cloud', kubectl: 'get recordsets -o wide' },
       { purpose: 'Change a zone in the cloud', kubectl: `patch zone shop --type merge -p '{"spec":{"ttl":60}}'` },
     ],
   };
 }
 
-async function allReady(cluster: ClusterObjects, kind: typeof Designate | typeof Zone): Promise<boolean> {
+async function allReady(
+  cluster: ClusterObjects,
+  kind: typeof Designate | typeof Zone | typeof RecordSet,
+): Promise<boolean> {
   const objects = await cluster.list(kind);
   return objects.length > 0 && objects.every((object) => findCondition(object, 'Ready')?.status === 'True');
 }
@@ -78,5 +88,15 @@ export function zoneSample(namespace = 'default'): object {
     kind: Zone.kind,
     metadata: { name: 'shop', namespace },
     spec: { domain: 'shop.example.', email: EMAIL, ttl: 600, description: 'Declared in Kubernetes' },
+  };
+}
+
+/** An address in the zone of `zoneSample`. */
+export function recordSetSample(namespace = 'default'): object {
+  return {
+    apiVersion: RecordSet.apiVersion,
+    kind: RecordSet.kind,
+    metadata: { name: 'www', namespace },
+    spec: { zone: 'shop', name: 'www', type: 'A', records: ['192.0.2.10'] },
   };
 }

@@ -3,12 +3,13 @@ import type { KeyPair } from '../../../toolkit/pki/certificate.ts';
 import { issueCa, issueCertificate } from '../../../toolkit/pki/issue.ts';
 import { toYaml } from '../../../toolkit/yaml.ts';
 import { type Account, SimulatedIdentity } from './identity.ts';
+import { SimulatedRecordSets } from './record-sets.ts';
 import { addZoneRoutes } from './zone-routes.ts';
 import { SimulatedZones } from './zones.ts';
 
 export interface SimulatorOptions {
   tokenSeconds?: number;
-  /** How long a changed zone stays `PENDING`. */
+  /** How long a changed zone or record set stays `PENDING`. */
   pendingMs?: number;
 }
 
@@ -23,6 +24,9 @@ export interface Simulator {
   readonly projectId: string;
   readonly identity: SimulatedIdentity;
   readonly zones: SimulatedZones;
+  readonly recordSets: SimulatedRecordSets;
+  /** How many requests Designate has had, by whether they were for a change. */
+  readonly requests: { reads: number; writes: number };
   stop(): Promise<void>;
 }
 
@@ -33,12 +37,17 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
   const { tokenSeconds = 3600, pendingMs = 300 } = options;
   const identity = new SimulatedIdentity(tokenSeconds);
   const zones = new SimulatedZones(pendingMs);
+  const recordSets = new SimulatedRecordSets(zones, pendingMs);
+  const requests = { reads: 0, writes: 0 };
   const servers: FastifyInstance[] = [];
 
   function listen(https?: KeyPair): Promise<string> {
     const app: FastifyInstance = Fastify({ https: https ?? null, forceCloseConnections: true });
+    app.addHook('onRequest', async ({ method, url }) => {
+      if (url.startsWith('/v2')) requests[method === 'GET' ? 'reads' : 'writes']++;
+    });
     identity.addRoutes(app);
-    addZoneRoutes(app, identity, zones);
+    addZoneRoutes(app, identity, zones, recordSets);
     servers.push(app);
     return app.listen({ host: HOST, port: 0 });
   }
@@ -80,6 +89,8 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     projectId: alice.projectId,
     identity,
     zones,
+    recordSets,
+    requests,
     async stop() {
       await Promise.all(servers.map((server) => server.close()));
     },

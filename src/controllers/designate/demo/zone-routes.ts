@@ -1,7 +1,9 @@
 import { matchesGlob } from 'node:path/posix';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { Fault } from './fault.ts';
 import type { SimulatedIdentity } from './identity.ts';
-import { Fault, type SimulatedZones } from './zones.ts';
+import type { SimulatedRecordSets } from './record-sets.ts';
+import type { SimulatedZones, StoredZone } from './zones.ts';
 
 const DEFAULT_PAGE = 20;
 const MAX_PAGE = 1000;
@@ -10,11 +12,20 @@ interface OneZone {
   Params: { id: string };
 }
 
+interface OneRecordSet {
+  Params: { id: string; recordSetId: string };
+}
+
 interface ListQuery {
   Querystring: { limit?: string; marker?: string; name?: string };
 }
 
-export function addZoneRoutes(app: FastifyInstance, identity: SimulatedIdentity, zones: SimulatedZones): void {
+export function addZoneRoutes(
+  app: FastifyInstance,
+  identity: SimulatedIdentity,
+  zones: SimulatedZones,
+  recordSets: SimulatedRecordSets,
+): void {
   const projectOf = ({ headers }: FastifyRequest): string => {
     const projectId = identity.projectOf(headers['x-auth-token']);
     if (projectId === undefined) throw new Fault(401, 'unauthorized', 'The request needs authentication.');
@@ -32,12 +43,23 @@ export function addZoneRoutes(app: FastifyInstance, identity: SimulatedIdentity,
     // Designate lists the zones that are shared with a project, and leaves them out of its count.
     return pageOf('zones', all, all.filter((zone) => zone.project_id === projectId).length, request);
   });
+  const zoneOf = (request: FastifyRequest<OneZone>): StoredZone => zones.get(projectOf(request), request.params.id);
+  app.get<OneZone>('/v2/zones/:id/nameservers', (request) => ({
+    nameservers: recordSets.nameServers(zoneOf(request)).map((hostname) => ({ hostname, priority: 1 })),
+  }));
   app.get<OneZone & ListQuery>('/v2/zones/:id/recordsets', (request) => {
-    const all = zones.recordSets(projectOf(request), request.params.id);
+    const { name } = request.query;
+    const all = recordSets.list(zoneOf(request)).filter((found) => name === undefined || hasName(found.name, name));
     return pageOf('recordsets', all, all.length, request);
   });
   app.post<OneZone>('/v2/zones/:id/recordsets', (request, reply) =>
-    reply.code(202).send(zones.addRecordSet(projectOf(request), request.params.id, request.body)),
+    reply.code(202).send(recordSets.create(zoneOf(request), request.body)),
+  );
+  app.put<OneRecordSet>('/v2/zones/:id/recordsets/:recordSetId', (request, reply) =>
+    reply.code(202).send(recordSets.update(zoneOf(request), request.params.recordSetId, request.body)),
+  );
+  app.delete<OneRecordSet>('/v2/zones/:id/recordsets/:recordSetId', (request, reply) =>
+    reply.code(202).send(recordSets.delete(zoneOf(request), request.params.recordSetId)),
   );
   app.post<OneZone>('/v2/zones/:id/shares', (request, reply) =>
     reply.code(201).send(zones.share(projectOf(request), request.params.id, request.body)),

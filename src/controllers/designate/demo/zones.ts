@@ -1,25 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { domainProblem, emailProblem } from '../names.ts';
+import { check, Fault } from './fault.ts';
 
-export class Fault extends Error {
-  readonly code: number;
-  readonly type: string;
-
-  constructor(code: number, type: string, message: string) {
-    super(message);
-    this.code = code;
-    this.type = type;
-  }
-}
-
-const NAME_SERVER = 'ns1.designate.test.';
+const POOL_ID = '794ccc2c-d751-44fe-b57f-8894c9f5c842';
 
 const fields = z
   .object({
     ttl: z.int32().min(0),
     email: z.string().refine((email) => !emailProblem(email), 'Email is invalid'),
     description: z.string().max(160).nullable(),
+    masters: z.array(z.string().transform((master) => master.replace(/^([^:]+):53$/, '$1'))),
   })
   .partial();
 const changeSchema = z.strictObject(fields.shape);
@@ -27,20 +18,15 @@ const newZoneSchema = fields
   .extend({
     name: z.string().refine((name) => name.endsWith('.') && !domainProblem(name), 'Domain is invalid'),
     type: z.enum(['PRIMARY', 'SECONDARY']).default('PRIMARY'),
-    masters: z.array(z.string()).default([]),
   })
-  .refine(({ type, email }) => type === 'SECONDARY' || email, "'email' is a required property");
-
-const newRecordSetSchema = z.object({ name: z.string(), type: z.string(), records: z.array(z.string()) });
-
-export interface StoredRecordSet extends z.output<typeof newRecordSetSchema> {
-  id: string;
-  action: 'NONE';
-}
+  .refine(({ type, email }) => type === 'SECONDARY' || email, "'email' is a required property")
+  .refine(({ type, masters = [] }) => (type === 'SECONDARY') === masters.length > 0, "'masters' does not fit the type")
+  .refine(({ type, email, ttl }) => type === 'PRIMARY' || (email ?? ttl) === undefined, 'Its masters set these');
 
 export interface StoredZone extends z.output<typeof newZoneSchema> {
   id: string;
   project_id: string;
+  pool_id: string;
   serial: number;
   status: 'PENDING' | 'ACTIVE';
   action: 'CREATE' | 'UPDATE' | 'DELETE' | 'NONE';
@@ -55,8 +41,6 @@ export class SimulatedZones {
   readonly #byId = new Map<string, StoredZone>();
   /** By zone ID, the projects that the zone is shared with. */
   readonly #shares = new Map<string, string[]>();
-  /** By zone ID. A zone's entry is made when it is first asked for. */
-  readonly #recordSets = new Map<string, StoredRecordSet[]>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #pendingMs: number;
 
@@ -111,7 +95,10 @@ export class SimulatedZones {
     if (zone.type === 'SECONDARY' && ('ttl' in changes || 'email' in changes)) {
       throw new Fault(400, 'invalid_object', 'A SECONDARY zone takes its TTL and email from its master');
     }
-    return this.#begin(Object.assign(zone, changes, { serial: zone.serial + 1 }), 'UPDATE');
+    return this.#begin(
+      Object.assign(zone, changes, { serial: zone.serial + Number(zone.type === 'PRIMARY') }),
+      'UPDATE',
+    );
   }
 
   delete(projectId: string, id: string): StoredZone {
@@ -131,26 +118,15 @@ export class SimulatedZones {
     return share;
   }
 
-  recordSets(projectId: string, id: string): StoredRecordSet[] {
-    const { name, email, serial } = this.get(projectId, id);
-    const recordSets = this.#recordSets.get(id) ?? [
-      newRecordSet({
-        name,
-        type: 'SOA',
-        records: [`${NAME_SERVER} ${email?.replace('@', '.')}. ${serial} 3600 600 86400 3600`],
-      }),
-      newRecordSet({ name, type: 'NS', records: [NAME_SERVER] }),
-    ];
-    this.#recordSets.set(id, recordSets);
-    return recordSets;
+  /** What any change to one of its record sets does to a zone. */
+  touch(zone: StoredZone): void {
+    if (zone.action === 'DELETE') throw new Fault(400, 'bad_request', 'The zone is being deleted');
+    this.#begin(zone, 'UPDATE').serial++;
   }
 
-  /** The records are stored as they come, and are not checked against their type. */
-  addRecordSet(projectId: string, id: string, body: unknown): StoredRecordSet {
-    const recordSet = newRecordSet(body);
-    this.recordSets(projectId, id).push(recordSet);
-    this.#begin(this.get(projectId, id), 'UPDATE').serial++;
-    return recordSet;
+  /** The zone below this one that a name belongs to, if there is one. */
+  childWith(parent: StoredZone, name: string): StoredZone | undefined {
+    return this.#byId.values().find((zone) => isBelow(zone, parent) && `.${name}`.endsWith(`.${zone.name}`));
   }
 
   #canSee(projectId: string, zone: StoredZone): boolean {
@@ -167,7 +143,7 @@ export class SimulatedZones {
     clearTimeout(this.#timers.get(zone.id));
     const finish = (): void => {
       this.#timers.delete(zone.id);
-      if (action === 'DELETE') for (const map of [this.#byId, this.#recordSets]) map.delete(zone.id);
+      if (action === 'DELETE') this.#byId.delete(zone.id);
       else Object.assign(zone, { status: 'ACTIVE', action: 'NONE' });
     };
     this.#timers.set(zone.id, setTimeout(finish, this.#pendingMs).unref());
@@ -179,9 +155,11 @@ function newZone(projectId: string, body: unknown): StoredZone {
   return {
     id: randomUUID(),
     project_id: projectId,
+    pool_id: POOL_ID,
     ttl: 3600,
     email: 'hostmaster@example.com',
     description: null,
+    masters: [],
     ...check(newZoneSchema, body),
     serial: Math.floor(Date.now() / 1000),
     status: 'ACTIVE',
@@ -189,16 +167,6 @@ function newZone(projectId: string, body: unknown): StoredZone {
     created_at: new Date().toISOString(),
     shared: false,
   };
-}
-
-function newRecordSet(body: unknown): StoredRecordSet {
-  return { id: randomUUID(), ...check(newRecordSetSchema, body), action: 'NONE' };
-}
-
-function check<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(body);
-  if (!parsed.success) throw new Fault(400, 'invalid_object', parsed.error.issues[0]?.message ?? '');
-  return parsed.data;
 }
 
 function isBelow(child: StoredZone, parent: StoredZone): boolean {
