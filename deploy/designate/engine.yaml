@@ -75,6 +75,7 @@ rules:
       - dns.openstack.org
     resources:
       - designates
+      - recordsets
       - zones
     verbs:
       - get
@@ -235,6 +236,15 @@ rules:
   - apiGroups:
       - dns.openstack.org
     resources:
+      - recordsets
+    verbs:
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - dns.openstack.org
+    resources:
       - designates
     verbs:
       - get
@@ -244,6 +254,7 @@ rules:
       - dns.openstack.org
     resources:
       - designates/status
+      - recordsets/status
       - zones/status
     verbs:
       - patch
@@ -868,7 +879,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-designate
     app.kubernetes.io/managed-by: evenkeel
   annotations:
-    evenkeel.dev/definition: EFpg5BXicYft
+    evenkeel.dev/definition: Ide1co4AYFp2
 webhooks:
   - name: validate.designate.evenkeel.dev
     clientConfig:
@@ -985,6 +996,72 @@ webhooks:
           - v1
         resources:
           - zones
+        operations:
+          - CREATE
+          - UPDATE
+        scope: "*"
+    matchPolicy: Equivalent
+    matchConditions:
+      - name: more-than-finalizers
+        expression: "request.operation != 'UPDATE' || (has(object.metadata.finalizers) ? has(oldObject.metadata.finalizers) && object.metadata.finalizers == oldObject.metadata.finalizers : !has(oldObject.metadata.finalizers)) || !(has(object.metadata.labels) ? has(oldObject.metadata.labels) && object.metadata.labels == oldObject.metadata.labels : !has(oldObject.metadata.labels)) || !(has(object.metadata.annotations) ? has(oldObject.metadata.annotations) && object.metadata.annotations == oldObject.metadata.annotations : !has(oldObject.metadata.annotations)) || !(has(object.metadata.ownerReferences) ? has(oldObject.metadata.ownerReferences) && object.metadata.ownerReferences == oldObject.metadata.ownerReferences : !has(oldObject.metadata.ownerReferences)) || object.exists(k, !(k in ['metadata', 'status']) && (!(k in oldObject) || object[k] != oldObject[k])) || oldObject.exists(k, k != 'status' && !(k in object))"
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: evenkeel-designate
+    objectSelector: {}
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions:
+      - v1
+  - name: validate.recordset.evenkeel.dev
+    clientConfig:
+      service:
+        namespace: evenkeel-designate
+        name: evenkeel-gateway
+        port: 443
+        path: /validate-dns-openstack-org-v1-recordset
+    rules:
+      - apiGroups:
+          - dns.openstack.org
+        apiVersions:
+          - v1
+        resources:
+          - recordsets
+        operations:
+          - CREATE
+          - UPDATE
+        scope: "*"
+    matchPolicy: Equivalent
+    matchConditions:
+      - name: more-than-finalizers
+        expression: "request.operation != 'UPDATE' || (has(object.metadata.finalizers) ? has(oldObject.metadata.finalizers) && object.metadata.finalizers == oldObject.metadata.finalizers : !has(oldObject.metadata.finalizers)) || !(has(object.metadata.labels) ? has(oldObject.metadata.labels) && object.metadata.labels == oldObject.metadata.labels : !has(oldObject.metadata.labels)) || !(has(object.metadata.annotations) ? has(oldObject.metadata.annotations) && object.metadata.annotations == oldObject.metadata.annotations : !has(oldObject.metadata.annotations)) || !(has(object.metadata.ownerReferences) ? has(oldObject.metadata.ownerReferences) && object.metadata.ownerReferences == oldObject.metadata.ownerReferences : !has(oldObject.metadata.ownerReferences)) || object.exists(k, !(k in ['metadata', 'status']) && (!(k in oldObject) || object[k] != oldObject[k])) || oldObject.exists(k, k != 'status' && !(k in object))"
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - evenkeel-designate
+    objectSelector: {}
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions:
+      - v1
+  - name: home.validate.recordset.evenkeel.dev
+    clientConfig:
+      service:
+        namespace: evenkeel-designate
+        name: evenkeel-gateway
+        port: 443
+        path: /validate-dns-openstack-org-v1-recordset
+    rules:
+      - apiGroups:
+          - dns.openstack.org
+        apiVersions:
+          - v1
+        resources:
+          - recordsets
         operations:
           - CREATE
           - UPDATE

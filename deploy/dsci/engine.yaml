@@ -41,8 +41,16 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - configmaps
       - namespaces
+    verbs:
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
       - persistentvolumeclaims
       - secrets
       - serviceaccounts
@@ -310,6 +318,7 @@ rules:
       - ""
     resources:
       - configmaps/finalizers
+      - namespaces/finalizers
       - persistentvolumeclaims/finalizers
       - secrets/finalizers
       - serviceaccounts/finalizers

@@ -92,6 +92,7 @@ describe('a poll', () => {
     const status = (reason: string) => ({
       zoneId: '1',
       serial: 7,
+      domain: 'A.test.',
       state: 'ACTIVE',
       conditions: [{ type: 'Ready', reason }],
     });

@@ -48,7 +48,8 @@ test('what npm start runs gets ready with port 8080 taken, gives hints that work
 
   const paste = (hint: string) => shell(hint, { env: { PATH: '/nonexistent' } });
   expect((await paste(dev.hints[0]!)).stdout).toMatch(/shop +shop\.example\./);
-  for (const hint of dev.hints.slice(1)) await paste(hint);
+  expect((await paste(dev.hints[1]!)).stdout).toMatch(/www +www\.shop\.example\. +A +\["192.0.2.10"\] +True/);
+  for (const hint of dev.hints.slice(2)) await paste(hint);
   await dev.prints(/Zone default\/shop .*edit/);
 
   const programs = await childrenOf(dev.pid);
