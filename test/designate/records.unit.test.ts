@@ -74,12 +74,12 @@ test('a key can be pasted from a zone file', () => {
   expect(strings.join('').replaceAll('"', '')).toBe(DKIM);
 });
 
-test('any text keeps its bytes, in strings that Designate takes, and reads back as itself', () => {
+test('any text keeps its bytes, in strings that Designate takes, and reads back as itself', async () => {
   const line = fc
     .string({ unit: 'binary', maxLength: 400, size: 'max' })
     .map((any) => `x${any.replaceAll(/[\r\n]/g, '')}x`);
-  fc.assert(
-    fc.property(fc.oneof(line, fc.stringMatching(/^x[ "\\;a]{240,270}x$/)), (value) => {
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(line, fc.stringMatching(/^x[ "\\;a]{240,270}x$/)), async (value) => {
       const strings = text(value).match(/"[^"]*"/g)!;
       expect(Math.max(...strings.map(({ length }) => length))).toBeLessThanOrEqual(255);
       const escaped = strings.map((quoted) => quoted.slice(1, -1)).join('');
