@@ -43,8 +43,9 @@ export function releaseOrder(
       log.warn(`Releases are ordered by arrival, so a rollback needs "evenkeel rollback". ${messageOf(error)}`);
       return undefined;
     });
-    latest = { order, at: performance.now() };
-    return order;
+    // A pod that is being deleted may outlive its ReplicaSet, and is still of the same release.
+    latest = { order: order ?? latest?.order, at: performance.now() };
+    return latest.order;
   };
 }
 

@@ -137,9 +137,10 @@ export class Roles {
       redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
       watches: this.gateway?.problems() ?? {},
       webhooks: this.admission?.problems() ?? {},
-      controllers: Object.fromEntries(
-        this.#lives.values().flatMap(({ name, problem }) => (problem ? [[name, problem]] : [])),
-      ),
+      controllers: Object.fromEntries([
+        ...(this.worker?.problems() ?? []),
+        ...this.#lives.values().flatMap(({ name, problem }): [string, string][] => (problem ? [[name, problem]] : [])),
+      ]),
     };
   }
 

@@ -5,7 +5,7 @@ import { backoffMs } from '../toolkit/backoff.ts';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { type Address, addressOf, type RedisSettings } from './address.ts';
 import { clusterKeyOf } from './keys.ts';
-import { factsOf, requireSuitable, type ServerFacts } from './server-facts.ts';
+import { factsOf, isPassing, requireSuitable, type ServerFacts } from './server-facts.ts';
 
 /** No command of ours blocks for long, so this much silence is a dead connection. A stall of 5 s is still ridden out. */
 const SILENCE_MS = 8000;
@@ -104,7 +104,7 @@ export class RedisConnection {
   async verify(clusterId: Promise<string | undefined>): Promise<void> {
     requireSuitable(await this.opened, this.#log);
     const id = await clusterId;
-    if (id) await this.claimFor(id).catch(refusedCommand);
+    if (id) await this.#onceAble(() => this.claimFor(id));
   }
 
   /** Marks the prefix as this cluster's, unless it is another's. */
@@ -133,7 +133,7 @@ export class RedisConnection {
 
   async #open(address: Address): Promise<ServerFacts> {
     await whenReady(this.client);
-    const facts = await factsOf(this.client).catch(refusedCommand);
+    const facts = await this.#onceAble(() => factsOf(this.client));
     if (facts.isCluster && this.client instanceof Redis) {
       this.client.removeAllListeners('close').disconnect();
       this.client = this.#follow(clusterAt(address));
@@ -141,6 +141,24 @@ export class RedisConnection {
     }
     this.isOpen = true;
     return facts;
+  }
+
+  /** Waits for a server that is loading its data, busy, or part of a cluster that is still forming. */
+  async #onceAble<T>(use: () => Promise<T>): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const result = await use();
+        this.report(undefined);
+        return result;
+      } catch (error) {
+        if (error instanceof SetupError) throw error;
+        if (!isPassing(error)) {
+          throw new SetupError(`Redis refused a command (${messageOf(error)}). Check the user's ACL and the prefix.`);
+        }
+        this.report(error);
+        await setTimeout(retryStrategy(attempt));
+      }
+    }
   }
 
   #follow<Client extends Redis | Cluster>(client: Client): Client {
@@ -171,9 +189,4 @@ function whenReady(client: Redis | Cluster): Promise<void> {
     };
     client.once('ready', resolve).on('error', onError).on('node error', onError);
   });
-}
-
-function refusedCommand(error: unknown): never {
-  if (error instanceof SetupError) throw error;
-  throw new SetupError(`Redis refused a command (${messageOf(error)}). Check the user's ACL and the prefix.`);
 }

@@ -78,6 +78,10 @@ export class Consumer {
     return this.#slots.runs.length;
   }
 
+  get problem(): string | undefined {
+    return this.#membership.problem;
+  }
+
   /** Takes no more keys. Runs that outlast `graceMs` are aborted with `reason`. */
   async stop(graceMs: number, reason: Error): Promise<void> {
     this.#stopping = true;
@@ -103,7 +107,7 @@ export class Consumer {
     let found = false;
     while (!this.#stopping) {
       const slots = this.#slots;
-      const free = slots.open || Number(slots.isCrowded && this.#waiting.outside);
+      const free = slots.open || Number(slots.isCrowded && (this.#waiting.outside || this.#waiting.suspect));
       const room = this.#mayStart ? Math.min(free, this.#headroom.starts(slots.size)) : 0;
       if (room === 0) {
         await new Promise<void>((resolve) => (this.#wake = resolve));
@@ -138,9 +142,7 @@ export class Consumer {
       while (state) {
         const [id, { key }] = [this.#idOf(slot), state];
         const end = await this.#run(slot, state, new Lease(isHeld));
-        const goesOn =
-          this.#mayStart && job.runs.length < MAX_RUNS_IN_JOB && this.#headroom.starts(this.#slots.size - 1) > 0;
-        const next = goesOn ? this.#wish(slot) : undefined;
+        const next = this.#goesOn(slot) ? this.#wish(slot) : undefined;
         isHeld = this.#options.lease.heldFromNow();
         state = await this.#persist(() => queue.finish(id, key, end, next));
       }
@@ -151,6 +153,13 @@ export class Consumer {
     this.#slots.delete(slot);
     this.#wake?.();
     await job.end();
+  }
+
+  #goesOn({ job }: Slot): boolean {
+    const slots = this.#slots;
+    // A backlog would keep every slot for itself, and a suspect needs a fresh one.
+    if (this.#waiting.suspect && slots.isFull) return false;
+    return this.#mayStart && job.runs.length < MAX_RUNS_IN_JOB && this.#headroom.starts(slots.size - 1) > 0;
   }
 
   #wish(slot: Slot): Wish {
@@ -175,16 +184,18 @@ export class Consumer {
     if (slot.job.runs.push(shown) === 1) setImmediate(() => slot.job.label());
     queue.batcher.gatherMs = Math.min(MAX_GATHER_MS, Math.floor(this.#slots.size / RUNS_PER_GATHER_MS));
     if (this.#abortReason) lease.abort(this.#abortReason);
+    let subscribed: string[] | undefined;
     const subscribe = async (topic: string): Promise<Stamp> => {
       const changedAt = await this.#persist(() => queue.subscribe(id, topic));
       if (changedAt === null) lease.lose();
       if (changedAt === null || lease.lost) throw new LeaseLostError();
+      (subscribed ??= []).push(topic);
       return changedAt;
     };
     const end = await this.#options.run({ ...state, lease, subscribe });
     Object.assign(shown, { result: end.record.result, reason: end.record.reason });
     slot.run = undefined;
-    return end;
+    return { ...end, subscribed };
   }
 
   /** An outage of Redis is waited out, so that it never counts as a failure of the object. */
@@ -228,8 +239,8 @@ export class Consumer {
       if (unknownJobs.includes(id) && held[id] === sequence) run?.lease.lose();
     if (!this.#mayStart) return;
     if (wantsRecount) queue.recountJobs().catch(() => undefined);
-    this.#waiting = { suspect: hasSuspects && quarantine.isFree && this.#slots.open > 0, outside: hasKeyOutside };
-    if (this.#waiting.suspect) queue.jobs.add();
+    this.#waiting = { suspect: hasSuspects && quarantine.isFree, outside: hasKeyOutside };
+    if (this.#waiting.suspect && !this.#slots.isFull) queue.jobs.add();
     this.#wake?.();
   }
 }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { messageOf } from '../model/resource/errors.ts';
 import { LAYOUT } from './keys.ts';
 import type { Heartbeat, Member, Release, Wish } from './records.ts';
 import { ReleaseTracker } from './releases.ts';
@@ -30,6 +31,7 @@ export class Membership {
   #heard = false;
   /** Why this worker must leave the work to others, if it must. */
   #waitsFor: string | undefined;
+  #failure: string | undefined;
 
   constructor(options: MembershipOptions) {
     this.#options = options;
@@ -40,6 +42,11 @@ export class Membership {
 
   get mayStart(): boolean {
     return this.#heard && !this.#waitsFor && this.#options.lease.allowsStarts;
+  }
+
+  /** Why the last heartbeat failed, if it did. */
+  get problem(): string | undefined {
+    return this.#failure;
   }
 
   beatNow(): void {
@@ -63,10 +70,22 @@ export class Membership {
   async #beat(): Promise<void> {
     this.#beatAt = performance.now() + HEARTBEAT_MS;
     this.#beating = true;
-    // The connection has reported the failure, and the next heartbeat tries again.
-    await this.#exchange().catch(() => undefined);
+    // The next heartbeat tries again.
+    this.#failure = await this.#exchange().then(
+      () => undefined,
+      (error: unknown) => this.#failed(error),
+    );
     this.#beating = false;
     if (!this.#left) this.#schedule();
+  }
+
+  #failed(error: unknown): string | undefined {
+    const { log, queue } = this.#options;
+    // The connection reports its own outages.
+    if (this.#left || queue.redis.problem) return undefined;
+    const failure = `The worker cannot join the queue, retrying: ${messageOf(error)}`;
+    if (!this.#failure) log.error({ controller: queue.name }, failure);
+    return failure;
   }
 
   async #exchange(): Promise<void> {

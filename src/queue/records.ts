@@ -250,6 +250,8 @@ export interface RunEnd {
   timerMs?: number | undefined;
   /** Run again at once, for this cause. */
   again?: Cause | undefined;
+  /** The topics that the run has newly subscribed to. */
+  subscribed?: string[] | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
   /** Changes to `refs` wait this long for their run. With `siblings`, so do those to the status of its own kind. */

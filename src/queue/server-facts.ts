@@ -1,6 +1,6 @@
 import type { Cluster, Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { SetupError } from '../model/resource/errors.ts';
+import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { mapOf } from './codec.ts';
 
 /** What a Redis server says of itself. */
@@ -14,9 +14,16 @@ export interface ServerFacts {
 /** The scripts use `ZADD LT`, `GETDEL`, `HRANDFIELD` and `XADD MINID`, which all came in this version. */
 const LEAST_VERSION = '6.2';
 
+/** Whether a server refused a command for a reason that goes away by itself. */
+export function isPassing(error: unknown): boolean {
+  return /\b(LOADING|BUSY|CLUSTERDOWN|MASTERDOWN|TRYAGAIN)\b/.test(messageOf(error));
+}
+
 export async function factsOf(client: Redis | Cluster): Promise<ServerFacts> {
   // INFO is among the commands that an ACL calls dangerous. HELLO is open to every user, and tells a little less.
-  const info = await client.info().catch(() => undefined);
+  const info = await client.info().catch((error: unknown) => {
+    if (isPassing(error)) throw error;
+  });
   if (info === undefined) {
     const hello = mapOf((await client.hello(3)) as string[], String);
     return { version: hello.get('version')!, isCluster: hello.get('mode') === 'cluster', evictionPolicy: undefined };

@@ -37,9 +37,13 @@ export class Slots extends Set<Slot> {
     return Math.max(0, this.#unreserved - this.size);
   }
 
+  get isFull(): boolean {
+    return this.size >= this.#concurrency;
+  }
+
   /** Whether the free ones are all reserved. */
   get isCrowded(): boolean {
-    return this.open === 0 && this.size < this.#concurrency;
+    return this.open === 0 && !this.isFull;
   }
 
   /** The namespaces that may not have the next run, if `others` slots are in use beside the one that would take it. */

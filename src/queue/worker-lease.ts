@@ -5,6 +5,7 @@ import { LeaseState, type LeaseThreadData, monotonicMs } from './lease-state.ts'
 
 /** After Redis has lost its data, the other processes get this long to tell it again which release is current. */
 const SETTLING_MS = 1500;
+const RESTART_MS = 1000;
 
 /** A worker's right to run one controller's objects. lease-thread.ts renews it. */
 export class WorkerLease {
@@ -53,23 +54,40 @@ export interface LeaseKeeperOptions {
 export class LeaseKeeper {
   /** By controller. */
   readonly leases: ReadonlyMap<string, WorkerLease>;
-  readonly #thread: Thread;
+  readonly #options: LeaseKeeperOptions;
+  #thread: Thread;
+  #restart: NodeJS.Timeout | undefined;
 
-  constructor({ controllers, onError, ...data }: LeaseKeeperOptions) {
-    this.leases = new Map(controllers.map((name) => [name, new WorkerLease(() => this.#thread.postMessage('renew'))]));
-    const buffers = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
-    this.#thread = new Thread(builtPath('lease-thread.js'), {
-      workerData: { ...data, leases: buffers } satisfies LeaseThreadData,
+  constructor(options: LeaseKeeperOptions) {
+    const renewNow = (): void => this.#thread.postMessage('renew');
+    this.#options = options;
+    this.leases = new Map(options.controllers.map((name) => [name, new WorkerLease(renewNow)]));
+    this.#thread = this.#startThread();
+  }
+
+  async stop(): Promise<void> {
+    await this.#thread.terminate();
+    clearTimeout(this.#restart);
+  }
+
+  #startThread(): Thread {
+    const { redis, worker, leaseMs, onError } = this.#options;
+    const leases = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
+    const thread = new Thread(builtPath('lease-thread.js'), {
+      workerData: { redis, worker, leaseMs, leases } satisfies LeaseThreadData,
       // Whatever the program preloads, such as an agent for traces, has no business here.
       execArgv: [],
       env: { ...process.env, NODE_OPTIONS: undefined },
       resourceLimits: { maxYoungGenerationSizeMb: 1 },
     });
-    this.#thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.())).on('error', onError);
-    this.#thread.unref();
-  }
-
-  async stop(): Promise<void> {
-    await this.#thread.terminate();
+    thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.()));
+    thread.on('error', (error) => {
+      // Its connection has closed, so Redis will soon give this worker's keys to others.
+      for (const { state } of this.leases.values()) state.set('validUntil', Math.min(state.get('validUntil'), 1));
+      onError(error);
+      this.#restart = setTimeout(() => (this.#thread = this.#startThread()), RESTART_MS).unref();
+    });
+    thread.unref();
+    return thread;
   }
 }

@@ -77,6 +77,19 @@ describe.concurrent('when Redis fails', () => {
     await cluster.ready(Probe, probe);
   });
 
+  test('a Redis that is busy at start is waited for', async ({ expect }) => {
+    await using here = await site(['--busy-reply-threshold', '10']);
+    const blocked = here.admin.duplicate();
+    await Promise.all([blocked.ping(), here.admin.ping()]);
+    const busy = blocked.eval('while true do end', 0).catch(() => blocked.disconnect());
+    await expect.poll(() => here.admin.ping().catch(String)).toContain('BUSY');
+    const starting = here.run();
+    await expect.poll(() => cluster.logs.join()).toContain('retrying: BUSY');
+    await here.admin.script('KILL');
+    await Promise.all([busy, starting]);
+    await here.converge('a');
+  });
+
   test('G8: after FLUSHALL, pending objects converge and timers come back', async ({ expect }) => {
     await using here = await site();
     await here.run({}, { roles: ['gateway'] });

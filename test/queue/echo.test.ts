@@ -5,8 +5,9 @@ import { useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 const ref = 'ConfigMap/a/child';
-const listOf = (versions) => ({
+const listOf = (versions, version = '5') => ({
   kindId: 'ConfigMap',
+  version,
   find: (name) => versions[name] && { metadata: { resourceVersion: versions[name] } },
   listed: () => ({}),
 });
@@ -50,6 +51,45 @@ const cases: Case[] = [
     (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '6')),
     { version: '6' },
     'news',
+  ],
+  [
+    'listed others, then saw 4',
+    (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '4')),
+    { version: '4' },
+    'echo',
+  ],
+  [
+    'listed others, then wrote 7 over 4',
+    (seen) => (seen.sawList(listOf({}), undefined), seen.wrote(ref, '4', '7')),
+    { version: '7' },
+    'echo',
+  ],
+  [
+    'listed nothing, then listed 6 and saw 6',
+    (seen) => (
+      [listOf({}), listOf({ [ref]: '6' }, '6')].forEach((list) => seen.sawList(list, undefined)),
+      seen.saw(ref, '6')
+    ),
+    { version: '6' },
+    'news',
+  ],
+  [
+    'saw 6, then got a list with 5',
+    (seen) => (seen.saw(ref, '6'), seen.sawList(listOf({ [ref]: '5' }), undefined)),
+    { version: '6' },
+    'news',
+  ],
+  [
+    'saw 6, then got a list from before it',
+    (seen) => (seen.saw(ref, '6'), seen.sawList(listOf({}), undefined)),
+    { version: '6' },
+    'news',
+  ],
+  [
+    'wrote 7 over 5, then got a list with 5',
+    (seen) => (seen.wrote(ref, '5', '7'), seen.sawList(listOf({ [ref]: '5' }), undefined)),
+    { version: '7' },
+    'echo',
   ],
   ['deleted it', (seen) => seen.deleted(ref, '5', 'uid'), { version: '6', deleted: 'uid' }, 'echo'],
   ['deleted it', (seen) => seen.deleted(ref, '5', 'uid'), { version: '8', deleted: 'other' }, 'news'],

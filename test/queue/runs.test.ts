@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { LAYOUT } from '../../src/queue/keys.ts';
 import { ended } from '../support/by-hand.ts';
@@ -145,6 +146,30 @@ describe.concurrent('G2', () => {
     await site.queue.begin((await site.byHand('lost-end-w0'))(1));
     site.work();
     await expect.poll(() => site.started).toMatchObject([{ key: 'a/0', interruptions: 0 }]);
+  });
+
+  test('G1: a key runs again if a failover has lost a subscription that its run made', async ({ expect }) => {
+    await using site = open('lost-topic');
+    await site.edit(['a/0']);
+    site.work({
+      async during({ subscribe }) {
+        await subscribe('Secret/a/read');
+        if (site.started.length === 1) await site.client.hdel(`${site.keys.base}object:a/0`, 'topic Secret/a/read');
+      },
+    });
+    await expect.poll(() => site.started.map(typesOf)).toEqual([['edit'], ['interrupted']]);
+  });
+
+  test('G16: a suspect gets its turn on a worker that a backlog keeps full', async ({ expect }) => {
+    await using site = open('starved', { concurrency: 2 });
+    await site.edit(['a/suspect']);
+    for (const worker of ['first', 'second']) {
+      await site.queue.begin((await site.byHand(worker))(1));
+      await lapse(site, expect, worker);
+    }
+    await site.edit(keysIn('a', 4));
+    site.work({ during: () => setTimeout(200, { again: { type: 'manual' } }) });
+    await expect.poll(() => site.place('a/suspect')).toBeGreaterThan(-1);
   });
 
   test('G16: after two crashes suspects run apart, and the third names the culprit and clears the rest', async ({

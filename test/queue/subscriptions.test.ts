@@ -67,3 +67,16 @@ test('G1: a reader that was woken listens again from the start of its run, and l
     causes: [{ ref: 'ConfigMap/a/three' }],
   });
 });
+
+test('a change that waits out a fight does not hide the next change under its topic', async () => {
+  const { queue, edit } = open('held');
+  const wish = await subscribeAll(queue, [['a/reader', listTopic('ConfigMap', 'a', {})]]);
+  await edit(['a/reader']);
+  await queue.begin(wish(1));
+  const hold = { refs: ['ConfigMap/a/fought'], siblings: false, forMs: 600_000 };
+  await queue.finish(wish(1).id, 'a/reader', ended({ hold }));
+  await queue.change(changeOf('fought', 1, {}));
+  expect((await queue.inspect.stateOf('a/reader')).queued).toBeFalsy();
+  await queue.change(changeOf('other', 2, {}));
+  expect((await queue.inspect.stateOf('a/reader')).queued).toBeTruthy();
+});

@@ -63,8 +63,7 @@ export class Outbox {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const heartbeat = setInterval(() => this.#wake?.(), HEARTBEAT_MS / 2);
-    signal.addEventListener('abort', () => clearInterval(heartbeat));
+    using _heartbeat = setInterval(() => this.#wake?.(), HEARTBEAT_MS / 2).unref();
     while (!signal.aborted) {
       try {
         await this.#send();

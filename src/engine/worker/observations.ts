@@ -1,6 +1,7 @@
 import type { WorkItem } from '../../queue/consumer.ts';
 import type { Known, Listed, ObservedChanges, Stamp } from '../../queue/records.ts';
 import { parseRef } from '../../model/resource/kind.ts';
+import { isNewerVersion } from '../../model/resource/object.ts';
 
 /** A child as this owner last applied it. */
 export interface Applied {
@@ -12,6 +13,8 @@ export interface Applied {
 /** A list as a run got it. It may be shared between runs, so nothing here copies it. */
 export interface SeenList {
   kindId: string;
+  /** It shows every change to the kind up to this one. */
+  version: string;
   find(ref: string): { metadata: { resourceVersion: string } } | undefined;
   /** What to keep of it with its subscription, leaving out the objects that the run knows by name. */
   listed(known: ReadonlySet<string>): Listed;
@@ -20,7 +23,7 @@ export interface SeenList {
 /**
  * What one run sees of the cluster, which decides whether a later event is news or an echo (queue/lua/echo.lua).
  *
- * A run knows the version at which it first saw an object. Its own write moves that forward only if the write was
+ * A run knows the oldest version at which it saw an object. Its own write moves that forward only if the write was
  * conditional on that same version: then nobody else's change lies in between. Otherwise the event wakes the object.
  */
 export class Observations {
@@ -28,6 +31,8 @@ export class Observations {
   readonly #trusted: boolean;
   /** By ref. `undefined` stands for "absent". */
   readonly #known = new Map<string, Known | undefined>();
+  /** The oldest version of each that the handler may have acted on. */
+  readonly #firstSeen = new Map<string, string>();
   readonly #lists: { topic: string | undefined; list: SeenList }[] = [];
   readonly #subscriptions = new Map<string, Promise<Stamp>>();
   readonly #disowned: string[] = [];
@@ -68,18 +73,15 @@ export class Observations {
 
   saw(ref: string, version: string | null): void {
     if (this.#known.has(ref)) return;
-    const lists = this.#lists.filter(({ list }) => ref.startsWith(`${list.kindId}/`));
-    // If a list came first, the handler may have acted on that.
-    const listed = lists
-      .values()
-      .map(({ list }) => list.find(ref))
-      .find(Boolean);
-    const first = lists.length > 0 ? listed?.metadata.resourceVersion : version;
-    this.#known.set(ref, first ? { version: first } : undefined);
+    this.#known.set(ref, version ? { version } : undefined);
+    if (!version) return;
+    this.#firstSeen.set(ref, version);
+    for (const { list } of this.#lists) this.#compare(ref, list);
   }
 
   sawList(list: SeenList, topic: string | undefined): void {
     this.#lists.push({ topic, list });
+    for (const ref of this.#firstSeen.keys()) this.#compare(ref, list);
   }
 
   /** `from` is the write's precondition, or `null` for a create. */
@@ -115,6 +117,15 @@ export class Observations {
         topics.set(topic, topics.has(topic) ? joined(topics.get(topic)!, list.listed(named)) : list.listed(named));
     }
     return { known, topics, children: new Map(this.#disowned.map((ref) => [ref, undefined])) };
+  }
+
+  /** A list that is older than a read has missed a change, also if that change is what would put the object in it. */
+  #compare(ref: string, list: SeenList): void {
+    if (!ref.startsWith(`${list.kindId}/`)) return;
+    const version = list.find(ref)?.metadata.resourceVersion ?? list.version;
+    if (!isNewerVersion(this.#firstSeen.get(ref)!, version)) return;
+    this.#firstSeen.set(ref, version);
+    this.#known.set(ref, { version });
   }
 
   #advance(ref: string, from: string | null, to: Known): void {

@@ -43,7 +43,8 @@ export class Worker {
   readonly #keeper: LeaseKeeper | undefined;
   readonly #sharing = new WorkerSharing();
   readonly #quarantine = new Quarantine();
-  readonly #consumers: Consumer[] = [];
+  /** By controller. */
+  readonly #consumers = new Map<string, Consumer>();
 
   constructor(options: WorkerOptions) {
     const { id, controllers, redis, leaseMs, log } = options;
@@ -55,12 +56,17 @@ export class Worker {
       worker: id,
       leaseMs,
       controllers: controllers.map(({ controller }) => controller.name),
-      onError: (error) => log.error({ err: error }, 'The thread that renews leases has failed, so no run can start'),
+      onError: (error) => log.error({ err: error }, 'The thread that renews leases has failed, and is started again'),
     });
   }
 
   get running(): number {
-    return this.#consumers.reduce((sum, { running }) => sum + running, 0);
+    return this.#consumers.values().reduce((sum, { running }) => sum + running, 0);
+  }
+
+  /** What keeps a controller's runs from starting, by controller. */
+  problems(): [string, string][] {
+    return [...this.#consumers].flatMap(([name, { problem }]) => (problem ? [[name, problem]] : []));
   }
 
   /** A gateway in this process has seen an edit, whose run may then need no read of its own. */
@@ -77,14 +83,15 @@ export class Worker {
     const run = (item: WorkItem): Promise<RunEnd> =>
       aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
     const lease = this.#keeper!.leases.get(controller.name)!;
-    this.#consumers.push(
+    this.#consumers.set(
+      controller.name,
       new Consumer({ controller, queue, member, lease, order, quarantine: this.#quarantine, log, run }),
     );
   }
 
   /** Lets runs finish for `graceMs`, then aborts the rest and hands them back to the queue. */
   async stop(graceMs: number): Promise<void> {
-    await Promise.all(this.#consumers.map((consumer) => consumer.stop(graceMs, new ShutdownError())));
+    await Promise.all(this.#consumers.values().map((consumer) => consumer.stop(graceMs, new ShutdownError())));
     await this.#keeper?.stop();
   }
 

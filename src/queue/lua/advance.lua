@@ -8,7 +8,7 @@ local keys, now = store.keys, store.now
 return function(step)
   if step.ms > 0 then
     for _, key in ipairs(redis.call('ZRANGE', keys.timers, 0, -1)) do redis.call('ZINCRBY', keys.timers, -step.ms, key) end
-    for _, name in ipairs({ 'periodEnd', 'limitedUntil' }) do
+    for _, name in ipairs({ 'periodEnd', 'closedUntil' }) do
       if control.get(name) then control.set(name, control.number(name) - step.ms) end
     end
   end

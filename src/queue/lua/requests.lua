@@ -15,19 +15,24 @@ local function heldUntil(key, cause)
   if not hold or hold.at <= store.now then return nil end
   if hold.siblings and cause.type == 'read' and cause.statusOnly then return hold.at end
   for _, ref in ipairs(hold.refs) do
-    if ref == cause.ref then return hold.at end
+    -- A cause without a version stands for several changes, and its ref names only the last.
+    if ref == cause.ref and cause.version then return hold.at end
   end
   return nil
 end
 
--- Queues an object whose cause has been noted.
+-- Queues an object whose cause has been noted. Returns false if it has to wait.
 function requests.queue(key, cause, group)
   local held = heldUntil(key, cause)
-  if not held then return lanes.add(key, BACKLOG_CAUSES[cause.type] and 'backlog' or 'changes', group) end
-  if not lanes.has(key) then redis.call('ZADD', keys.timers, 'LT', held, key) end
+  if not held then
+    lanes.add(key, BACKLOG_CAUSES[cause.type] and 'backlog' or 'changes', group)
+  elseif not lanes.has(key) then
+    redis.call('ZADD', keys.timers, 'LT', held, key)
+  end
+  return not held
 end
 
--- Returns whether a run is now sure to start after this moment. `requestedAt` is for a request that was made earlier.
+-- Returns whether a run is now sure to start soon after this moment. `requestedAt` is for a request that was made earlier.
 function requests.request(key, cause, requestedAt)
   if objects.isRunning(key) then
     objects.noteCause(key, cause, true)
@@ -38,8 +43,7 @@ function requests.request(key, cause, requestedAt)
   if not echo.isNews(key, cause) then return false end
   objects.noteCause(key, cause, false, requestedAt)
   -- New objects have a flow of their own, so that a flood of them does not hold up an edit in the same namespace.
-  requests.queue(key, cause, isNew and 'new' or nil)
-  return true
+  return requests.queue(key, cause, isNew and 'new' or nil)
 end
 
 -- A timer counts as requested at the moment when it was due.

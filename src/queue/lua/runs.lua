@@ -182,9 +182,17 @@ local function judgeCauses(key, gone)
   end
 end
 
+-- A failover can keep the record of a run's start and lose a later subscription, and with it any change to that topic.
+local function checkSubscriptions(key, topics)
+  for _, topic in ipairs(topics) do
+    if not objects.get(key, objects.field('topic', topic)) then return objects.noteCause(key, { type = 'interrupted' }) end
+  end
+end
+
 function runs.finish(run)
   local id, key = run.id, run.key
   if keyHeldBy(id) then
+    if run.subscribed and not run.gone then checkSubscriptions(key, run.subscribed) end
     if run.gone then forget(key) else record(key, run) end
     release(id.worker, id.job, key)
     if run.again then objects.noteCause(key, run.again) end

@@ -107,7 +107,7 @@ export class Reads {
         onList: (listedAt) => (version = version && isNewerVersion(listedAt, version) ? version : listedAt),
       });
       const objects = await listView(noting, scope.namespaces, kind, { namespace, labels, fields }, view);
-      return new SharedList(kind.id, objects, isNarrowed ? (version ?? '0') : undefined);
+      return new SharedList(kind.id, objects, version ?? '0', isNarrowed);
     });
     if (kind.id === 'Secret') for (const secret of list.objects) scope.masker.addSecret(secret);
     this.latest.addList(list);

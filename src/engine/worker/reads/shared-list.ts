@@ -15,18 +15,20 @@ const MAX_CHOSEN = 16;
 /** The reply to a list, as any number of runs use it. What is worked out from it is worked out once. */
 export class SharedList implements SeenList {
   readonly kindId: string;
+  readonly version: string;
   /** Never handed to a handler, which could change them. */
   readonly objects: readonly KubeObject[];
-  /** Set if the selection is narrower than the topic, as a field selector makes it. */
-  readonly #narrowedAt: string | undefined;
+  /** Whether the selection is narrower than the topic, as a field selector makes it. */
+  readonly #isNarrowed: boolean;
   readonly #fitted = new WeakMap<object, (KubeObject | undefined)[]>();
   #byRef: Map<string, KubeObject> | undefined;
   #digest: ListDigest | undefined;
 
-  constructor(kindId: string, objects: readonly KubeObject[], narrowedAt: string | undefined) {
+  constructor(kindId: string, objects: readonly KubeObject[], version: string, isNarrowed: boolean) {
     this.kindId = kindId;
     this.objects = objects;
-    this.#narrowedAt = narrowedAt;
+    this.version = version;
+    this.#isNarrowed = isNarrowed;
   }
 
   find(ref: string): KubeObject | undefined {
@@ -45,13 +47,13 @@ export class SharedList implements SeenList {
   listed(known: ReadonlySet<string>): Listed {
     const versionsOf = (refs: IteratorObject<string>): IteratorObject<[string, string]> =>
       refs.filter((ref) => this.#members.has(ref)).map((ref) => [ref, this.find(ref)!.metadata.resourceVersion]);
-    if (this.#narrowedAt === undefined) {
+    if (!this.#isNarrowed) {
       this.#digest ??= new ListDigest().toggled(versionsOf(this.#members.keys()));
       return { digest: this.#digest.toggled(versionsOf(known.values())).toString() };
     }
     if (this.objects.length > MAX_CHOSEN) return {};
     const members = Object.fromEntries(versionsOf(this.#members.keys().filter((ref) => !known.has(ref))));
-    return { chosen: { version: this.#narrowedAt, members } };
+    return { chosen: { version: this.version, members } };
   }
 
   get #members(): Map<string, KubeObject> {
