@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { expect, test } from 'vitest';
-import { draftOf, patchTo } from '../../src/engine/admission/draft.ts';
+import { patchTo } from '../../src/engine/admission/draft.ts';
+import { lazyCopyOf } from '../../src/model/resource/lazy-copy.ts';
 
 const wire = (value: unknown) => JSON.parse(JSON.stringify(value));
 // The library that applies the patch here refuses these keys. The API server's does not, as the hooks' tests show.
@@ -27,7 +28,7 @@ test('whatever a hook does, the patch turns the untouched original into the resu
     fc.asyncProperty(json, fc.array(json), steps, async (spec, list, steps) => {
       const text = JSON.stringify({ metadata: { name: 'a' }, spec, data: { list } });
       const [original, expected] = [JSON.parse(text), JSON.parse(text)];
-      const draft = draftOf(original);
+      const draft = lazyCopyOf(original);
       for (const [edit, value] of steps) for (const object of [draft, expected]) edits[edit]!(object, wire(value));
       const patch = wire(patchTo(draft, original));
       expect(JSON.stringify(original)).toBe(text);

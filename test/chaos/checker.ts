@@ -116,7 +116,7 @@ export function checkJournal(
   const mayAbort = (run: JournalRun) =>
     losses.some(touches(run)) ||
     (hasShortLease!.has(run.pid) &&
-      [...frozen, ...faults.filter(({ kind }) => /^(stall (worker to )?Redis|cut off)/.test(kind))].some(
+      [...frozen, ...faults.filter(({ kind }) => /^(stall (worker to )?Redis|cut off|starved)/.test(kind))].some(
         touches(run),
       )) ||
     (isDirect!.has(run.pid) &&

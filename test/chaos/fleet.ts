@@ -8,7 +8,7 @@ import { startTcpProxy } from '../support/tcp-proxy.ts';
 import type { Random } from './random.ts';
 
 export interface Fault {
-  kind: FaultKind | 'start';
+  kind: FaultKind | 'start' | 'starved proxies';
   pid?: number;
   from: number;
   to: number;
@@ -187,6 +187,12 @@ export async function startFleet(cluster: TestCluster, setup: Setup) {
   const members = await Promise.all(MEMBERS.map((traits) => startMember(cluster, traits, setup, faults)));
   const world = { ...setup, cluster, members, releases: ['r1'] };
   const shared = { Redis: { busy: false }, API: { busy: false }, watches: { busy: false }, releases: { busy: false } };
+  // The proxies run in this process, so when it gets no CPU, their connections stall.
+  let lastTick = Date.now();
+  setInterval(() => {
+    if (Date.now() - lastTick > 1000) faults.push({ kind: 'starved proxies', from: lastTick, to: Date.now() });
+    lastTick = Date.now();
+  }, 50).unref();
   return {
     faults,
     /** Resolves when the fault is over. It is skipped if its target is still suffering another. */

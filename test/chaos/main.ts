@@ -132,7 +132,7 @@ try {
     await round(number);
     violations = await violationsOnceHealed();
     const changes = lives.reduce((sum, { steps }) => sum + steps.length, 0);
-    const faults = fleet.faults.filter(({ kind }) => kind !== 'start').length;
+    const faults = fleet.faults.filter(({ kind }) => kind !== 'start' && kind !== 'starved proxies').length;
     const { excused, aborted } = checkJournal(journal, fleet.faults);
     console.log(
       `seed ${seed}, round ${number}: ${changes} changes, ${faults} faults, ${runsIn(journal).length} runs, ${aborted} aborted, ${excused} overlaps after a freeze or loss of data, ${violations.length} violations`,

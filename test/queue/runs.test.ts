@@ -152,8 +152,8 @@ describe.concurrent('G2', () => {
     await using site = open('lost-topic');
     await site.edit(['a/0']);
     site.work({
-      async during({ subscribe }) {
-        await subscribe('Secret/a/read');
+      async during(item) {
+        await item.subscribe('Secret/a/read');
         if (site.started.length === 1) await site.client.hdel(`${site.keys.base}object:a/0`, 'topic Secret/a/read');
       },
     });

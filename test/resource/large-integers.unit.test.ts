@@ -3,7 +3,8 @@ import { defineKind, parseJson, parseYaml, toJson, toYaml } from 'evenkeel';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { draftOf, patchTo } from '../../src/engine/admission/draft.ts';
+import { patchTo } from '../../src/engine/admission/draft.ts';
+import { lazyCopyOf } from '../../src/model/resource/lazy-copy.ts';
 import { fitted } from '../../src/model/resource/validate.ts';
 import { createLogger } from '../../src/engine/logger.ts';
 
@@ -65,7 +66,7 @@ test.for([
 
 test('a mutating hook can copy a value that holds one', () => {
   const original: any = { metadata: { name: 'a' }, spec: { disk: { size: LARGE } }, old: 1 };
-  const draft: any = draftOf(original);
+  const draft: any = lazyCopyOf(original);
   draft.spec.spare = draft.spec.disk;
   delete draft.old;
   expect(patchTo(draft, original)).toEqual([

@@ -2,13 +2,14 @@ import type { z } from 'zod';
 import { reviewedLabels } from '../../model/controller/admission.ts';
 import { fieldPath, ReconcileError } from '../../model/resource/errors.ts';
 import { toJson } from '../../model/resource/json.ts';
+import { lazyCopyOf } from '../../model/resource/lazy-copy.ts';
 import { matchesLabels } from '../../model/resource/selector.ts';
 import { fitted } from '../../model/resource/validate.ts';
 import { changesOnlyFinalizers, sameBody } from './changes.ts';
 import type { Stage } from './webhooks.ts';
 import type { CallEnvironment } from '../gateway/handler-call.ts';
 import { ReviewContext, type AdmissionDecision } from './context.ts';
-import { draftOf, patchTo } from './draft.ts';
+import { patchTo } from './draft.ts';
 import type { AdmissionRequest } from './request.ts';
 
 /** The rest is for the reply to arrive, as an API server that gives up may let the request through. */
@@ -43,7 +44,7 @@ async function mutate(
   ctx: ReviewContext,
   deadlineMs: number,
 ): Promise<AdmissionDecision> {
-  const draft = draftOf(object);
+  const draft = lazyCopyOf(object);
   try {
     await ctx.within(deadlineMs, () => controller.mutate!(draft, ctx));
   } finally {

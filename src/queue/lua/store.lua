@@ -1,4 +1,4 @@
--- The names of one controller's keys, and Redis's clock. No other file, in either language, spells a key.
+-- The names of one controller's keys, and Redis's clock. keys.ts has the few that a client needs too.
 local store = {}
 
 local base = KEYS[1]

@@ -5,7 +5,7 @@ import { copyOf } from '../../../model/resource/merge-patch.ts';
 import { isRecord, type KubeObject } from '../../../model/resource/object.ts';
 import { fitted } from '../../../model/resource/validate.ts';
 import type { SeenList } from '../observations.ts';
-import { lazyCopyOf } from './lazy-copy.ts';
+import { lazyCopyOf } from '../../../model/resource/lazy-copy.ts';
 
 /** A shorter list is copied at once, which costs less and reads better in a debugger. */
 const LAZY_FROM = 16;

@@ -1,5 +1,5 @@
-import { copyOf } from '../../../model/resource/merge-patch.ts';
-import type { KubeObject } from '../../../model/resource/object.ts';
+import { copyOf } from './merge-patch.ts';
+import type { KubeObject } from './object.ts';
 
 const PARTS = Symbol('parts');
 
@@ -14,7 +14,7 @@ const MAX_ACCESSORS = 1000;
 
 /**
  * A plain object that copies each top-level field of `original` when it is first used. A handler can change it like any
- * other, while a list of thousands that it only counts or picks from costs next to nothing.
+ * other, while a large object that it reads little of, or a long list that it only counts, costs next to nothing.
  */
 export function lazyCopyOf(original: KubeObject): KubeObject {
   const copy: Record<string, unknown> = {};
@@ -24,6 +24,14 @@ export function lazyCopyOf(original: KubeObject): KubeObject {
     else copy[field] = value;
   }
   return copy as KubeObject;
+}
+
+/** The fields of a lazy copy as they are now. One that was never used is the original's own, so it must only be read. */
+export function fieldsOf(copy: KubeObject): Record<string, unknown> {
+  const { original, copied } = (copy as KubeObject & Lazy)[PARTS];
+  const valueOf = (field: string): unknown => (copied?.has(field) ? copied.get(field) : original[field]);
+  const states = Object.entries(Object.getOwnPropertyDescriptors(copy));
+  return Object.fromEntries(states.map(([field, state]) => [field, 'value' in state ? state.value : valueOf(field)]));
 }
 
 function accessorOf(field: string): PropertyDescriptor {
