@@ -305,8 +305,8 @@ spec:
                             type: object
                             properties:
                               storage:
-                                x-kubernetes-int-or-string: true
                                 default: 10Gi
+                                x-kubernetes-int-or-string: true
                               storageClassName:
                                 type: string
                           nodeSelector:

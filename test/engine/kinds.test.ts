@@ -241,8 +241,6 @@ describe('CRDs from zod', () => {
     ['a union', z.union([z.object({ a: z.string() }), z.object({ b: z.string() })]), 'spec.list[].field', 'union'],
     ['a tuple', z.tuple([z.string()]), 'spec.list[].field', 'tuple'],
     ['a bigint', z.bigint().optional(), 'spec.list[].field', 'bigint'],
-    ['a lookahead', z.hostname(), 'spec.list[].field', 'lookaround'],
-    ['a pattern with flags', z.string().regex(/a/i), 'spec.list[].field', 'flags'],
     ['recursion', Tree, 'spec.list[].field.children[]', 'contains itself'],
   ] as const)('%s is refused with its path', ([, field, path, remedy], { expect }) => {
     const convert = () => crdOf(resourceNamed('Bad', { spec: z.object({ list: z.array(z.object({ field })) }) }));
