@@ -38,6 +38,7 @@ test("the manual's TypeScript compiles", () => {
     'tutorial',
     'guides',
     'selection',
+    'schemas',
     'calls',
     'changing-children',
     'embedding',

@@ -1,5 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { defineController, defineResource, ignoreStatus } from 'evenkeel';
+import {
+  defineController,
+  defineResource,
+  ignoreStatus,
+  immutable,
+  listMap,
+  listSet,
+  schemas,
+  withRules,
+} from 'evenkeel';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { crdsOf } from '../../src/engine/manifests/crds.ts';
@@ -58,4 +67,58 @@ test('equal definitions give one CRD', () => {
     'things.example.com',
     'owners.example.com',
   ]);
+});
+
+test.for([
+  [/^[-a-z0-9.]+\/\d{1,3}$/, String.raw`^[-a-z0-9.]+\/\d{1,3}$`],
+  [/^\u00C0\u2028$/, String.raw`^À\x{2028}$`],
+  [/^\p{Script=Greek}\P{Lu}$/u, String.raw`^\p{Greek}\P{Lu}$`],
+  [/^[^]$/, '^(?s:.)$'],
+  [/^a{1,2000}(b{40}){40}$/, '^a+(b+){40}$'],
+  [/^(?!-)(?<word>[a-z-]+)$/i, '(?i)^(?:)([a-z-]+)$'],
+  [/^..$/, String.raw`^..$|[\x{10000}-\x{10FFFF}]`],
+  [/^(a)\1$/, undefined],
+  [/^a$/m, undefined],
+] as const)('the pattern %s is written for Go as %s', ([regex, pattern]) => {
+  expect(schemaOf(z.string().regex(regex)).pattern).toBe(pattern);
+});
+
+test('every pattern of a string is kept, up to a step that changes it', () => {
+  expect(schemaOf(z.string().startsWith('a').endsWith('z').toLowerCase().regex(/b/).max(3))).toEqual({
+    type: 'string',
+    pattern: '^a',
+    allOf: [{ pattern: 'z$' }],
+  });
+});
+
+test('a default is in the CRD only if it is valid input there', () => {
+  expect(schemaOf(schemas.Quantity.default('1Gi')).default).toBe('1Gi');
+  expect(schemaOf(z.string().min(1).default(''))).not.toHaveProperty('default');
+  expect(schemaOf(z.stringbool().default(true))).not.toHaveProperty('default');
+});
+
+test.for([
+  ['an optional key', listMap(z.array(z.object({ a: z.string().optional() })), 'a'), /field cannot.*key "a"/],
+  ['a set of nulls', listSet(z.array(z.string().nullable())), /field cannot.*null/],
+  ['a rule with no type', withRules(z.unknown(), { rule: 'true' }), /field cannot.*any type/],
+  ['a message of two lines', withRules(z.int(), { rule: 'true', message: 'a\nb' }), /field cannot.*one line/],
+  ['an old value with no key', z.array(immutable(z.int())).max(9), /field\[] cannot.*listMap/],
+  ['a costly comparison', z.record(z.string(), immutable(z.string())), /field\.\* cannot.*\.max\(\)/],
+  ['a rule that would be lost', z.object({ a: immutable(z.int()) }).catch({ a: 1 }), /field cannot.*not apply/],
+  ['a misspelt extension', z.array(z.int()).meta({ 'x-kubernetes-list': 'set' }), /field cannot.*x-kubernetes-list/],
+] as const)('%s is refused with its path', ([, field, message]) => {
+  expect(() => schemaOf(field)).toThrow(message);
+});
+
+const scale = { specReplicasPath: '.spec.size', statusReplicasPath: '.status.size' };
+test.for([
+  [{ scale: { ...scale, statusReplicasPath: '.status.siz' } }, 'scale.statusReplicasPath is ".status.siz"'],
+  [{ scale: { ...scale, specReplicasPath: '.status.size' } }, 'no field of type integer in .spec.'],
+  [{ scale: { ...scale, labelSelectorPath: '.status.size' } }, 'no field of type string'],
+  [{ scale, spec: z.object({ size: z.int().optional() }) }, 'Make "size" required'],
+  [{ selectableFields: ['.spec.nothing'] }, 'selectableFields is ".spec.nothing"'],
+  [{ selectableFields: ['.spec.size', '.spec.size'] }, 'each once'],
+] as const)('an option that names a wrong field is refused: %#', ([options, message]) => {
+  const size = z.object({ size: z.int() });
+  expect(() => crdOf(thing({ spec: size, status: size, ...options }))).toThrow(message);
 });

@@ -41,7 +41,7 @@ export function crdNode(schema: z.core.$ZodType, path = '', within: readonly unk
 /** The keywords keep the order of zod's own JSON Schema. People commit printed CRDs, and review what changes in them. */
 function merged(def: z.core.$ZodTypeDef, node: JsonSchema, meta: JsonSchema): JsonSchema {
   const own = def.type === 'default' && 'default' in node && { default: node.default };
-  const { [PRESERVE]: preserve, ...rest } = { ...own, ...('innerType' in def && meta), ...node, ...meta };
+  const { [PRESERVE]: preserve, ...rest }: JsonSchema = { ...own, ...('innerType' in def && meta), ...node, ...meta };
   return preserve ? { ...rest, [PRESERVE]: preserve } : rest;
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition } from './builtin.ts';
+import { checkPaths } from './crd-paths.ts';
 import { type BodyOf, crdNameOf } from './kind.ts';
 import type { Manifest } from './object.ts';
 import { ageColumn, type Column, readyColumn, type Resource } from './resource.ts';
@@ -20,6 +21,7 @@ export function crdOf({ kind, group, plural, scope, versions, crd }: Resource): 
     z.object({ spec: spec.safeParse({}).success ? spec.optional() : spec, status: status.optional() }),
     kind,
   );
+  checkPaths(body, crd, kind);
   const openAPIV3Schema = {
     ...body,
     description,
@@ -48,7 +50,7 @@ export function crdOf({ kind, group, plural, scope, versions, crd }: Resource): 
         name,
         served: true,
         storage: index === 0,
-        subresources: { status: {} },
+        subresources: { status: {}, scale: crd.scale },
         additionalPrinterColumns: columns.map((column) => ({ type: 'string', ...column })),
         selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
         schema: { openAPIV3Schema },

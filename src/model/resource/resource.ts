@@ -11,6 +11,16 @@ export interface Column {
   priority?: number;
 }
 
+/** Paths such as `.spec.replicas`. */
+export interface ScaleOptions {
+  /** The integer that `kubectl scale` and an autoscaler set. */
+  specReplicasPath: string;
+  /** The integer in which the handler reports how many replicas there are. */
+  statusReplicasPath: string;
+  /** A string that selects the pods, such as `app=web`. A HorizontalPodAutoscaler needs it. */
+  labelSelectorPath?: string;
+}
+
 export interface CrdOptions {
   description?: string;
   shortNames?: readonly string[];
@@ -19,6 +29,8 @@ export interface CrdOptions {
   columns?: readonly Column[];
   /** Fields that lists can select by, such as `.spec.domain`. */
   selectableFields?: readonly string[];
+  /** Serves the scale subresource. */
+  scale?: ScaleOptions;
 }
 
 export interface StandardStatus {
@@ -70,7 +82,14 @@ export function defineResource<
     ...described,
     // Status is left out: a bad one must not keep the handler from writing a good one.
     schema: z.object({ spec: spec.safeParse({}).success ? (spec as z.ZodType).prefault({}) : spec }),
-    crd: { ...options, spec, status: status.extend({ ...standardStatus, ...status.shape }).partial() },
+    crd: {
+      ...options,
+      spec,
+      status: status
+        .extend({ ...standardStatus, ...status.shape })
+        .partial()
+        .meta({ ...status.meta() }),
+    },
   };
 }
 
