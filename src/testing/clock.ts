@@ -89,7 +89,7 @@ export class TestClock {
   async #isCurrent(reflector: Reflector): Promise<boolean> {
     const { kind, namespace, basis } = reflector;
     if (basis !== 'list' || kind.inMemory) return basis !== 'nothing';
-    const stored = await this.#timed.kube.list(kind, { namespace, metadataOnly: true });
+    const stored = await this.#timed.kube.list(kind, { namespace, within: kind.selector, metadataOnly: true });
     return (
       stored.length === reflector.objects.size &&
       stored.every(({ metadata }) => {

@@ -1,4 +1,14 @@
-import { ConfigMap, defineController, defineCounter, defineResource, done, findCondition, waiting } from 'evenkeel';
+import {
+  ConfigMap,
+  defineController,
+  defineCounter,
+  defineResource,
+  done,
+  findCondition,
+  Namespace,
+  select,
+  waiting,
+} from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
 import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -15,6 +25,8 @@ const seen: { name: string; at: number }[] = [];
 const alarms = defineController({
   resource: Alarm,
   owns: [ConfigMap],
+  // The clock waits for every watch, also for one that sees only a part of its kind.
+  reads: [select(Namespace, { labels: { alarms: true } })],
   mutate: ({ spec }, ctx) => (spec!.stamped ??= ctx.now().toISOString()),
   async reconcile({ metadata: { name, namespace }, spec }, ctx) {
     seen.push({ name, at: ctx.now().getTime() });
