@@ -188,7 +188,7 @@ export interface Context<
   ): Promise<ObjectOf<K>>;
   /**
    * Reads the object, lets `change` edit it in place, and writes the difference. Retries on conflict. A change to the
-   * status of another kind needs `patch` on its `/status` in `permissions`.
+   * status of a kind that is only in `owns` needs `patch` on its `/status` in `permissions`.
    */
   update<K extends Kind>(
     this: void,
