@@ -122,8 +122,13 @@ export class StatusDraft {
     const { hasStatus } = await kube.require(controller.resource);
     const changes = mergePatch(this.#base, next) ?? {};
     const patchFor = (): { status: Status } => this.#patch(changes, next, hasStatus);
+    const before = statusOf(this.#primary);
     if (await this.#primary.patch(patchFor, hasStatus ? 'status' : undefined, options))
       writes.push({ action: 'status', ref: this.#primary.ref });
+    // If the CRD has gained the subresource since discovery was asked, the API server ignores such a write in silence.
+    if (!hasStatus && isDeepStrictEqual(before, statusOf(this.#primary))) {
+      if ((await kube.resolve(controller.resource, { fresh: true }))?.hasStatus) return this.#send(next, options);
+    }
     if (!this.#contested) this.#seen = mergePatched(this.#seen, asStored(changes, statusOf(this.#primary)));
   }
 
