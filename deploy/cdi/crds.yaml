@@ -59,14 +59,421 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                            minimum: -9007199254740991
+                            maximum: 9007199254740991
+                          value:
+                            type: string
                       description: As in a pod.
                     affinity:
                       type: object
-                      properties: {}
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - preference
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
                       description: As in a pod.
-                      x-kubernetes-preserve-unknown-fields: true
                     deploymentReplicas:
                       type: integer
                       minimum: -2147483648
@@ -91,14 +498,421 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                            minimum: -9007199254740991
+                            maximum: 9007199254740991
+                          value:
+                            type: string
                       description: As in a pod.
                     affinity:
                       type: object
-                      properties: {}
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - preference
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
                       description: As in a pod.
-                      x-kubernetes-preserve-unknown-fields: true
                   description: Where import, upload and clone pods run.
                   x-kubernetes-preserve-unknown-fields: true
                 cloneStrategyOverride:
@@ -183,8 +997,31 @@ spec:
                       type: string
                     podResourceRequirements:
                       type: object
-                      properties: {}
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                        limits:
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                        requests:
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                     filesystemOverhead:
                       type: object
                       properties:
@@ -208,8 +1045,44 @@ spec:
                       maximum: 2147483647
                     tlsSecurityProfile:
                       type: object
-                      properties: {}
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        type:
+                          type: string
+                          enum:
+                            - Old
+                            - Intermediate
+                            - Modern
+                            - Custom
+                        old:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        intermediate:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        modern:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        custom:
+                          nullable: true
+                          type: object
+                          properties:
+                            ciphers:
+                              type: array
+                              items:
+                                type: string
+                            minTLSVersion:
+                              type: string
+                              enum:
+                                - VersionTLS10
+                                - VersionTLS11
+                                - VersionTLS12
+                                - VersionTLS13
+                          required:
+                            - ciphers
+                            - minTLSVersion
                   x-kubernetes-preserve-unknown-fields: true
                 customizeComponents:
                   type: object
@@ -344,14 +1217,421 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                            minimum: -9007199254740991
+                            maximum: 9007199254740991
+                          value:
+                            type: string
                       description: As in a pod.
                     affinity:
                       type: object
-                      properties: {}
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - preference
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
                       description: As in a pod.
-                      x-kubernetes-preserve-unknown-fields: true
                     deploymentReplicas:
                       type: integer
                       minimum: -2147483648
@@ -376,14 +1656,421 @@ spec:
                       type: array
                       items:
                         type: object
-                        properties: {}
-                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                            minimum: -9007199254740991
+                            maximum: 9007199254740991
+                          value:
+                            type: string
                       description: As in a pod.
                     affinity:
                       type: object
-                      properties: {}
+                      properties:
+                        nodeAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  preference:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - preference
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: object
+                              properties:
+                                nodeSelectorTerms:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchFields:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                    x-kubernetes-map-type: atomic
+                              required:
+                                - nodeSelectorTerms
+                              x-kubernetes-map-type: atomic
+                        podAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
+                        podAntiAffinity:
+                          type: object
+                          properties:
+                            preferredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  podAffinityTerm:
+                                    type: object
+                                    properties:
+                                      labelSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      matchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      mismatchLabelKeys:
+                                        type: array
+                                        items:
+                                          type: string
+                                      namespaceSelector:
+                                        type: object
+                                        properties:
+                                          matchExpressions:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                operator:
+                                                  type: string
+                                                values:
+                                                  type: array
+                                                  items:
+                                                    type: string
+                                              required:
+                                                - key
+                                                - operator
+                                          matchLabels:
+                                            type: object
+                                            additionalProperties:
+                                              type: string
+                                        x-kubernetes-map-type: atomic
+                                      namespaces:
+                                        type: array
+                                        items:
+                                          type: string
+                                      topologyKey:
+                                        type: string
+                                    required:
+                                      - topologyKey
+                                  weight:
+                                    type: integer
+                                    minimum: -2147483648
+                                    maximum: 2147483647
+                                required:
+                                  - podAffinityTerm
+                                  - weight
+                            requiredDuringSchedulingIgnoredDuringExecution:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  labelSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  matchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  mismatchLabelKeys:
+                                    type: array
+                                    items:
+                                      type: string
+                                  namespaceSelector:
+                                    type: object
+                                    properties:
+                                      matchExpressions:
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              type: array
+                                              items:
+                                                type: string
+                                          required:
+                                            - key
+                                            - operator
+                                      matchLabels:
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    type: array
+                                    items:
+                                      type: string
+                                  topologyKey:
+                                    type: string
+                                required:
+                                  - topologyKey
                       description: As in a pod.
-                      x-kubernetes-preserve-unknown-fields: true
                   description: Where import, upload and clone pods run.
                   x-kubernetes-preserve-unknown-fields: true
                 cloneStrategyOverride:
@@ -468,8 +2155,31 @@ spec:
                       type: string
                     podResourceRequirements:
                       type: object
-                      properties: {}
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                        limits:
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                        requests:
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                     filesystemOverhead:
                       type: object
                       properties:
@@ -493,8 +2203,44 @@ spec:
                       maximum: 2147483647
                     tlsSecurityProfile:
                       type: object
-                      properties: {}
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        type:
+                          type: string
+                          enum:
+                            - Old
+                            - Intermediate
+                            - Modern
+                            - Custom
+                        old:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        intermediate:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        modern:
+                          nullable: true
+                          type: object
+                          properties: {}
+                        custom:
+                          nullable: true
+                          type: object
+                          properties:
+                            ciphers:
+                              type: array
+                              items:
+                                type: string
+                            minTLSVersion:
+                              type: string
+                              enum:
+                                - VersionTLS10
+                                - VersionTLS11
+                                - VersionTLS12
+                                - VersionTLS13
+                          required:
+                            - ciphers
+                            - minTLSVersion
                   x-kubernetes-preserve-unknown-fields: true
                 customizeComponents:
                   type: object

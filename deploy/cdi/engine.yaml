@@ -43,6 +43,7 @@ rules:
     resources:
       - configmaps
       - namespaces
+      - persistentvolumeclaims
       - secrets
       - serviceaccounts
       - services
@@ -103,6 +104,7 @@ rules:
     resources:
       - cdiconfigs
       - datavolumes
+      - objecttransfers
       - storageprofiles
     verbs:
       - list
@@ -350,6 +352,12 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - persistentvolumeclaims/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - configmaps/finalizers
       - namespaces/finalizers
       - persistentvolumeclaims/finalizers
@@ -450,6 +458,7 @@ rules:
       - cronjobs
     verbs:
       - create
+      - delete
       - deletecollection
       - get
       - list
@@ -478,8 +487,17 @@ rules:
   - apiGroups:
       - cdi.kubevirt.io
     resources:
-      - datasources
       - datavolumes
+    verbs:
+      - "*"
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - cdi.kubevirt.io
+    resources:
+      - datasources
       - volumeclonesources
       - volumeimportsources
       - volumeuploadsources
@@ -503,7 +521,9 @@ rules:
   - apiGroups:
       - cdi.kubevirt.io
     resources:
+      - cdiconfigs
       - cdis
+      - objecttransfers
       - storageprofiles
     verbs:
       - get
@@ -513,16 +533,10 @@ rules:
   - apiGroups:
       - cdi.kubevirt.io
     resources:
-      - cdiconfigs
-      - objecttransfers
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - cdi.kubevirt.io
-    resources:
+      - cdiconfigs/status
       - cdis/status
+      - datavolumes/status
+      - objecttransfers/status
       - storageprofiles/status
     verbs:
       - patch

@@ -51,7 +51,11 @@ const exported = crds.map(({ metadata, ...crd }) => ({
 test('a directory gives the eleven CRDs', () => {
   const byName = (list: any[]) => Object.fromEntries(list.map(({ metadata, spec }) => [metadata.name, spec]));
   expect(expected).toHaveLength(11);
-  expect(byName(expected.map(({ manifest }) => manifest))).toEqual(byName(crds));
+  const wanted = byName(structuredClone(crds));
+  for (const version of wanted['objecttransfers.cdi.kubevirt.io'].versions) {
+    Object.assign(version, { deprecated: true, deprecationWarning: expect.stringContaining('deprecated') });
+  }
+  expect(byName(expected.map(({ manifest }) => manifest))).toEqual(wanted);
 });
 
 test.each([

@@ -5,6 +5,8 @@ import { certificateScenarios } from './scenarios/certificates.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
 import { installScenarios } from './scenarios/install.ts';
 import { integrationScenarios } from './scenarios/integrations.ts';
+import { recoveryScenarios } from './scenarios/recovery.ts';
+import { schemaScenarios } from './scenarios/schema.ts';
 import { settingScenarios } from './scenarios/settings.ts';
 import { upgradeScenarios } from './scenarios/upgrades.ts';
 import { World } from './world.ts';
@@ -22,4 +24,6 @@ describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
   integrationScenarios(world);
   upgradeScenarios(world);
   deletionScenarios(world);
+  schemaScenarios(world);
+  recoveryScenarios(world);
 });

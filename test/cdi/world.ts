@@ -2,24 +2,29 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   crdNameOf,
+  CronJob,
   CustomResourceDefinition,
   Deployment,
   Event,
   findCondition,
   type Kind,
+  MutatingWebhookConfiguration,
   Namespace,
   toYaml,
+  ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { expect } from 'vitest';
 import controller, { CDI } from '../../src/controllers/cdi/index.ts';
 import {
+  DataVolume,
   operandKinds,
   Route,
   SecurityContextConstraints,
   ServiceMonitor,
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
+import { prunedKinds } from '../../src/controllers/cdi/relations.ts';
 import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
 import { sample } from '../../src/controllers/cdi/demo/index.ts';
 import { standInCrd } from '../../src/testing/demo/stand-in-crd.ts';
@@ -29,6 +34,7 @@ import { readObjects } from '../../src/engine/manifests/object-files.ts';
 import { accounts } from '../../src/engine/manifests/rbac.ts';
 import { kubeconfigOf } from '../support/accounts.ts';
 import { type Seen, startApiProxy } from '../support/api-proxy.ts';
+import { backUp, empty } from '../support/restore.ts';
 
 export const PATIENCE = { timeoutMs: 90_000 };
 export const at = (name: string) => ({ name, namespace: 'cdi' });
@@ -123,6 +129,61 @@ export class World {
 
   async halt() {
     await Promise.all(this.#engines.splice(0).map((engine) => engine.stop(30_000)));
+  }
+
+  /** The resource, all that it made, and the objects of CDI's kinds, in an order in which they can be restored. */
+  async backUp() {
+    const optional = [SecurityContextConstraints, Route, ServiceMonitor, VolumePopulator];
+    const candidates = [CustomResourceDefinition, ...operandKinds, ...prunedKinds, CronJob, ...optional, CDI];
+    const served = await Promise.all(candidates.map((kind) => this.cluster.kube.resolve(kind)));
+    return backUp(
+      this.cluster,
+      candidates.filter((_, index) => served[index]),
+      {
+        only: ({ metadata: { name, namespace, labels } }, kind) =>
+          kind.group.endsWith(CDI.group) ||
+          (kind === CustomResourceDefinition && operandKinds.map(crdNameOf).includes(name)) ||
+          labels?.[CREATED_BY] ||
+          (namespace === 'cdi' && name !== 'default' && name !== 'kube-root-ca.crt'),
+      },
+    );
+  }
+
+  /** Stops the controller, and removes every trace of CDI from the cluster and from Redis. Gives a backup of it. */
+  async empty() {
+    await this.halt();
+    const backup = await this.backUp();
+    // The webhooks have no server here, so they go before the objects that they guard.
+    const isWebhook = ({ kind }) => kind.kind.endsWith('WebhookConfiguration');
+    await empty(this.cluster, backup.filter(isWebhook));
+    await empty(this.cluster, backup);
+    await this.cluster.redis.client.flushall();
+    return backup;
+  }
+
+  /** Installs the sample afresh, unless a healthy install is there. */
+  async install() {
+    const cdi = await this.cdi();
+    if (cdi && summary(cdi) === 'Available') return;
+    await this.empty();
+    this.name = 'cdi';
+    await this.create();
+    await this.run();
+    await this.deployed();
+  }
+
+  /** CDI's webhooks have no server here, so they are told to pass over every namespace. */
+  async addVolume(metadata: { name: string; namespace: string; labels?: Record<string, string>; finalizers?: string[] }) {
+    for (const [kind, name] of [
+      [ValidatingWebhookConfiguration, 'cdi-api-datavolume-validate'],
+      [MutatingWebhookConfiguration, 'cdi-api-datavolume-mutate'],
+    ] as const) {
+      const [webhook] = (await this.get(kind, { name })).webhooks;
+      const namespaceSelector = { matchLabels: { none: 'such' } };
+      await this.cluster.patch(kind, { name }, { webhooks: [{ ...webhook, namespaceSelector }] });
+    }
+    await expect.poll(() => this.cluster.create(DataVolume, { metadata, spec: {} })).toBeDefined();
+    return this.get(DataVolume, metadata);
   }
 
   create(name = 'cdi', metadata = {}, spec = this.sample.spec) {

@@ -36,6 +36,11 @@ export interface Bundles {
   uploadProxy: string | undefined;
 }
 
+/**
+ * A foreground delete collects whatever the resource owns, even while it is blocked, and uploads that are under way
+ * would not trust new keys. So the keys and bundles have no owner reference, and the uninstall deletes them.
+ */
+const kept = { retain: true } as const;
 const style = { keyType: 'rsa', backdate: '1s' } as const;
 
 /** Issues and renews all certificates. Without `rotations`, each keeps the lifetime that it was last issued with. */
@@ -63,7 +68,7 @@ async function ensureChain(pass: Pass, chain: Chain, rotations: Rotations | unde
   );
 
   const bundle = updateBundle({ previous, add: [ca.cert] });
-  await pass.apply(bundleConfigMap(chain.bundle, bundle));
+  await pass.apply(bundleConfigMap(chain.bundle, bundle), kept);
   if (!target) return bundle;
 
   const { secret, usage, ...identity } = target;
@@ -91,7 +96,7 @@ async function ensureSecret(
   const rotation = rotations?.[purpose] ?? parseRotation(issuedUnder) ?? defaultRotations[purpose];
 
   const pair = await ensure(issuedUnder === formatRotation(rotation) ? { cert, key } : undefined, rotation);
-  await pass.apply(certificateSecret(name, pair, rotation));
+  await pass.apply(certificateSecret(name, pair, rotation), kept);
   pass.runAgainIn(pair.renewAt.getTime() - Date.now());
   return pair;
 }

@@ -8,6 +8,7 @@ import { report } from './report.ts';
 import { CDI } from './resource.ts';
 import { releaseCrdSource } from './settings.ts';
 import { uninstall } from './uninstall.ts';
+import { findInstalledVersion } from './version.ts';
 
 export { CDI };
 
@@ -19,7 +20,7 @@ export default defineController({
 
   async reconcile(cdi, ctx) {
     const pass = new Pass(cdi.metadata, ctx);
-    const obstacle = await claimMarker(cdi, ctx);
+    const obstacle = await claimMarker(pass, cdi);
     if (obstacle) {
       // Otherwise a foreground delete of this resource would delete the CRDs before the finalizer could act.
       await disownCrds(pass);
@@ -27,6 +28,7 @@ export default defineController({
     }
     if (isActive(cdi.status)) return install(pass, cdi);
 
+    ctx.status.observedVersion ??= await findInstalledVersion(pass);
     // Setting the phase makes `finalizeIf` true. The install starts in the next run, once the finalizer is in place.
     const version = ctx.settings.OPERATOR_VERSION;
     Object.assign(ctx.status, { phase: 'Deploying', operatorVersion: version, targetVersion: version });

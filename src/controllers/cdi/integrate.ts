@@ -9,6 +9,7 @@ import {
 } from './desired/integrations.ts';
 import { CONTROLLER, UPLOAD_PROXY } from './desired/workloads.ts';
 import { Route, SecurityContextConstraints, ServiceMonitor, VolumePopulator } from './kinds.ts';
+import { isAbandoned } from './ownership.ts';
 import type { Pass } from './pass.ts';
 import { isReady, type LiveDeployment } from './rollout.ts';
 
@@ -49,9 +50,10 @@ export async function integrate(
 
 /** Keeps the CA current in the upload Route, and in users' Routes that ask for it. */
 export async function refreshRoutes({ ctx }: Pass, bundle: string): Promise<void> {
-  for (const { metadata, spec } of await ctx.list(Route, { namespace: ctx.settings.CDI_NAMESPACE })) {
-    const isOurs = metadata.name === UPLOAD_PROXY && metadata.ownerReferences?.some(({ name }) => name === CONTROLLER);
-    const asks = isOurs || metadata.annotations?.[INJECT_ANNOTATION] === 'true';
+  for (const route of await ctx.list(Route, { namespace: ctx.settings.CDI_NAMESPACE })) {
+    const { metadata, spec } = route;
+    const isInstalled = metadata.ownerReferences?.some(({ name }) => name === CONTROLLER) || isAbandoned(route, ctx);
+    const asks = (metadata.name === UPLOAD_PROXY && isInstalled) || metadata.annotations?.[INJECT_ANNOTATION] === 'true';
     if (!asks || !spec.tls || spec.tls.destinationCACertificate === bundle) continue;
     await ctx.update(Route, metadata, ({ spec: { tls } }) => {
       if (tls) tls.destinationCACertificate = bundle;

@@ -53,6 +53,7 @@ export const CDIConfig = defineKind<'CDIConfig', { spec?: Record<string, unknown
   scope: 'Cluster',
 });
 
+export const ObjectTransfer = defineKind({ apiVersion, kind: 'ObjectTransfer', scope: 'Cluster' });
 export const StorageProfile = defineKind({ apiVersion, kind: 'StorageProfile', scope: 'Cluster' });
 
 /** The kinds that a volume populator can fill a PersistentVolumeClaim from. */
@@ -71,7 +72,7 @@ export const operandKinds = [
   defineKind({ apiVersion, kind: 'DataSource' }),
   defineKind({ apiVersion, kind: 'DataImportCron' }),
   StorageProfile,
-  defineKind({ apiVersion, kind: 'ObjectTransfer', scope: 'Cluster' }),
+  ObjectTransfer,
   ...populatorSources,
 ];
 

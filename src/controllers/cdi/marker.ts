@@ -1,9 +1,12 @@
 // Only one CDI resource is active. It is the owner of a ConfigMap, called the marker here, which CDI's own pods read
 // too.
-import { ConfigMap, controllerOf, type Metadata, Namespace, type ObjectName, type Result, waiting } from 'evenkeel';
+import { ConfigMap, controllerOf, type Metadata, type ObjectName, type Result, waiting } from 'evenkeel';
 import { listed } from './blocked.ts';
-import { COMPONENT_LABEL, inheritedLabels, managerLabels } from './desired/object.ts';
+import { inheritedLabels, managerLabels } from './desired/object.ts';
 import { inventory } from './desired/plan.ts';
+import { ensureNamespace, yieldToNamespaceDeletion } from './namespace.ts';
+import { isAbandoned, isOurs } from './ownership.ts';
+import type { Pass } from './pass.ts';
 import type { CdiContext } from './relations.ts';
 import { CDI, type Cdi } from './resource.ts';
 
@@ -24,47 +27,50 @@ export function isActive(status: unknown): boolean {
 }
 
 /** Makes this resource the active one. If it cannot be, returns the result that the run should end with. */
-export async function claimMarker(cdi: Cdi, ctx: CdiContext): Promise<Result | undefined> {
+export async function claimMarker(pass: Pass, cdi: Cdi): Promise<Result | undefined> {
+  const { ctx } = pass;
+  const terminating = await yieldToNamespaceDeletion(pass);
+  if (terminating) return terminating;
+
   const name = markerName(ctx);
   const marker = await ctx.get(ConfigMap, name);
-  if (marker && !ctx.owns(marker)) {
+  if (marker && !isOurs(marker, ctx)) {
     const owner = controllerOf(marker.metadata);
-    return (await deferToActive(ctx, ({ uid }) => uid === owner?.uid)) ?? orphansExist([`ConfigMap ${name.name}`]);
+    return (await deferToRival(ctx, ({ uid }) => uid === owner?.uid)) ?? orphansExist([`ConfigMap ${name.name}`]);
   }
-  if (!marker && !isActive(cdi.status)) {
+  const takesBack = marker !== undefined && isAbandoned(marker, ctx);
+  if ((!marker || takesBack) && !isActive(cdi.status)) {
     const obstacle =
-      (await deferToActive(ctx, (other) => other.uid !== cdi.metadata.uid && hasFinalizer(other))) ??
-      (await findOrphans(cdi, ctx));
+      (await deferToRival(ctx, (other) => other.uid !== cdi.metadata.uid && hasFinalizer(other))) ??
+      (await findOrphans(ctx));
     if (obstacle) return obstacle;
   }
 
   if (!marker) await ensureNamespace(ctx);
   const labels = { 'operator.cdi.kubevirt.io': '', ...managerLabels, ...inheritedLabels(cdi.metadata) };
-  await ctx.apply(ConfigMap, { metadata: { ...name, labels } });
+  const mode = takesBack && !cdi.metadata.deletionTimestamp ? 'adopt' : 'own';
+  await ctx.apply(ConfigMap, { metadata: { ...name, labels } }, { mode });
   return undefined;
 }
 
-/**
- * Gives way to another active CDI resource. One that is being deleted does not count: this resource then waits for its
- * objects to go.
- */
-async function deferToActive(ctx: CdiContext, isRival: (other: Metadata) => boolean): Promise<Result | undefined> {
+/** Gives way to another CDI resource that is active, and waits for one whose uninstall has begun. */
+async function deferToRival(ctx: CdiContext, isRival: (other: Metadata) => boolean): Promise<Result | undefined> {
   const all: Pick<Cdi, 'metadata' | 'status'>[] = [];
   all.push(...(await ctx.list(CDI, { onInvalid: (invalid) => all.push(invalid) })));
-  const rival = all.find(
-    ({ metadata, status }) => isRival(metadata) && status?.phase !== 'Deleting' && status?.phase !== 'Deleted',
-  );
-  if (!rival) return undefined;
+  const rivals = all.filter(({ metadata }) => isRival(metadata));
+  if (rivals.length === 0) return undefined;
+  const active = rivals.find(({ status }) => status?.phase !== 'Deleting' && status?.phase !== 'Deleted');
+  if (!active) return orphansExist(rivals.map(({ metadata }) => `${CDI.kind} ${metadata.name}`));
   ctx.status.phase = 'Error';
-  const message = `A cluster has one CDI, and it is "${rival.metadata.name}". Delete this resource`;
+  const message = `A cluster has one CDI, and it is "${active.metadata.name}". Delete this resource`;
   return waiting({ reason: 'ConfigError', message });
 }
 
-async function findOrphans(cdi: Cdi, ctx: CdiContext): Promise<Result | undefined> {
+async function findOrphans(ctx: CdiContext): Promise<Result | undefined> {
   const orphans = await Promise.all(
-    inventory({ cdi, settings: ctx.settings, priorityClassName: undefined }).map(async ({ kind, name }) => {
+    inventory(ctx.settings).map(async ({ kind, name }) => {
       const found = await ctx.get(kind, name);
-      return found && !ctx.owns(found) ? [`${kind.kind} ${name.name}`] : [];
+      return found && !isOurs(found, ctx) ? [`${kind.kind} ${name.name}`] : [];
     }),
   );
   return orphans.flat().length > 0 ? orphansExist(orphans.flat()) : undefined;
@@ -74,10 +80,4 @@ async function findOrphans(cdi: Cdi, ctx: CdiContext): Promise<Result | undefine
 function orphansExist(names: readonly string[]): Result {
   const message = `The install goes on when these objects, which are not this resource's, are gone: ${listed(names)}`;
   return waiting({ reason: 'OrphansExist', message });
-}
-
-async function ensureNamespace(ctx: CdiContext): Promise<void> {
-  const name = ctx.settings.CDI_NAMESPACE;
-  if (await ctx.get(Namespace, name)) return;
-  await ctx.apply(Namespace, { metadata: { name, labels: { [COMPONENT_LABEL]: '' } } }, { mode: 'share' });
 }

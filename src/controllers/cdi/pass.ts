@@ -5,6 +5,7 @@ import {
   type Context,
   createSteps,
   type DeleteOptions,
+  Deployment,
   type Kind,
   type KubeObject,
   messageOf,
@@ -19,7 +20,10 @@ import {
   inheritedLabels,
   UPDATE_VERSION_LABEL,
 } from './desired/object.ts';
+import { isAbandoned, isOurs } from './ownership.ts';
 import type { CdiContext, OwnedKind } from './relations.ts';
+
+type Placement = { retain: true } | { under: KubeObject } | { mode: 'adopt' };
 
 /**
  * The state of one reconcile. Its writes add the version labels and Events that CDI expects, and `steps` collects
@@ -49,6 +53,10 @@ export class Pass {
     return this.#installed.get(kind) as Promise<ObjectOf<K>[]>;
   }
 
+  async isRunning(): Promise<boolean> {
+    return (await this.installed(Deployment)).length > 0;
+  }
+
   /** Like `ctx.get`, but it uses one list for all installed objects of a kind, and caches each answer for the run. */
   find<K extends OwnedKind>(kind: K, target: ObjectName): Promise<ObjectOf<K> | undefined> {
     const key = `${kind.id}/${target.name}`;
@@ -59,10 +67,14 @@ export class Pass {
     return this.#found.get(key) as Promise<ObjectOf<K> | undefined>;
   }
 
-  async apply(object: Desired, options?: ApplyOptions): Promise<ApplyResult> {
+  /** Takes the object back if an earlier install left it behind. */
+  async apply(object: Desired, given?: Placement): Promise<ApplyResult> {
     const { kind, manifest } = object;
     const version = this.ctx.settings.OPERATOR_VERSION;
     const live = await this.find(kind, manifest.metadata);
+    // Once the resource is being deleted, an object without an owner may be one that this very delete has orphaned.
+    const takesBack = live && isAbandoned(live, this.ctx) && !this.#owner.deletionTimestamp;
+    const options: ApplyOptions | undefined = takesBack ? { ...given, mode: 'adopt' } : given;
     const labels = {
       ...inheritedLabels(this.#owner),
       ...manifest.metadata.labels,
@@ -87,7 +99,7 @@ export class Pass {
    * Applies one kind at a time, so that a role exists before its binding. One object's failure does not stop the
    * others.
    */
-  async applyAll(objects: readonly Desired[], options?: ApplyOptions): Promise<void> {
+  async applyAll(objects: readonly Desired[], options?: Placement): Promise<void> {
     for (const ofOneKind of Map.groupBy(objects, ({ kind }) => kind).values()) {
       await Promise.all(ofOneKind.map((object) => this.steps.attempt(() => this.apply(object, options))));
     }
@@ -101,6 +113,13 @@ export class Pass {
       false,
       async () => (await this.#anyKind.delete(kind, object, options)) === 'deleted',
     );
+  }
+
+  /** Deletes one of an install's objects, unless somebody else's has its name. */
+  async remove(kind: OwnedKind, name: ObjectName, options?: DeleteOptions): Promise<void> {
+    const live = await this.find(kind, name);
+    if (!live || !isOurs(live, this.ctx)) return;
+    await this.delete(kind, live, { ...options, foreign: !this.ctx.owns(live) });
   }
 
   runAgainIn(milliseconds: number): void {

@@ -5,10 +5,13 @@ import {
   ClusterRoleBinding,
   ConfigMap,
   type ContextOf,
+  CronJob,
   CustomResourceDefinition,
   Deployment,
+  ignoreStatus,
   MutatingWebhookConfiguration,
   Namespace,
+  PersistentVolumeClaim,
   Pod,
   type PolicyRule,
   Role,
@@ -23,6 +26,7 @@ import {
   APIService,
   CDIConfig,
   DataVolume,
+  ObjectTransfer,
   operandKinds,
   PriorityClass,
   Route,
@@ -59,17 +63,15 @@ const owns = [
   VolumePopulator,
   ServiceMonitor,
 ];
-const edits = [StorageProfile];
-const reads = [PriorityClass, CDIConfig, DataVolume];
-const peeks = [
-  Pod,
-  ...operandKinds.filter((kind) => kind !== CDIConfig && kind !== DataVolume && kind !== StorageProfile),
-];
+const edits = [StorageProfile, CDIConfig, DataVolume, ObjectTransfer, ignoreStatus(PersistentVolumeClaim)];
+const reads = [PriorityClass];
+const peeks = [Pod, CronJob, ...operandKinds.filter((kind) => !edits.some(({ id }) => id === kind.id))];
 
 const permissions: PolicyRule[] = [
   // Kubernetes lets an account grant what it holds itself, which is far less than `escalate` would give it.
   ...grantedRules,
   allow('', ['pods'], ['delete']),
+  allow(CronJob.group, [CronJob.plural], ['delete']),
   // For the objects that `cdi-deployment` owns.
   allow('apps', ['deployments/finalizers'], ['update']),
   allow(CustomResourceDefinition.group, ['customresourcedefinitions/status'], ['patch']),

@@ -17,8 +17,10 @@ const BLOCKED: ConditionStates = { Progressing: false, Degraded: true, explained
 const conditionsByReason: Record<string, ConditionStates> = {
   DeployStarted: { Available: false, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
   DeployCompleted: { Available: true, Progressing: false, Degraded: false, explainedBy: 'Available' },
-  UpgradeStarted: { Available: true, Progressing: true, Degraded: false, explainedBy: 'Progressing' },
+  UpgradeStarted: { Progressing: true, Degraded: false, explainedBy: 'Progressing' },
   DeploymentNotReady: { ...BLOCKED, Available: true },
+  DeploymentDown: { ...BLOCKED, Available: false },
+  NamespaceTerminating: { ...BLOCKED, Available: false },
   ConfigError: { ...BLOCKED, Available: false },
   OperandCRDsMissing: BLOCKED,
   OperandCRDSourceInvalid: BLOCKED,

@@ -1,14 +1,35 @@
-import { ageColumn, conditionSchema, defineResource, type ObjectOf } from 'evenkeel';
+import { ageColumn, conditionSchema, defineResource, type ObjectOf, schemas } from 'evenkeel';
 import { z } from 'zod';
 import { pullPolicy } from './settings.ts';
 
 const stringMap = z.record(z.string(), z.string());
 
-const placement = z.object({
-  nodeSelector: stringMap.optional(),
-  tolerations: z.array(z.looseObject({})).describe('As in a pod.').optional(),
-  affinity: z.looseObject({}).describe('As in a pod.').optional(),
-});
+const tlsSecurityProfile = z
+  .object({
+    type: z.enum(['Old', 'Intermediate', 'Modern', 'Custom']),
+    old: z.object({}).nullable(),
+    intermediate: z.object({}).nullable(),
+    modern: z.object({}).nullable(),
+    custom: z
+      .object({
+        ciphers: z.array(z.string()),
+        minTLSVersion: z.enum(['VersionTLS10', 'VersionTLS11', 'VersionTLS12', 'VersionTLS13']),
+      })
+      .nullable(),
+  })
+  .partial();
+
+// The CRD checks a quantity's text only if the pattern is on the field itself.
+const QUANTITY = String.raw`^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`;
+const amounts = z.record(z.string(), schemas.Quantity.meta({ pattern: QUANTITY })).optional();
+
+const placement = z
+  .object({
+    nodeSelector: stringMap,
+    tolerations: z.array(schemas.Toleration).describe('As in a pod.'),
+    affinity: schemas.Affinity.describe('As in a pod.'),
+  })
+  .partial();
 
 const validity = z
   .object({
@@ -39,23 +60,24 @@ const config = z
       .object({ HTTPProxy: z.string(), HTTPSProxy: z.string(), noProxy: z.string(), trustedCAProxy: z.string() })
       .partial(),
     scratchSpaceStorageClass: z.string(),
-    podResourceRequirements: z.looseObject({}),
+    podResourceRequirements: schemas.ResourceRequirements.extend({ limits: amounts, requests: amounts }),
     filesystemOverhead: z.object({ global: overhead, storageClass: z.record(z.string(), overhead) }).partial(),
     preallocation: z.boolean(),
     insecureRegistries: z.array(z.string()),
     dataVolumeTTLSeconds: z.int32(),
-    tlsSecurityProfile: z.looseObject({}),
+    tlsSecurityProfile,
   })
   .partial();
 
-const cdiSpec = z
+const infra = placement
+  .extend({ deploymentReplicas: z.int32(), apiServerReplicas: z.int32(), uploadProxyReplicas: z.int32() })
+  .partial();
+
+export const cdiSpec = z
   .object({
     imagePullPolicy: pullPolicy,
     priorityClass: z.string().describe("For CDI's own pods, if it exists. Default: kubevirt-cluster-critical."),
-    infra: placement
-      .extend({ deploymentReplicas: z.int32(), apiServerReplicas: z.int32(), uploadProxyReplicas: z.int32() })
-      .partial()
-      .describe("Where CDI's own pods run, and how many."),
+    infra: infra.describe("Where CDI's own pods run, and how many."),
     workload: placement.loose().describe('Where import, upload and clone pods run.'),
     cloneStrategyOverride: z.enum(['copy', 'snapshot', 'csi-clone']),
     uninstallStrategy: z
@@ -72,7 +94,7 @@ const cdiSpec = z
   })
   .partial();
 
-export const CDI = defineResource({
+const resource = defineResource({
   apiVersion: 'cdi.kubevirt.io/v1beta1',
   otherVersions: ['v1alpha1'],
   kind: 'CDI',
@@ -94,6 +116,21 @@ export const CDI = defineResource({
     ),
   }),
 });
+
+const scheduling = { tolerations: true, affinity: true } as const;
+const checkedOnRead = cdiSpec
+  .extend({
+    infra: infra.omit(scheduling),
+    workload: placement.omit(scheduling),
+    config: config.omit({ podResourceRequirements: true, tlsSecurityProfile: true }),
+  })
+  .partial();
+
+/**
+ * The CRD of 0.1.0 took any value in four fields, so a stored resource may not fit there. The engine would not reconcile
+ * it, and its certificates would run out within a day. So those fields reach the handler unchecked, and `planOf` checks them.
+ */
+export const CDI: typeof resource = { ...resource, schema: z.object({ spec: checkedOnRead.prefault({}) }) };
 
 export type Cdi = ObjectOf<typeof CDI>;
 export type CdiSpec = z.output<typeof cdiSpec>;

@@ -1,5 +1,6 @@
 import {
   ConfigMap,
+  controllerOf,
   Deployment,
   done,
   isRecord,
@@ -14,11 +15,15 @@ import {
 import { listed } from './blocked.ts';
 import { deleteCrds, disownCrds } from './crds/install.ts';
 import { COMPONENT_LABEL } from './desired/object.ts';
+import { inventory } from './desired/plan.ts';
 import { CONTROLLER } from './desired/workloads.ts';
 import { install } from './install.ts';
 import { DataVolume } from './kinds.ts';
 import { claimMarker, hasFinalizer, markerName } from './marker.ts';
+import { deleteOperandObjects } from './operand-objects.ts';
+import { isOurs } from './ownership.ts';
 import { Pass } from './pass.ts';
+import { unregister } from './register.ts';
 import type { CdiContext } from './relations.ts';
 import { CDI } from './resource.ts';
 
@@ -57,7 +62,11 @@ export async function uninstall(cdi: Unvalidated<typeof CDI>, ctx: CdiContext): 
 
   await enter(ctx, 'Deleting');
   if (!(await stopController(pass))) return waiting({ reason: 'Deleting', requeueAfter: '10s' });
+  // The webhooks refuse every write once their server is down, and its certificates are about to go.
+  await unregister(pass);
   await deleteWorkers(pass);
+  await deleteOperandObjects(pass);
+  await deleteUnowned(pass);
   if (removesWorkloads && ctx.settings.DEPLOY_CLUSTER_RESOURCES) await deleteCrds(pass);
   await enter(ctx, 'Deleted');
   return done();
@@ -77,7 +86,7 @@ async function refuse(pass: Pass, { metadata }: Unvalidated<typeof CDI>, volumes
   try {
     // Nothing is repaired during a foreground delete, since the garbage collector would delete it again.
     const cdi = hasFinalizer(metadata, 'foregroundDeletion') ? undefined : await ctx.get(CDI, metadata);
-    if (cdi && !(await claimMarker(cdi, ctx))) await install(pass, cdi);
+    if (cdi && !(await claimMarker(pass, cdi))) await install(pass, cdi);
   } catch (cause) {
     throw new ReconcileError({ reason, message: `${message}. Meanwhile: ${messageOf(cause)}`, cause });
   }
@@ -91,8 +100,8 @@ async function refuse(pass: Pass, { metadata }: Unvalidated<typeof CDI>, volumes
 async function stopController(pass: Pass): Promise<boolean> {
   const { ctx } = pass;
   const controller = await ctx.get(Deployment, { name: CONTROLLER, namespace: ctx.settings.CDI_NAMESPACE });
-  if (!controller || !ctx.owns(controller)) return true;
-  await pass.delete(Deployment, controller, { propagation: 'Foreground' });
+  if (!controller || !isOurs(controller, ctx)) return true;
+  await pass.remove(Deployment, controller.metadata, { propagation: 'Foreground' });
   const { deletionTimestamp } = controller.metadata;
   return deletionTimestamp !== undefined && Date.now() - Date.parse(deletionTimestamp) > CONTROLLER_GRACE_MS;
 }
@@ -103,6 +112,14 @@ async function deleteWorkers(pass: Pass): Promise<void> {
       const found = await pass.ctx.list(kind, { namespace: '*', labels: { [COMPONENT_LABEL]: worker } });
       for (const object of found) await pass.delete(kind, object, { foreign: true });
     }
+  }
+}
+
+/** Deletes what has no owner reference: the keys and bundles, and anything that was never taken back. */
+async function deleteUnowned(pass: Pass): Promise<void> {
+  for (const { kind, name } of inventory(pass.ctx.settings)) {
+    const live = await pass.find(kind, name);
+    if (live && !controllerOf(live.metadata)) await pass.remove(kind, name);
   }
 }
 

@@ -3,10 +3,8 @@ import {
   controllerReference,
   CustomResourceDefinition,
   Deployment,
-  MutatingWebhookConfiguration,
   Pod,
   Service,
-  ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { CDI } from '../../../src/controllers/cdi/index.ts';
@@ -16,27 +14,14 @@ import { at, PATIENCE, type World } from '../world.ts';
 const disk = { name: 'disk', namespace: 'default' };
 
 export function deletionScenarios(world: World) {
-  /** CDI's webhooks have no server here, so they are told to pass over every namespace. */
-  async function addVolume(metadata: { name: string; namespace: string; labels?: Record<string, string> }) {
-    for (const [kind, name] of [
-      [ValidatingWebhookConfiguration, 'cdi-api-datavolume-validate'],
-      [MutatingWebhookConfiguration, 'cdi-api-datavolume-mutate'],
-    ] as const) {
-      const [webhook] = (await world.get(kind, { name })).webhooks;
-      const namespaceSelector = { matchLabels: { none: 'such' } };
-      await world.cluster.patch(kind, { name }, { webhooks: [{ ...webhook, namespaceSelector }] });
-    }
-    await expect.poll(() => world.cluster.create(DataVolume, { metadata, spec: {} })).toBeDefined();
-  }
-
   async function assertKept() {
     expect((await world.get(DataVolume, disk)).metadata.deletionTimestamp).toBeUndefined();
     for (const { metadata } of await world.crds()) expect(metadata.deletionTimestamp).toBeUndefined();
   }
 
   test('with no strategy and the webhook down, a DataVolume stops the delete, and CDI is kept running', async () => {
-    await addVolume(disk);
-    await addVolume({ name: 'golden', namespace: 'default', labels: { 'cdi.kubevirt.io/dataImportCron': 'nightly' } });
+    await world.addVolume(disk);
+    await world.addVolume({ name: 'golden', namespace: 'default', labels: { 'cdi.kubevirt.io/dataImportCron': 'nightly' } });
     await world.cluster.delete(CDI, world);
     expect(await world.degraded('UninstallBlocked')).toMatch(/^DataVolumes exist: default\/disk\. /);
     expect((await world.cdi()).status.phase).toBe('Deployed');
@@ -80,7 +65,7 @@ export function deletionScenarios(world: World) {
   test("a DataVolume and an edited StorageProfile survive a foreground delete, even where upstream's operator had given its CRD an owner", async () => {
     const { cluster } = world;
     const crd = { name: 'datavolumes.cdi.kubevirt.io' };
-    await addVolume(disk);
+    await world.addVolume(disk);
     const ownerReferences = [controllerReference(await world.cdi())];
     await cluster.patch(CustomResourceDefinition, crd, { metadata: { ownerReferences } });
     await cluster.waitFor(CustomResourceDefinition, crd, ({ metadata }) => !metadata.ownerReferences);

@@ -127,7 +127,8 @@ export function installScenarios(world: World) {
         ? { 'cdi.kubevirt.io': 'cdi-api' }
         : { app: 'containerized-data-importer', 'app.kubernetes.io/component': 'storage' };
       for (const { metadata } of objects) {
-        expect(metadata).toMatchObject({ ownerReferences, labels });
+        expect(metadata.labels).toMatchObject(labels);
+        expect(metadata.ownerReferences).toEqual(kind === Secret || kind === ConfigMap ? undefined : ownerReferences);
         expect(metadata.labels).not.toHaveProperty([UPDATED_BY]);
       }
     }
@@ -186,6 +187,8 @@ export function installScenarios(world: World) {
   });
 
   test('a write that keeps meeting conflicts is retried, and is not reported as a failure', async () => {
+    // A run's Events are sent after its status.
+    await world.cluster.settled(CDI, world);
     const [{ status }, earlier] = [await world.cdi(), await world.events()];
     // More than one apply retries by itself, so that whole runs end with the conflict.
     let conflicts = 20;

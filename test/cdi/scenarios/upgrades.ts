@@ -62,9 +62,9 @@ export function upgradeScenarios(world: World) {
     await cluster.patch(Deployment, at('cdi-deployment'), { spec: { paused: null } });
     expect((await world.deployed()).status.observedVersion).toBe('v1.100.0');
     for (const kind of leftovers) await world.gone(kind, at('leftover'));
-    await world.gone(ConfigMap, at('cdi-insecure-registries'));
     for (const [kind, name] of [
       [Service, 'unowned'],
+      [ConfigMap, 'cdi-insecure-registries'],
       [Secret, 'cdi-api-signing-key'],
       [Secret, 'cdi-metrics-reader-token'],
     ] as const) {

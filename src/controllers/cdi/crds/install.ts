@@ -3,8 +3,9 @@ import { crdNameOf, CustomResourceDefinition, findCondition, type ObjectOf } fro
 import { blocked, listed } from '../blocked.ts';
 import { CREATE_VERSION_LABEL, want } from '../desired/object.ts';
 import { operandKinds } from '../kinds.ts';
+import { hasCdiOwner, removeCdiOwner } from '../ownership.ts';
 import type { Pass } from '../pass.ts';
-import { CDI } from '../resource.ts';
+import { releaseObjectsOf } from './finalizers.ts';
 import type { OperandCrd } from './parse.ts';
 import { loadCrds } from './source.ts';
 
@@ -29,6 +30,8 @@ export async function ensureCrds(pass: Pass): Promise<boolean> {
     // What was absent at the start of the run may have been installed since.
     const crd =
       (await pass.find(CustomResourceDefinition, { name })) ?? (await ctx.get(CustomResourceDefinition, name));
+    // An earlier uninstall may have left it held by CDI's finalizers, and CDI cannot start to remove them.
+    if (crd?.metadata.deletionTimestamp && !(await pass.isRunning())) await releaseObjectsOf(name, ctx);
     if (!crd || crd.metadata.deletionTimestamp || findCondition(crd, 'NamesAccepted')?.status === 'False') {
       missing.push(name);
     }
@@ -73,14 +76,10 @@ async function moveToStorageVersion(pass: Pass, { kind, manifest }: OperandCrd):
  * every DataVolume and its disk.
  */
 export async function disownCrds(pass: Pass): Promise<void> {
-  const isCdi = ({ kind }: { kind: string }): boolean => kind === CDI.kind;
   // CRDs without our label are checked too, because the garbage collector looks only at owner references.
   for (const name of operandKinds.map(crdNameOf)) {
     const crd = await pass.find(CustomResourceDefinition, { name });
-    if (!crd?.metadata.ownerReferences?.some(isCdi)) continue;
-    await pass.ctx.update(CustomResourceDefinition, crd.metadata, ({ metadata }) => {
-      metadata.ownerReferences = metadata.ownerReferences?.filter((owner) => !isCdi(owner));
-    });
+    if (crd && hasCdiOwner(crd.metadata)) await pass.ctx.update(CustomResourceDefinition, crd.metadata, removeCdiOwner);
   }
 }
 
@@ -88,7 +87,9 @@ export async function disownCrds(pass: Pass): Promise<void> {
 export async function deleteCrds(pass: Pass): Promise<void> {
   const names = operandKinds.map(crdNameOf);
   for (const crd of await pass.installed(CustomResourceDefinition)) {
-    if (names.includes(crd.metadata.name)) await pass.delete(CustomResourceDefinition, crd, { foreign: true });
+    if (!names.includes(crd.metadata.name)) continue;
+    await releaseObjectsOf(crd.metadata.name, pass.ctx);
+    await pass.delete(CustomResourceDefinition, crd, { foreign: true });
   }
 }
 

@@ -13,12 +13,13 @@ export const COMPONENT_LABEL = 'cdi.kubevirt.io';
 /** The version that created an object. It also marks the object as part of an install. */
 export const CREATE_VERSION_LABEL = 'operator.cdi.kubevirt.io/createVersion';
 export const UPDATE_VERSION_LABEL = 'operator.cdi.kubevirt.io/updateVersion';
+export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 export const PART_OF_LABEL = 'app.kubernetes.io/part-of';
 export const VERSION_LABEL = 'app.kubernetes.io/version';
 
 export const metricsLabel = { 'prometheus.cdi.kubevirt.io': 'true' };
 export const managerLabels = {
-  'app.kubernetes.io/managed-by': 'cdi-operator',
+  [MANAGED_BY_LABEL]: 'cdi-operator',
   'app.kubernetes.io/component': 'storage',
 };
 const commonLabels = { [COMPONENT_LABEL]: '', app: 'containerized-data-importer', ...managerLabels };

@@ -1,12 +1,15 @@
-import { ConfigMap, type ObjectName, Secret } from 'evenkeel';
+import { ConfigMap, Deployment, type ObjectName, Secret } from 'evenkeel';
+import { z } from 'zod';
+import { invalidSpec } from '../blocked.ts';
 import { customize } from '../customize/customize.ts';
 import type { OwnedKind } from '../relations.ts';
+import { cdiSpec } from '../resource.ts';
 import type { Settings } from '../settings.ts';
 import { chains, type Rotations, rotationsOf } from './chains.ts';
 import type { Desired } from './object.ts';
 import { registrations } from './registrations.ts';
 import { clusterRoles, namespaceRoles, serviceAccounts } from './roles.ts';
-import { deployments, services, type WorkloadInputs } from './workloads.ts';
+import { DEPLOYMENTS, deployments, services, type WorkloadInputs } from './workloads.ts';
 
 /** What every cluster gets, in the order in which it is applied. */
 export interface Plan {
@@ -20,6 +23,8 @@ export interface Plan {
 /** Works out every desired object. It throws `InvalidSpec` here, before anything is changed. */
 export function planOf(inputs: WorkloadInputs): Plan {
   const { cdi, settings } = inputs;
+  const [issue] = cdiSpec.safeParse(cdi.spec).error?.issues ?? [];
+  if (issue) throw invalidSpec(`spec.${z.core.toDotPath(issue.path)}`, issue.message);
   const customized = customize(cdi.spec.customizeComponents);
   return {
     access: access(settings),
@@ -30,13 +35,13 @@ export function planOf(inputs: WorkloadInputs): Plan {
   };
 }
 
-/** The kind and name of every object of an install. They can be worked out even from an invalid spec. */
-export function inventory(inputs: WorkloadInputs): { kind: OwnedKind; name: ObjectName }[] {
-  const { settings } = inputs;
+/** The kind and name of every object of an install. */
+export function inventory(settings: Settings): { kind: OwnedKind; name: ObjectName }[] {
   const namespace = settings.CDI_NAMESPACE;
-  const objects = [...access(settings), ...services(namespace), ...deployments(inputs), ...registrations(namespace)];
+  const objects = [...access(settings), ...services(namespace), ...registrations(namespace)];
   return [
     ...objects.map(({ kind, manifest }) => ({ kind, name: manifest.metadata })),
+    ...DEPLOYMENTS.map((name) => ({ kind: Deployment, name: { name, namespace } })),
     ...chains(namespace).flatMap(({ signer, bundle, target }) => [
       { kind: Secret, name: signer },
       { kind: ConfigMap, name: bundle },

@@ -7,6 +7,7 @@ import { API_SERVICE } from './workloads.ts';
 
 /** The one registration that users can turn off. */
 export const PVC_WEBHOOK = 'cdi-api-pvc-mutate';
+export const UPLOAD_API = `v1beta1.${UPLOAD_GROUP}`;
 
 const WRITES = ['CREATE', 'UPDATE'];
 const labels = { [COMPONENT_LABEL]: API_SERVICE };
@@ -28,7 +29,7 @@ export function registrations(namespace: string): Desired[] {
 
   return [
     want(APIService, {
-      metadata: { name: `v1beta1.${UPLOAD_GROUP}`, labels },
+      metadata: { name: UPLOAD_API, labels },
       spec: { group: UPLOAD_GROUP, version: 'v1beta1', groupPriorityMinimum: 1000, versionPriority: 15, service },
     }),
     validating('cdi-api-datavolume-validate', webhook('datavolume-validate', WRITES, ['datavolumes'])),

@@ -20,10 +20,11 @@ export const API_SERVER = 'cdi-apiserver';
 export const CONTROLLER = 'cdi-deployment';
 export const UPLOAD_PROXY = 'cdi-uploadproxy';
 export const API_SERVICE = 'cdi-api';
+export const DEPLOYMENTS = [API_SERVER, CONTROLLER, UPLOAD_PROXY];
 
 const PORT = 8443;
 /** `cdi-apiserver` creates this Secret when it starts. The other two wait for it. */
-const SIGNING_KEY = 'cdi-api-signing-key';
+export const SIGNING_KEY = 'cdi-api-signing-key';
 
 export interface WorkloadInputs {
   cdi: Cdi;
