@@ -173,7 +173,12 @@ export class World {
   }
 
   /** CDI's webhooks have no server here, so they are told to pass over every namespace. */
-  async addVolume(metadata: { name: string; namespace: string; labels?: Record<string, string>; finalizers?: string[] }) {
+  async addVolume(metadata: {
+    name: string;
+    namespace: string;
+    labels?: Record<string, string>;
+    finalizers?: string[];
+  }) {
     for (const [kind, name] of [
       [ValidatingWebhookConfiguration, 'cdi-api-datavolume-validate'],
       [MutatingWebhookConfiguration, 'cdi-api-datavolume-mutate'],

@@ -60,7 +60,9 @@ async function applyPlan(pass: Pass, cdi: Cdi, plan: Plan): Promise<string[]> {
 
 /** A first install is left to say what it waits for, as it was never available. */
 async function reportOutage(pass: Pass): Promise<Result | undefined> {
-  const down = (await pass.installed(Deployment)).filter((deployment) => pass.ctx.owns(deployment) && isDown(deployment));
+  const down = (await pass.installed(Deployment)).filter(
+    (deployment) => pass.ctx.owns(deployment) && isDown(deployment),
+  );
   if (down.length === 0 || pass.ctx.status.phase === 'Deploying') return undefined;
   const message = `No pod is ready in ${listed(down.map(({ metadata }) => metadata.name))}`;
   return waiting({ reason: 'DeploymentDown', message, requeueAfter: pass.requeueAfter });

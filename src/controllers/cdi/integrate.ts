@@ -53,7 +53,8 @@ export async function refreshRoutes({ ctx }: Pass, bundle: string): Promise<void
   for (const route of await ctx.list(Route, { namespace: ctx.settings.CDI_NAMESPACE })) {
     const { metadata, spec } = route;
     const isInstalled = metadata.ownerReferences?.some(({ name }) => name === CONTROLLER) || isAbandoned(route, ctx);
-    const asks = (metadata.name === UPLOAD_PROXY && isInstalled) || metadata.annotations?.[INJECT_ANNOTATION] === 'true';
+    const asks =
+      (metadata.name === UPLOAD_PROXY && isInstalled) || metadata.annotations?.[INJECT_ANNOTATION] === 'true';
     if (!asks || !spec.tls || spec.tls.destinationCACertificate === bundle) continue;
     await ctx.update(Route, metadata, ({ spec: { tls } }) => {
       if (tls) tls.destinationCACertificate = bundle;

@@ -39,7 +39,10 @@ function keepingVersionLabel(desired: Desired, live: LiveDeployment | undefined)
   if (version === undefined) return desired;
   const manifest = structuredClone(desired.manifest);
   const { template } = (manifest as Pick<LiveDeployment, 'spec'>).spec!;
-  template.metadata = { ...template.metadata, labels: { [CREATE_VERSION_LABEL]: version, ...template.metadata?.labels } };
+  template.metadata = {
+    ...template.metadata,
+    labels: { [CREATE_VERSION_LABEL]: version, ...template.metadata?.labels },
+  };
   return { ...desired, manifest };
 }
 

@@ -1,11 +1,4 @@
-import {
-  ConfigMap,
-  controllerReference,
-  CustomResourceDefinition,
-  Deployment,
-  Pod,
-  Service,
-} from 'evenkeel';
+import { ConfigMap, controllerReference, CustomResourceDefinition, Deployment, Pod, Service } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { CDI } from '../../../src/controllers/cdi/index.ts';
 import { DataVolume, StorageProfile } from '../../../src/controllers/cdi/kinds.ts';
@@ -21,7 +14,11 @@ export function deletionScenarios(world: World) {
 
   test('with no strategy and the webhook down, a DataVolume stops the delete, and CDI is kept running', async () => {
     await world.addVolume(disk);
-    await world.addVolume({ name: 'golden', namespace: 'default', labels: { 'cdi.kubevirt.io/dataImportCron': 'nightly' } });
+    await world.addVolume({
+      name: 'golden',
+      namespace: 'default',
+      labels: { 'cdi.kubevirt.io/dataImportCron': 'nightly' },
+    });
     await world.cluster.delete(CDI, world);
     expect(await world.degraded('UninstallBlocked')).toMatch(/^DataVolumes exist: default\/disk\. /);
     expect((await world.cdi()).status.phase).toBe('Deployed');

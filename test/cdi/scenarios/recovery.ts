@@ -13,7 +13,13 @@ import {
 } from 'evenkeel';
 import { beforeEach, describe, expect, test } from 'vitest';
 import controller, { CDI } from '../../../src/controllers/cdi/index.ts';
-import { APIService, CDIConfig, DataVolume, ObjectTransfer, StorageProfile } from '../../../src/controllers/cdi/kinds.ts';
+import {
+  APIService,
+  CDIConfig,
+  DataVolume,
+  ObjectTransfer,
+  StorageProfile,
+} from '../../../src/controllers/cdi/kinds.ts';
 import { crdsOf } from '../../../src/engine/manifests/crds.ts';
 import { type Backup, changesSince, restore, stripped } from '../../support/restore.ts';
 import { age, renewed } from '../chains.ts';
@@ -209,7 +215,9 @@ export function recoveryScenarios(world: World) {
 
       await cluster.delete(CDI, world);
       await world.gone(CDI, world);
-      await expect.poll(async () => (await world.crds()).filter(Boolean).map(({ metadata }) => metadata.name)).toEqual([]);
+      await expect
+        .poll(async () => (await world.crds()).filter(Boolean).map(({ metadata }) => metadata.name))
+        .toEqual([]);
       expect((await world.get(PersistentVolumeClaim, claim.metadata))?.metadata.finalizers ?? []).not.toContain(
         'cdi.kubevirt.io/clonePopulator',
       );
@@ -230,7 +238,9 @@ export function recoveryScenarios(world: World) {
       expect(await world.degraded('DowngradeRefused')).toContain('v1.66.0 is installed');
       expect(await renewed(world, await age(world, { signer: 25, target: 20 }))).toHaveLength(7);
       const { caBundle } = (await world.get(APIService, uploads)).spec;
-      expect(atob(caBundle)).toBe((await world.get(ConfigMap, at('cdi-apiserver-signer-bundle'))).data['ca-bundle.crt']);
+      expect(atob(caBundle)).toBe(
+        (await world.get(ConfigMap, at('cdi-apiserver-signer-bundle'))).data['ca-bundle.crt'],
+      );
       expect(await world.generations()).toEqual(generations);
 
       await cluster.delete(CDI, world);

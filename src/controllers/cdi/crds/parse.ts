@@ -25,7 +25,10 @@ export interface OperandCrd {
 const GO_BACKTICK = '` + "`" + `';
 /** Matches the labels and annotations that a CRD exported from another cluster has from being installed there. */
 const INSTALL_MARK = /^(operator\.cdi\.kubevirt\.io|kubectl\.kubernetes\.io|evenkeel\.dev)\//;
-const DEPRECATED = { deprecated: true, deprecationWarning: 'ObjectTransfer is deprecated: cdi.kubevirt.io/v1 will not have it.' };
+const DEPRECATED = {
+  deprecated: true,
+  deprecationWarning: 'ObjectTransfer is deprecated: cdi.kubevirt.io/v1 will not have it.',
+};
 
 const marks = z
   .record(z.string(), z.string())
@@ -64,7 +67,8 @@ export async function parseCrds(files: readonly SourceFile[]): Promise<OperandCr
     const { data: manifest, error } = crdSchema.safeParse(found.get(crdNameOf(kind)));
     if (error) throw new Error(`${crdNameOf(kind)} has no valid ${z.core.toDotPath(error.issues[0]!.path)}`);
     // Upstream's operator adds this when it installs the CRD, so its generated file lacks it.
-    if (kind === ObjectTransfer) manifest.spec.versions = manifest.spec.versions.map((one) => ({ ...DEPRECATED, ...one }));
+    if (kind === ObjectTransfer)
+      manifest.spec.versions = manifest.spec.versions.map((one) => ({ ...DEPRECATED, ...one }));
     return { kind, manifest };
   });
 }
