@@ -3,7 +3,7 @@
 /// <reference types="node" />
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
@@ -31,14 +31,16 @@ const unusedApiClasses = {
 
 /**
  * An `import` of one of Node's modules calls each of its lazy getters, and so loads WebSocket, fetch and Web Crypto at
- * every start. A `require` does not.
+ * every start. A `require` does not. Each importer gets its own, as a shared one would be one more file to load.
  * @type {import('esbuild').Plugin}
  */
 const requiredBuiltins = {
   name: 'required-builtins',
   setup(esbuild) {
-    esbuild.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
-      kind === 'import-statement' && isBuiltin(path) ? { path, namespace: 'builtin', sideEffects: false } : undefined,
+    esbuild.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind, importer }) =>
+      kind === 'import-statement' && isBuiltin(path)
+        ? { path, namespace: 'builtin', suffix: `?${encodeURIComponent(relative('.', importer))}`, sideEffects: false }
+        : undefined,
     );
     esbuild.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
       contents: `module.exports = require('${path}');`,

@@ -12,7 +12,8 @@ export interface ServerFacts {
 }
 
 /** The scripts use `ZADD LT`, `GETDEL`, `HRANDFIELD` and `XADD MINID`, which all came in this version. */
-const LEAST_VERSION = '6.2';
+const LEAST = { major: 6, minor: 2 };
+const LEAST_VERSION = `${LEAST.major}.${LEAST.minor}`;
 
 /** Whether a server refused a command for a reason that goes away by itself. */
 export function isPassing(error: unknown): boolean {
@@ -37,7 +38,8 @@ export async function factsOf(client: Redis | Cluster): Promise<ServerFacts> {
 }
 
 export function requireSuitable({ version, evictionPolicy }: ServerFacts, log: Pick<Logger, 'warn'>): void {
-  if (version.localeCompare(LEAST_VERSION, 'en', { numeric: true }) < 0) {
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  if ((major - LEAST.major || minor - LEAST.minor) < 0) {
     throw new SetupError(`Redis ${version} is too old. Use Redis ${LEAST_VERSION} or later, or Valkey.`);
   }
   if (evictionPolicy === undefined) {

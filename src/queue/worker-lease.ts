@@ -1,3 +1,5 @@
+import { getCompileCacheDir } from 'node:module';
+import { dirname } from 'node:path';
 import { Worker as Thread } from 'node:worker_threads';
 import { builtPath } from '../package-files.ts';
 import type { RedisSettings } from './address.ts';
@@ -73,11 +75,13 @@ export class LeaseKeeper {
   #startThread(): Thread {
     const { redis, worker, leaseMs, onError } = this.#options;
     const leases = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
+    // Node names the folder for its own version, and the setting is the one above that.
+    const compileCache = getCompileCacheDir();
     const thread = new Thread(builtPath('lease-thread.js'), {
       workerData: { redis, worker, leaseMs, leases } satisfies LeaseThreadData,
       // Whatever the program preloads, such as an agent for traces, has no business here.
       execArgv: [],
-      env: { ...process.env, NODE_OPTIONS: undefined },
+      env: { ...process.env, NODE_OPTIONS: undefined, NODE_COMPILE_CACHE: compileCache && dirname(compileCache) },
       resourceLimits: { maxYoungGenerationSizeMb: 1 },
     });
     thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.()));

@@ -5,6 +5,7 @@ import { isVersioned } from '../../model/resource/versions/versions.ts';
 import type { Webhook } from './webhooks.ts';
 import type { CallEnvironment } from '../gateway/handler-call.ts';
 import { MAX_BODY_BYTES, parseJson } from '../http/json-body.ts';
+import { ZOD_ONLY } from '../http/server.ts';
 import { reviewInCurrentVersion } from './conversion/review.ts';
 import { type AdmissionRequest, requestIn } from './request.ts';
 import { review } from './review.ts';
@@ -24,6 +25,7 @@ const REQUEST_MS = 30_000;
 export function createWebhookServer(routes: readonly Route[]): FastifyInstance<Server> {
   const server = Fastify({
     https: {},
+    schemaController: ZOD_ONLY,
     bodyLimit: MAX_BODY_BYTES,
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: REQUEST_MS,

@@ -7,9 +7,16 @@ export interface Address {
   port: number;
 }
 
+const noCompiler = (): never => {
+  throw new Error('A route with a schema must set the compilers for zod');
+};
+
+/** Every schema of ours is zod's. Left to itself, Fastify would load two compilers of JSON Schema at each start. */
+export const ZOD_ONLY = { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } };
+
 /** The server of a gateway or worker that is not mounted in somebody else's. */
 export async function createServer(routes: FastifyPluginAsync): Promise<FastifyInstance> {
-  const server = Fastify({ forceCloseConnections: true });
+  const server = Fastify({ forceCloseConnections: true, schemaController: ZOD_ONLY });
   await server.register(routes);
   return server;
 }
