@@ -248,3 +248,31 @@ test('a gateway that starts runs only the objects for which something changed wh
   expect([await command.exited, command.output]).toEqual([0, 'Queued 12 objects.\n']);
   await expect.poll(() => here.ran).toHaveLength(12);
 });
+
+test('a child that a whole list lacked is created and updated with no read, and a rival is still noticed', async ({
+  expect,
+}) => {
+  const seen: unknown[] = [];
+  await using here = await site(async (_reader, ctx) => {
+    if (seen.length > 0) return;
+    await ctx.list(ConfigMap, { subscribe: false });
+    const create = (name) => ctx.create(ConfigMap, { metadata: { name }, data: { value: 'made' } });
+    const append = (name) => ctx.update(ConfigMap, name, ({ data }) => (data.value += ', updated'));
+    await create('quiet');
+    await append('quiet');
+    seen.push(here.proxy.count('get', 'configmaps'));
+
+    await create('edited');
+    await cluster.patch(ConfigMap, here.at('edited'), { data: { value: 'edited' } });
+    await append('edited');
+    await create('reverted');
+    await cluster.patch(ConfigMap, here.at('reverted'), { data: { value: 'edited' } });
+    await ctx.update(ConfigMap, 'reverted', ({ data }) => (data.value = 'made'));
+    await cluster.create(ConfigMap, { metadata: here.at('taken'), data: { value: 'theirs' } });
+    seen.push(await create('taken').catch(({ reason }) => reason));
+  });
+  await here.run();
+  await here.create(['one']);
+  await expect.poll(() => seen).toEqual([0, 'NotOwned']);
+  expect(await here.values()).toEqual(['edited, updated', 'made, updated', 'made', 'theirs']);
+});

@@ -111,7 +111,8 @@ async function checkRecords(
 
 async function write(mirror: Mirror, designate: DesignateObject, ctx: PollContext): Promise<void> {
   const { existing, manifest } = mirror;
-  if (!existing || !ctx.owns(existing)) await ctx.apply(Zone, manifest, { mode: existing ? 'adopt' : 'own' });
+  if (!existing) await ctx.create(Zone, manifest);
+  else if (!ctx.owns(existing)) await ctx.apply(Zone, manifest, { mode: 'adopt' });
   await ctx.update(Zone, manifest.metadata.name, (zone) => {
     if (isMirrorOf(designate, zone)) overwrite(zone, mirror);
   });

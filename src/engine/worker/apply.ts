@@ -92,6 +92,7 @@ export class Applier {
       // No watch traces it back to this owner, so it takes a subscription to hear of its drift.
       if (under) existing = await this.#read(kind, name, true);
       else if (!retrying && reads.latest.has(ref)) existing = reads.latest.get(ref);
+      else if (!retrying && reads.latest.lacks(ref)) existing = undefined;
       else if (!retrying && last)
         existing = { uid: last.uid, resourceVersion: last.version, claim: 'ours', terminating: false };
       else if (retrying || !this.#firstRun || mode !== 'own') existing = await this.#read(kind, name, false);

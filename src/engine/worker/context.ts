@@ -159,7 +159,9 @@ export class RunContext implements Context {
     const name = await this.#reads.locate(kind, target);
     const ref = refOf(kind, name);
     return retryOnConflict(async () => {
-      const stored = await this.#unlessAborted(this.#reads.fetchSelected(kind, name));
+      const created = this.#reads.created.get(ref);
+      this.#reads.created.delete(ref);
+      const stored = created ?? (await this.#unlessAborted(this.#reads.fetchSelected(kind, name)));
       if (!stored) return 'absent';
       const shown = this.#reads.validated(kind, stored, true);
       const before = toWire(shown);
@@ -167,7 +169,8 @@ export class RunContext implements Context {
       await change(edited);
       if (kind.id === 'Secret') masker.addSecret(edited);
       const patch = mergePatch(before, toWire(edited));
-      if (!patch) return 'unchanged';
+      // With no write, nothing would show that the object has changed since it was created.
+      if (!patch) return created ? this.update(kind, target, change) : 'unchanged';
 
       const { resourceVersion } = stored.metadata;
       const written = await patchWithStatus(kube, kind, stored, patch).catch(ifAbsent);

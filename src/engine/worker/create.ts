@@ -4,6 +4,7 @@ import { hash } from 'node:crypto';
 import type { CreateOptions, NewManifest } from '../../model/controller/context.ts';
 import { ApiError } from '../../model/resource/errors.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
+import { copyOf } from '../../model/resource/merge-patch.ts';
 import type { KubeObject } from '../../model/resource/object.ts';
 import { controllerOf } from '../../model/resource/ownership.ts';
 import { invalidOptions } from './apply-options.ts';
@@ -45,13 +46,14 @@ export async function create(
   const named = { ...manifest, metadata: { ...metadata, name } };
   const isOurs = (object: KubeObject): boolean =>
     options.under ? controllerOf(object.metadata)?.uid === options.under.metadata.uid : reads.owns(object);
-  const found = await reads.get(kind, named.metadata);
+  const where = await reads.locate(kind, named.metadata);
+  const ref = refOf(kind, where);
+  const found = reads.latest.lacks(ref) ? undefined : await reads.get(kind, where);
   if (found && isOurs(found)) return found;
 
   let made: KubeObject | undefined;
   await applier.apply(kind, named, { ...options, createOnly: true }, (object) => (made = object));
-  const where = await reads.locate(kind, named.metadata);
-  const ref = refOf(kind, where);
+  if (made) reads.created.set(ref, copyOf(made));
   const stored = made ?? (await reads.fetch(kind, where, true));
   if (!stored) throw new ApiError({ status: 409, reason: 'Conflict', message: `${ref} was deleted`, object: ref });
   if (!isOurs(stored)) throw notOwned(ref, reads.describe(kind, stored.metadata));

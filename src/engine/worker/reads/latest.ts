@@ -12,6 +12,8 @@ export class Latest<Description> {
   readonly #named = new Map<string, Description | undefined | typeof FORGOTTEN>();
   /** Newest first. */
   readonly #lists: SharedList[] = [];
+  /** What the refs start with, for each list that had no selector. */
+  readonly #wholeLists = new Set<string>();
 
   constructor(describe: (kindId: string, object: KubeObject) => Description) {
     this.#describe = describe;
@@ -19,6 +21,11 @@ export class Latest<Description> {
 
   has(ref: string): boolean {
     return this.#find(ref) !== FORGOTTEN;
+  }
+
+  /** Whether the object was absent from a list of all its kind. Only a write on the condition of absence may rely on it. */
+  lacks(ref: string): boolean {
+    return this.#wholeLists.values().some((start) => ref.startsWith(start)) && !this.#named.has(ref) && !this.has(ref);
   }
 
   get(ref: string): Description | undefined {
@@ -34,7 +41,8 @@ export class Latest<Description> {
     this.#named.set(ref, FORGOTTEN);
   }
 
-  addList(list: SharedList): void {
+  addList(list: SharedList, whole?: { namespace: string | undefined }): void {
+    if (whole) this.#wholeLists.add(`${list.kindId}/${whole.namespace ? `${whole.namespace}/` : ''}`);
     this.#lists.unshift(list);
     for (const ref of this.#named.keys())
       if (ref.startsWith(`${list.kindId}/`) && list.find(ref)) this.#named.delete(ref);

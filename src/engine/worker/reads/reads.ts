@@ -35,6 +35,8 @@ export class Reads {
   readonly #scope: RunScope;
   readonly #primary: Primary;
   readonly latest = new Latest((id, { metadata }) => this.describe({ id }, metadata));
+  /** By ref, what `ctx.create` has made and nothing has touched since. `ctx.update` starts from that, with no read. */
+  readonly created = new Map<string, KubeObject>();
   /** The requests that the handler has made. */
   readonly #asked = new Set<string>();
 
@@ -110,7 +112,8 @@ export class Reads {
       return new SharedList(kind.id, objects, version ?? '0', isNarrowed);
     });
     if (kind.id === 'Secret') for (const secret of list.objects) scope.masker.addSecret(secret);
-    this.latest.addList(list);
+    const isWhole = !view && selector.requirements.length + selector.fieldTerms.length === 0;
+    this.latest.addList(list, isWhole ? { namespace } : undefined);
     scope.observations.sawList(list, topic);
     const wakes = this.#wakes(kind, namespace, subscribe);
     return list.copies(kind, (copy) =>
@@ -131,6 +134,7 @@ export class Reads {
 
   note(kind: Kind, ref: string, object: KubeObject | undefined): void {
     if (object && kind.id === 'Secret') this.#scope.masker.addSecret(object);
+    this.created.delete(ref);
     this.latest.set(ref, object && this.describe(kind, object.metadata));
   }
 
