@@ -43,7 +43,11 @@ export function recordScenarios(world: () => World) {
       );
       if (!nameServer) continue;
       const answers = await dig(nameServer, fqdn.replace('*', 'any').toLowerCase(), type);
-      expect(answers, fqdn).toEqual(served.map((value) => inZone(value, domain)));
+      // BIND spells the zone's part of a name as the zone has it.
+      expect(
+        answers.map((answer) => answer.replace(domain.toUpperCase(), domain)),
+        fqdn,
+      ).toEqual(served.map((value) => inZone(value, domain)));
     }
     expect(site.proxy.writes()).toHaveLength(SAMPLES.length);
     expect((await site.zone('web')).status.nameServers).toEqual(['ns1.designate.test.']);
