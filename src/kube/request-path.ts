@@ -12,6 +12,8 @@ export interface Selection extends Selector {
   within?: ParsedSelector | undefined;
   /** Lists the objects as they were at this resource version. */
   at?: string | undefined;
+  /** At most this many objects in each page of a list. @internal */
+  pageSize?: number | undefined;
   /** The reply holds metadata alone, so the bodies of Secrets never arrive. */
   metadataOnly?: boolean | undefined;
 }

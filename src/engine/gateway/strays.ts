@@ -7,6 +7,8 @@ import type { Reflector } from './reflector.ts';
 
 /** The outbox sends no change while it waits for a page, so it is never kept for longer than this. */
 const PATIENCE_MS = 25;
+/** Pages this small are collected while they are young. Those of the usual size raise the gateway's peak by 20 MiB. */
+const PAGE_SIZE = 100;
 
 /**
  * The keys of objects that are outside the selection and still have the controller's finalizer. No watch shows them,
@@ -22,7 +24,7 @@ export async function* straysOf(
   if (!kind.selector || !holdsObjects(controller)) return;
   let pages: ReturnType<KubeClient['pages']> | undefined;
   while (reflector.basis === 'list') {
-    pages ??= kube.pages(kind, { namespace, metadataOnly: true });
+    pages ??= kube.pages(kind, { namespace, metadataOnly: true, pageSize: PAGE_SIZE });
     const next = pages.next().catch(() => 'failed' as const);
     let page: Awaited<typeof next> | undefined;
     while (!(page = await Promise.race([next, setTimeout(PATIENCE_MS, undefined)]))) yield [];
