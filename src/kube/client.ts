@@ -87,7 +87,11 @@ export class KubeClient {
     const { pageSizes } = this.notes;
     const form = `${kind.id} ${selection.metadataOnly ?? false}`;
     do {
-      const limit = Math.min(next ? Infinity : firstLimit, selection.pageSize ?? Infinity, pageSizes.get(form) ?? FIRST_PAGE_SIZE);
+      const limit = Math.min(
+        next ? Infinity : firstLimit,
+        selection.pageSize ?? Infinity,
+        pageSizes.get(form) ?? FIRST_PAGE_SIZE,
+      );
       const query = { ...selectorsOf(selection), limit, continue: next };
       const { body, length } = await this.#call<{
         items: KubeObject[] | null;
