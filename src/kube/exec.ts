@@ -7,7 +7,7 @@ import { refOf } from '../model/resource/kind.ts';
 import type { ObjectName } from '../model/resource/object.ts';
 import type { KubeClient } from './client.ts';
 import type { Exchanged, Guard } from './exchange.ts';
-import { MAX_OUTPUT_BYTES, tooMuchOutput } from './subresources.ts';
+import { ANY_REPLY, MAX_OUTPUT_BYTES, tooMuchOutput } from './subresources.ts';
 
 export const STREAMS = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 } as const;
 
@@ -40,6 +40,7 @@ export async function exec(
     verb: 'exec in',
     method: 'GET',
     subresource: 'exec',
+    headers: ANY_REPLY,
     query: { container, command, stdin: stdin !== undefined, stdout: true, stderr: true },
     upgrade: (dispatcher, options, guard) => converse(dispatcher, options, guard, stdin, receive),
   });

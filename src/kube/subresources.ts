@@ -15,6 +15,8 @@ export type StoredScale = KubeObject<{
 }>;
 
 export const MAX_OUTPUT_BYTES: number = 1024 * 1024;
+/** For requests that are passed on to a kubelet, which refuses one that accepts only JSON. */
+export const ANY_REPLY: Record<string, string> = { accept: 'application/json, */*' };
 const JSON_BODY = { 'content-type': 'application/json' };
 
 export async function evict(kube: KubeClient, pod: ObjectName, deleteOptions: DeleteRequest): Promise<EvictResult> {
@@ -45,7 +47,7 @@ export async function readLog(
   // One byte more shows whether the log was cut.
   const query = { container, previous, tailLines: tailLines?.toString(), sinceSeconds, limitBytes: maxBytes + 1 };
   const reply = await kube
-    .send(Pod, pod, { verb: 'read the log of', method: 'GET', subresource: 'log', query })
+    .send(Pod, pod, { verb: 'read the log of', method: 'GET', subresource: 'log', headers: ANY_REPLY, query })
     .catch(ifAbsent);
   if (reply && Buffer.byteLength(reply.text) > maxBytes) throw tooMuchOutput(pod, maxBytes);
   return reply?.text;

@@ -42,8 +42,7 @@ async function startRole(role: string, port: number) {
   config.users[0].user = {
     token: (await kubectl('create', 'token', `evenkeel-${role}`, '--namespace=operator')).trim(),
   };
-  config.contexts[0].context.namespace = 'operator';
-  const env = { KUBECONFIG: join(scratch.path, role), REDIS_URL: 'redis://127.0.0.1:6379' };
+  const env = { KUBECONFIG: join(scratch.path, role), REDIS_URL: 'redis://127.0.0.1:6379', EVENKEEL_NAMESPACE: 'operator' };
   await writeFile(env.KUBECONFIG, JSON.stringify(config));
   return start(process.execPath, [commandPath(), role, EXAMPLE, '--port', String(port)], { env });
 }
@@ -72,7 +71,7 @@ function ready(kind: Kind, name: string, test = (_object: any): unknown => true)
       );
     },
     async () => [await kubectl('describe', `${kind.plural},pods`), gateway.log, worker.log].join('\n'),
-    { timeoutMs: 240_000 },
+    { timeoutMs: 150_000 },
   );
 }
 const cli = async (pod: string, ...args: string[]) =>

@@ -388,6 +388,7 @@ describe('changes that an apply cannot make', () => {
     await cluster.ready(Script, object);
     const { uid } = (await cluster.get(Job, at('work')))!.metadata;
     expect((await plan((ctx) => replace(ctx, 'two'))).changes).toMatchObject([{ action: 'replace' }]);
+    expect(await plan((ctx) => replace(ctx, ''))).toMatchObject({ failure: expect.stringContaining('Required value') });
     await edit('');
     expect(await failure('Invalid')).toContain('image: Required value');
     expect((await cluster.get(Job, at('work')))?.metadata.uid).toBe(uid);

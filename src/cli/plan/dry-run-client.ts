@@ -55,9 +55,9 @@ export class DryRunClient extends KubeClient {
     return this.#drafts.overlay(kind, await asRead(() => this.#server.list(kind, selection)), selection);
   }
 
-  /** Only Events are made this way, and they are no part of a plan. */
-  override create(_kind: Kind, object: Written): Promise<KubeObject> {
-    return Promise.resolve(object as KubeObject);
+  /** Apart from its own dry runs, a run makes only Events this way, and they are no part of a plan. */
+  override async create(kind: Kind, object: Written): Promise<KubeObject> {
+    return this.#scope.dryRun ? asRead(() => this.#server.create(kind, object)) : (object as KubeObject);
   }
 
   override async apply(kind: Kind, object: Written): Promise<{ object: KubeObject; created: boolean }> {

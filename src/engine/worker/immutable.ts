@@ -1,6 +1,5 @@
 // Changes that the API server refuses to make to an object that exists.
 import type { KubeClient } from '../../kube/client.ts';
-import { post } from '../../kube/subresources.ts';
 import type { DeleteOptions } from '../../model/controller/context.ts';
 import { ApiError, hasStatus, ReconcileError } from '../../model/resource/errors.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
@@ -80,9 +79,8 @@ export async function makeWay(
  * object before it finds that the name is taken.
  */
 async function requireCreatable(kube: KubeClient, kind: Kind, desired: Desired): Promise<void> {
-  const body = { ...desired, apiVersion: (await kube.require(kind)).apiVersion, kind: kind.kind };
   try {
-    await post(kube.with({ dryRun: true }), kind, { namespace: desired.metadata.namespace }, body);
+    await kube.with({ dryRun: true }).create(kind, desired);
   } catch (error) {
     if (!hasStatus(error, 409) || error.reason !== 'AlreadyExists') throw error;
   }
