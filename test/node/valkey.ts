@@ -138,7 +138,9 @@ await assertKept('a change of configuration', 3);
 await cli(primary, 'config', 'set', 'save', '');
 await exec(kube, at(primary), ['sh', '-c', 'rm -rf /data/*'], {});
 await kube.delete(Pod, at(primary), { gracePeriodSeconds: 0 });
-await ready(Valkey, 'db', ({ status }) => status.primary !== primary);
+// The new primary is saved before the run ends, while `Ready` still says what it did before.
+const countReady = async () => (await pods()).filter((pod) => findCondition(pod, 'Ready')?.status === 'True').length;
+await ready(Valkey, 'db', async ({ status }) => status.primary !== primary && (await countReady()) === 3);
 await assertKept('the loss of the primary', 3);
 assert.match(await (await fetch('http://127.0.0.1:8082/metrics')).text(), /^valkey_failovers_total{.*} [12]$/m);
 
