@@ -42,7 +42,11 @@ async function startRole(role: string, port: number) {
   config.users[0].user = {
     token: (await kubectl('create', 'token', `evenkeel-${role}`, '--namespace=operator')).trim(),
   };
-  const env = { KUBECONFIG: join(scratch.path, role), REDIS_URL: 'redis://127.0.0.1:6379', EVENKEEL_NAMESPACE: 'operator' };
+  const env = {
+    KUBECONFIG: join(scratch.path, role),
+    REDIS_URL: 'redis://127.0.0.1:6379',
+    EVENKEEL_NAMESPACE: 'operator',
+  };
   await writeFile(env.KUBECONFIG, JSON.stringify(config));
   return start(process.execPath, [commandPath(), role, EXAMPLE, '--port', String(port)], { env });
 }
