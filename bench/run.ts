@@ -16,6 +16,7 @@ const suites: Record<string, boolean> = {
   failover: true,
   load: true,
   admission: true,
+  conversion: false,
   designate: true,
   openstack: true,
   cdi: true,

@@ -73,6 +73,7 @@ export { atomic, listMap, listSet } from './model/resource/list-types.ts';
 export { controllerOf, controllerReference } from './model/resource/ownership.ts';
 export { ageColumn, type Column, defineResource, readyColumn, type Resource } from './model/resource/resource.ts';
 export { type CelRule, immutable, withRules } from './model/resource/rules.ts';
+export { withOlderVersions } from './model/resource/versions/versions.ts';
 export { secretValues } from './model/resource/secret.ts';
 export type { Fields, Labels, LabelSelector, Selector } from './model/resource/selector.ts';
 export { parseYaml, toYaml, YamlError } from './toolkit/yaml.ts';

@@ -15,7 +15,7 @@ Exit code:
   0  nothing would change
   1  no plan could be made
   2  something would change
-  3  a run failed, so the plan may be incomplete
+  3  a run failed, so the plan may be incomplete, or a new CRD is not safe to install
 
 Example:
   evenkeel plan designate ./my-controller.ts --namespace team-a`;

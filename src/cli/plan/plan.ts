@@ -13,6 +13,7 @@ import { keyOf, type KubeObject, type Metadata } from '../../model/resource/obje
 import { ownerKey, ownerOf } from '../../model/resource/ownership.ts';
 import { type Ending, Run } from '../../engine/worker/run.ts';
 import { type Change, changeOf } from './changes.ts';
+import { crdHazards, type Hazard } from './crd-changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { DryRunClient } from './dry-run-client.ts';
 import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
@@ -39,6 +40,8 @@ export interface PlannedRun {
 }
 
 export interface Plan {
+  /** What the controllers' CRDs would lose or invalidate, in place of those that are installed. */
+  hazards: Hazard[];
   runs: PlannedRun[];
   /** Outside changes that were stopped and that no run made, such as those of a start hook, or of a module while it loads. */
   effects: string[];
@@ -79,7 +82,7 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
   const { kube, env, namespaces, log } = options;
   const controllers = options.controllers.filter(isQueued);
   const allSettings = controllers.map((controller) => settingsOf(controller, env));
-  const plan: Plan = { runs: [], effects: [], limits: [] };
+  const plan: Plan = { ...(await crdHazards(options)), runs: [], effects: [] };
   for (const [index, controller] of controllers.entries()) {
     const { resource } = controller;
     const served = resource.inMemory ? { namespaced: false } : await kube.resolve(resource);
@@ -250,8 +253,8 @@ function followers(drafts: readonly Draft[], primary: string, controllers: reado
 }
 
 /** 1 is left for a plan that could not be made at all. */
-export function exitCodeOf({ runs, effects: strays }: Plan): number {
-  if (runs.some(({ failure }) => failure)) return 3;
+export function exitCodeOf({ hazards, runs, effects: strays }: Plan): number {
+  if (hazards.length > 0 || runs.some(({ failure }) => failure)) return 3;
   if (strays.length > 0) return 2;
   return runs.some(({ changes, effects }) => changes.length + effects.length > 0) ? 2 : 0;
 }

@@ -2,6 +2,7 @@ import { styleText } from 'node:util';
 import { structuredPatch } from 'diff';
 import { toYaml } from '../../toolkit/yaml.ts';
 import type { Change } from './changes.ts';
+import type { Hazard } from './crd-changes.ts';
 import type { Plan, PlannedRun } from './plan.ts';
 
 type Style = Parameters<typeof styleText>[0];
@@ -15,6 +16,7 @@ const ACTIONS: Record<Change['action'], { mark: string; style: Style }> = {
 const LINE_STYLES: Record<string, Style> = { '+': 'green', '-': 'red' };
 /** A diff costs the square of its edits. Past this many, both sides are shown whole. */
 const MAX_EDITS = 2000;
+const HAZARD_OBJECTS_SHOWN = 20;
 const NEXT_RUN_ONLY = 'This is the next run of each object. What the cluster does in answer may lead to more.';
 
 export async function planText(plan: Plan): Promise<string> {
@@ -22,7 +24,17 @@ export async function planText(plan: Plan): Promise<string> {
   const shown = runs.filter((run) => run.changes.length + run.effects.length + run.limits.length > 0 || run.failure);
   const sections = await Promise.all(shown.map(runText));
   const strays = effects.map((effect) => line('magenta', `! outside Kubernetes, from no one run: ${effect}`));
-  return `${[...sections, ...strays, ...limits.map((limit) => line('cyan', `? ${limit}`)), summary(plan)].join('\n\n')}\n`;
+  return `${[...sections, ...plan.hazards.map(hazardText), ...strays, ...limits.map((limit) => line('cyan', `? ${limit}`)), summary(plan)].join('\n\n')}\n`;
+}
+
+function hazardText({ crd, problem, objects }: Hazard): string {
+  const more = objects.length - HAZARD_OBJECTS_SHOWN;
+  return [
+    line('bold', `CustomResourceDefinition ${crd}`),
+    line('red', `  x ${problem}`),
+    ...objects.slice(0, HAZARD_OBJECTS_SHOWN).map((ref) => line('dim', `      ${ref}`)),
+    ...(more > 0 ? [line('dim', `      and ${more} more, which "-o json" lists`)] : []),
+  ].join('\n');
 }
 
 async function runText({ controller, ref, changes, effects, limits, failure }: PlannedRun): Promise<string> {
@@ -58,7 +70,7 @@ function diffLines(before: string, after: string): string[] {
   return [...marked('-', before), ...marked('+', after)];
 }
 
-function summary({ runs, effects: strays }: Plan): string {
+function summary({ hazards, runs, effects: strays }: Plan): string {
   const changes = runs.flatMap((run) => run.changes);
   const counts = [
     ...Object.keys(ACTIONS).map(
@@ -69,7 +81,8 @@ function summary({ runs, effects: strays }: Plan): string {
   const failures = runs.filter(({ failure }) => failure).length;
   const ran = `Ran ${runs.length} ${runs.length === 1 ? 'object' : 'objects'}`;
   const failed = failures > 0 ? ` ${failures} failed, so the plan may be incomplete.` : '';
-  const headline = styleText('bold', `${ran}: ${counts.join(', ') || 'no changes'}.${failed}`);
+  const unsafe = hazards.length > 0 ? ' The new CRDs are not safe to install.' : '';
+  const headline = styleText('bold', `${ran}: ${counts.join(', ') || 'no changes'}.${failed}${unsafe}`);
   return counts.length > 0 ? `${headline}\n${NEXT_RUN_ONLY}` : headline;
 }
 

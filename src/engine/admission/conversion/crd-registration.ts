@@ -11,7 +11,7 @@ export type StoredCrd = ObjectOf<typeof CustomResourceDefinition>;
 /** What it writes is given up at once. See `#disown`. */
 const MANAGER = 'evenkeel-conversion';
 
-export function storageOf({ spec }: StoredCrd): string {
+export function storageOf({ spec }: Pick<StoredCrd, 'spec'>): string {
   return spec.versions.find(({ storage }) => storage)!.name;
 }
 

@@ -1,0 +1,213 @@
+import { join } from 'node:path';
+import { CustomResourceDefinition, defineController, defineKind, defineResource, MutatingWebhookConfiguration, Namespace, Secret, ValidatingWebhookConfiguration } from 'evenkeel';
+import { startCluster, type TestCluster } from 'evenkeel/testing';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { z } from 'zod';
+import { crdHazards } from '../../src/cli/plan/crd-changes.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { EngineProcess } from '../../src/testing/process.ts';
+import { kubeconfigOf } from '../support/accounts.ts';
+import { releases } from './fixtures.ts';
+import { crdIn, storeBoxes } from './load.ts';
+
+const EndpointSlice = defineKind({ apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' });
+const MODULE = join(import.meta.dirname, 'box.ts');
+
+let cluster: TestCluster;
+beforeAll(async () => {
+  cluster = await startCluster({ controllers: [] });
+});
+afterAll(() => cluster?.stop());
+
+const eventually = <T>(probe: () => Promise<T>) => vi.waitFor(probe, { timeout: 60_000, interval: 200 });
+
+async function kubectl(args: string[], input?: string) {
+  const { exitCode, stdout, stderr } = await cluster.controlPlane.kubectl(args, input);
+  expect(exitCode, stderr).toBe(0);
+  return { stdout, stderr };
+}
+
+async function evenkeel(args: string[], env: object) {
+  const command = new EngineProcess(args, { KUBECONFIG: cluster.controlPlane.kubeconfig, ...env });
+  return { code: await command.exited, output: command.output };
+}
+
+/** A user's server-side apply, in the version of `kind`. */
+const apply = async (kind, metadata, spec, manager = 'user'): Promise<any> =>
+  (await cluster.kube.with({ manager }).apply(kind, { metadata, spec } as any)).object;
+
+/** Installs a release's CRD and runs it, with a URL for its webhooks. */
+async function release(controller, options = {}) {
+  await cluster.kube.with({ manager: 'installer' }).apply(CustomResourceDefinition, crdsOf([controller])[0]!);
+  return cluster.run({ controllers: controller, webhooks: { checkEvery: 300 }, ...options });
+}
+
+test.concurrent('one apply upgrades an install while an old gateway serves, and removing it frees the CRD', async () => {
+  const GROUP = 'upgrade.example.com';
+  const { V1, V2, both, first, later } = releases(GROUP);
+  const [home, namespace] = ['evenkeel-upgrade', await cluster.namespace()];
+  const print = async (RELEASE: number, ...flags: string[]) =>
+    (await evenkeel(['manifests', MODULE, '--image', 'localhost/box:1', ...flags], { GROUP, RELEASE })).output;
+  const [one, two] = await Promise.all([print(1), print(2)]);
+  const install = (yaml: string, ...flags: string[]) => kubectl(['apply', '--server-side', ...flags, '-f', '-'], yaml);
+  const start = async (controllers) => {
+    const kubeconfig = await kubeconfigOf(cluster, { name: 'evenkeel-gateway', namespace: home });
+    const webhooks = { service: `${home}/evenkeel-gateway`, checkEvery: 300 };
+    const env = { EVENKEEL_NAMESPACE: home };
+    await cluster.run({ controllers, roles: ['worker'], codeVersion: controllers === first ? 'one' : 'two' });
+    return cluster.run({ controllers, roles: ['gateway'], kubeconfig, webhooks, host: '127.0.0.1', env });
+  };
+  const route = ({ admission }) =>
+    cluster.kube.apply(EndpointSlice, {
+      metadata: { name: 'gateway', namespace: home, labels: { 'kubernetes.io/service-name': 'evenkeel-gateway' } },
+      // An IPv4 slice may not point at loopback.
+      addressType: 'FQDN',
+      endpoints: [{ addresses: ['127.0.0.1'] }],
+      ports: [{ name: 'webhooks', port: admission.port }],
+    } as any);
+  const a = { name: 'a', namespace };
+
+  await install(one);
+  const old = await start(first);
+  await route(old);
+  await eventually(() => apply(V1, a, { address: 'h:1' }));
+
+  // The worst case: the new code runs, and every call of the API server reaches the old gateway.
+  await install(two, '--force-conflicts');
+  const renewed = await start(later(both()));
+  for (const host of ['i', 'j', 'k']) {
+    await apply(V1, a, { address: `${host}:1` });
+    await cluster.waitFor(V1, a, ({ status }) => status?.host === host);
+  }
+  await cluster.patch(both(), a, { spec: { zone: 'east' } });
+  await cluster.waitFor(both(), a, ({ status }) => status?.zone === 'east');
+  const stored = await apply(V1, a, { address: 'l:1' });
+  expect(new Set(stored.metadata.managedFields.map(({ apiVersion }) => apiVersion))).toEqual(new Set([V1.apiVersion]));
+  expect(await cluster.list(V1, { namespace })).toHaveLength(1);
+  await expect(cluster.get(V2, a)).rejects.toThrow();
+
+  await route(renewed);
+  await old.stop(0);
+  const current = await eventually(() => cluster.get(V2, a));
+  expect(current).toMatchObject({ spec: { address: { host: 'l', port: 1 }, zone: 'east' }, status: { zone: 'east' } });
+  // A rollback is accepted, although a gateway has put its CA into the CRD.
+  await install(one, '--force-conflicts', '--dry-run=server');
+  await apply(V2, { name: 'b', namespace }, { address: { host: 'b', port: 2 }, zone: 'west' });
+
+  await kubectl(['delete', '--wait=false', '-f', '-'], await print(2, '--only', 'engine'));
+  await renewed.stop(0);
+  expect((await crdIn(cluster, GROUP)).spec).toMatchObject({
+    conversion: { strategy: 'None' },
+    versions: [{ name: 'v2', served: false }, { name: 'v1', served: true }],
+  });
+  const left = await eventually(() => apply(V1, { name: 'b', namespace }, { note: 'still works' }, 'other'));
+  expect(left.spec.address).toBe('b:2');
+  expect(left.metadata.annotations['conversion.evenkeel.dev/v2']).toContain('west');
+  await cluster.delete(Namespace, { name: namespace });
+  await cluster.gone(Namespace, { name: namespace }, { timeoutMs: 60_000 });
+  await install(await print(2, '--only', 'crds'));
+}, 240_000);
+
+test.concurrent('clients use either version, and hooks see the current one', async () => {
+  const { V1, V2, both, later } = releases('clients.example.com');
+  await release(later(both({ deprecated: 'Use v2' })));
+  const namespace = await cluster.namespace();
+  const named = (name: string) => ({ name, namespace });
+  await eventually(() => cluster.list(V2));
+
+  const mutated = await eventually(() => cluster.create(V1, { metadata: named('mutated'), spec: { address: 'old:5' } }));
+  expect(mutated.spec.address).toBe('new:1');
+  expect((await cluster.get(V2, mutated))!.spec.zone).toBe('moved');
+  for (const [kind, address, message] of [
+    [V1, 'h:666', 'spec.address.port: is taken'],
+    [V1, 'nowhere', 'cannot be converted to clients.example.com/v2: the address is not HOST:PORT'],
+    [V1, ':80', 'spec.address.host: cannot be converted'],
+    [V2, { host: 'h', port: -1 }, 'cannot be converted to clients.example.com/v1'],
+  ] as const) {
+    const refused = cluster.create(kind as any, { metadata: named('refused'), spec: { address } } as any);
+    await expect(refused).rejects.toMatchObject({ status: 422, message: expect.stringContaining(message) });
+  }
+
+  // An apply in another version than the last has the API server convert a part of the object.
+  await apply(V1, named('applied'), { address: 'h:1', size: 3, note: 'first' });
+  const moved = await apply(V2, named('applied'), { address: { host: 'h', port: 2 }, zone: 'east' });
+  expect(moved.spec).toEqual({ address: { host: 'h', port: 2 }, zone: 'east', size: 1 });
+  await apply(V1, named('applied'), { note: 'second' }, 'other');
+  await cluster.waitFor(V2, named('applied'), ({ spec, status }) => spec.note === 'second' && status?.zone === 'east');
+
+  const { stderr } = await kubectl(['get', '--raw', `/apis/${V1.apiVersion}/namespaces/${namespace}/boxes`]);
+  expect(stderr).toContain('Use v2');
+});
+
+test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async () => {
+  const GROUP = 'migrate.example.com';
+  const { V1, V2, both, first, later } = releases(GROUP);
+  await cluster.controlPlane.installCrds(crdsOf([first]));
+  const boxes = await storeBoxes(cluster, GROUP, 40);
+  const webhooks = { name: 'migrate.webhooks.evenkeel.dev', checkEvery: 300 };
+  const deploy = (controller) => cluster.controlPlane.installCrds(crdsOf([controller]));
+  const hazards = async (controller) =>
+    (await crdHazards({ controllers: [controller], kube: cluster.kube })).hazards.map(({ problem }) => problem).join('\n');
+  expect(await hazards(later(both({ storage: 'v2' })))).toContain('Serve v2 for one release first');
+
+  await deploy(later(both()));
+  const gateway = { controllers: later(both()), roles: ['gateway'], webhooks } as const;
+  const leaving = await cluster.run(gateway);
+  // The last to start is the one that is called.
+  const staying = await cluster.run({ ...gateway, port: 0 });
+  await eventually(async () => expect((await crdIn(cluster, GROUP)).spec.conversion!.webhook!.clientConfig!.url).toContain(`:${staying.admission!.port}/`));
+  await eventually(() => boxes.expectWhole());
+  expect((await crdIn(cluster, GROUP)).status!.storedVersions).toEqual(['v1']);
+  expect(await hazards(later(V2))).toContain('Objects may be stored in v1');
+
+  const caOf = async () => (await crdIn(cluster, GROUP)).spec.conversion!.webhook!.clientConfig!.caBundle;
+  const ca = await caOf();
+  await boxes.underWrites(async () => {
+    await deploy(later(both({ storage: 'v2' })));
+    await expect.poll(() => staying.admission!.conversions!.notices()).toMatchObject([{ message: expect.stringMatching(/Box is being migrated to v2/) }]);
+    await leaving.stop();
+    await cluster.delete(Secret, { name: webhooks.name, namespace: 'default' });
+    await expect.poll(caOf).not.toBe(ca);
+    await expect.poll(async () => (await crdIn(cluster, GROUP)).status!.storedVersions, { timeout: 60_000 }).toEqual(['v2']);
+  });
+  await boxes.expectWhole([V1, V2]);
+
+  expect(await hazards(later(V2))).toContain('Managed fields name migrate.example.com/v1');
+  await deploy(later(both({ storage: 'v2', served: false })));
+  await expect.poll(() => hazards(later(V2)), { timeout: 60_000, interval: 500 }).toBe('');
+  await staying.stop();
+  await deploy(later(V2));
+  // With no webhook, an object that was still stored in v1 would be unreadable.
+  await eventually(() => boxes.expectWhole([V2]));
+  const [{ metadata }] = (await cluster.list(V2)) as any;
+  await cluster.kube.delete(ValidatingWebhookConfiguration, webhooks);
+  await cluster.kube.delete(MutatingWebhookConfiguration, webhooks);
+  await eventually(() => apply(V2, { name: metadata.name, namespace: metadata.namespace }, { size: 2 }));
+}, 240_000);
+
+test.concurrent('plan names what a new CRD would lose, invalidate or fail to convert', async () => {
+  const GROUP = 'plan.example.com';
+  const { V1, both, first, later } = releases(GROUP);
+  await cluster.controlPlane.installCrds(crdsOf([first]));
+  const namespace = await cluster.namespace();
+  await cluster.create(V1, { metadata: { name: 'good', namespace }, spec: { address: 'h:1', legacy: 'x' } });
+  await cluster.create(V1, { metadata: { name: 'bad', namespace }, spec: { address: 'nowhere', size: 9 } });
+  const ref = (name: string) => `Box.${GROUP}/${namespace}/${name}`;
+
+  const { code, output } = await evenkeel(['plan', MODULE], { GROUP, RELEASE: 2 });
+  expect(output).toContain(`spec cannot be converted to ${GROUP}/v2: the address is not HOST:PORT\n      ${ref('bad')}\n`);
+  expect(code).toBe(3);
+
+  const spec = z.object({ address: z.string(), size: z.int().max(5).default(1) });
+  const tightened = defineController({ resource: defineResource({ apiVersion: V1.apiVersion, kind: 'Box', spec }), reconcile() {} });
+  expect((await crdHazards({ controllers: [tightened], kube: cluster.kube })).hazards).toMatchObject([
+    { problem: expect.stringContaining('spec.size would be invalid'), objects: [ref('bad')] },
+    { problem: 'spec.legacy would be lost', objects: [ref('good')] },
+  ]);
+  expect((await crdHazards({ controllers: [first], kube: cluster.kube })).hazards).toEqual([]);
+
+  // If it is released all the same, that one object is reported, and the others run.
+  await cluster.run({ controllers: later(both()) });
+  await cluster.ready(V1, { name: 'good', namespace });
+  await cluster.ready(V1, { name: 'bad', namespace }, { reason: 'InvalidObject' });
+});
