@@ -86,7 +86,10 @@ async function patchStored(
 ): Promise<KubeObject> {
   const stored = await requests.get();
   const { status, ...rest } = patch;
-  const edited = mergePatched(converted(kind, stored, kind.apiVersion, false), subresource ? { status } : rest);
+  // The conditions have one shape in all versions, so an object that cannot be converted can still be told so.
+  const current = subresource ? inCurrentVersion(kind, stored) : converted(kind, stored, kind.apiVersion);
+  if (current === stored) return requests.patch(kind, patch, subresource);
+  const edited = mergePatched(current, subresource ? { status } : rest);
   if (kindToWrite(kind, edited) !== kind) return requests.patch(kind.conversion.current, patch, subresource);
 
   const wanted = toSend(kind, edited, requests.apiVersion);

@@ -15,12 +15,11 @@ const MAX_DEPTH = 5;
 const MAX_REPAIRS = 200;
 
 /** Bodies that fit one version's schema, as the API server would store them. There are fewer than `count` if some do not. */
-export function generatedBodies(version: Resource, samples: readonly Body[], count: number, seed: number): Body[] {
+export async function generatedBodies(version: Resource, samples: readonly Body[], count: number, seed: number): Promise<Body[]> {
   const { spec, status } = crdSchemaOf(version).properties!;
   const bodies = fc.record({ spec: arbitraryOf(spec!, 0), status: arbitraryOf(status!, 0) }, { noNullPrototype: true });
-  return fc
-    .sample(bodies, { numRuns: count, seed })
-    .flatMap((body, index) => repaired(version, copyOf(body), samples[index % samples.length]) ?? []);
+  const generated = await fc.sample(bodies, { numRuns: count, seed });
+  return generated.flatMap((body, index) => repaired(version, copyOf(body), samples[index % samples.length]) ?? []);
 }
 
 function arbitraryOf(schema: JsonSchema, depth: number): Arbitrary<unknown> {

@@ -29,7 +29,7 @@ export async function assertRoundTrips(resource: Kind, options: RoundTripOptions
     for (const [forth, back] of [pair, pair.toReversed()]) {
       const { from, to } = forth!;
       const own = samples.filter(({ apiVersion }) => definitionOf(resource, apiVersion) === from).map(bodyOf);
-      const generated = generatedBodies(from, own, count, seed);
+      const generated = await generatedBodies(from, own, count, seed);
       if (generated.length < count / 10) {
         throw new SetupError(`Too few generated objects pass the refinements of ${from.apiVersion}. Give one that does in "samples".`);
       }

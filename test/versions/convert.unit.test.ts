@@ -11,16 +11,16 @@ const Box: any = both();
 const box = (version: string, spec: object, metadata = {}): any => ({
   apiVersion: `example.com/${version}`,
   kind: 'Box',
-  metadata: { name: 'a', namespace: 'n', managedFields: [], ...metadata },
+  metadata: { name: 'a', namespace: 'n', ...metadata },
   spec,
 });
 const to = (version: string, object): any => converted(Box, object, `example.com/${version}`);
 const address = { host: 'h', port: 80 };
 
-test('every generated object comes back whole from the other version', () => {
+test('every generated object comes back whole from the other version', async () => {
   const samples = [{ spec: { address: 'h:0080' } }];
-  const olds = generatedBodies(V1, [], 100, 1).map((body: any) => ({ ...body, spec: { ...body.spec, ...samples[0]!.spec } }));
-  const news = generatedBodies(V2, [], 100, 1).filter(({ spec }: any) => spec.address.port >= 0);
+  const olds = (await generatedBodies(V1, [], 100, 1)).map((body: any) => ({ ...body, spec: { ...body.spec, ...samples[0]!.spec } }));
+  const news = (await generatedBodies(V2, [], 100, 1)).filter(({ spec }: any) => spec.address.port >= 0);
   expect(Math.min(olds.length, news.length)).toBeGreaterThan(30);
   for (const [bodies, own, other] of [[olds, 'v1', 'v2'], [news, 'v2', 'v1']] as const) {
     for (const body of bodies) {
@@ -52,11 +52,11 @@ test.for(['{', '7', '{"fields":[["spec",{"fields":[["size",{"value":"big"}],["st
 );
 
 test('a failure names its object, and only an apply may send a part of one', () => {
-  expect(() => to('v2', box('v1', { address: 'bad' }, { managedFields: undefined }))).toThrow(
+  expect(() => to('v2', box('v1', { address: 'bad' }))).toThrow(
     'Box.example.com/n/a cannot be converted from example.com/v1 to example.com/v2: the address is not HOST:PORT',
   );
   expect(() => to('v2', box('v1', { size: 2 }))).toThrow('cannot be converted');
-  expect(to('v2', box('v1', { size: 2 }, { managedFields: undefined })).spec).toEqual({ size: 2 });
+  expect(converted(Box, box('v1', { size: 2 }), V2.apiVersion, true).spec).toEqual({ size: 2 });
   expect(obstaclesTo(Box, box('v2', { address, zone: 'z'.repeat(300_000) }))).toMatchObject([{ message: expect.stringContaining('too large') }]);
 });
 

@@ -42,6 +42,7 @@ export function releases(group: string) {
   const first = defineController({
     resource: V1,
     name: group.split('.')[0],
+    mutate() {},
     reconcile: (box, ctx) => void (ctx.status.host = box.spec.address.split(':')[0]),
   });
   const later = (resource: typeof V2) =>

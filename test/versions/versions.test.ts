@@ -139,7 +139,7 @@ test.concurrent('clients use either version, and hooks see the current one', asy
   expect(stderr).toContain('Use v2');
 });
 
-test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async () => {
+test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async ({ expect }) => {
   const GROUP = 'migrate.example.com';
   const { V1, V2, both, first, later } = releases(GROUP);
   await cluster.controlPlane.installCrds(crdsOf([first]));

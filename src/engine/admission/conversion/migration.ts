@@ -123,6 +123,7 @@ export class Migration {
         .filter((each) => keyOf(each) > progress.after)
         .toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
       progress.total = progress.done + due.length;
+      if (!progress.problem) log.info({ left: due.length }, `Migrating every ${name} to ${storageOf(crd)}`);
       for (let index = 0; index < due.length; index += WRITES_AT_ONCE) {
         const batch = due.slice(index, index + WRITES_AT_ONCE);
         await Promise.all(batch.map((each) => rewrite(kube, kind, each, unserved).catch(ifAbsent)));

@@ -35,7 +35,7 @@ export function addConversionRoute(server: FastifyInstance<Server>, resource: Ve
     try {
       // Server-side apply can prune an object's metadata away too.
       const convertedObjects = objects.map((object) =>
-        converted(resource, { ...object, metadata: object.metadata ?? {} }, desiredAPIVersion),
+        converted(resource, { ...object, metadata: object.metadata ?? {} }, desiredAPIVersion, true),
       );
       return answer({ result: { status: 'Success' }, convertedObjects });
     } catch (error) {

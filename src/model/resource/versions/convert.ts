@@ -40,13 +40,13 @@ export function directionsOf({ conversion }: Versioned, older: OlderVersion): [u
  * The object in another version. Converting the result back gives the object again. Throws an error that names the object.
  *
  * An object that `mayBePartial` and lacks required fields is converted as far as it can be. Server-side apply sends such
- * objects, without managed fields, to learn which fields they have in the other version.
+ * objects to the webhook, to learn which fields they have in the other version.
  */
 export function converted(
   resource: Versioned,
   object: KubeObject,
   apiVersion: string,
-  mayBePartial = !object.metadata.managedFields,
+  mayBePartial = false,
 ): KubeObject<Body> {
   if (object.apiVersion === apiVersion) return object;
   try {
@@ -85,7 +85,7 @@ export function obstaclesTo(resource: Versioned, object: KubeObject): { field: s
         message: `cannot be converted to ${version.apiVersion}: ${why}`,
       });
       try {
-        const result = converted(resource, object, version.apiVersion, false);
+        const result = converted(resource, object, version.apiVersion);
         const annotations = Object.entries(result.metadata.annotations ?? {}).flat();
         if (Buffer.byteLength(annotations.join('')) > MAX_ANNOTATION_BYTES) {
           return [obstacle('spec', 'what that version cannot express is too large for an annotation')];

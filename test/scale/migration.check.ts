@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { Secret } from 'evenkeel';
+import { startCluster } from 'evenkeel/testing';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { freePort } from '../../bench/harness.ts';
+import { crdsOf } from '../../src/engine/manifests/crds.ts';
+import { EngineProcess } from '../../src/testing/process.ts';
+import { releases } from '../versions/fixtures.ts';
+import { crdIn, storeBoxes } from '../versions/load.ts';
+
+const COUNT = 5000;
+const GROUP = 'scale.example.com';
+const NAME = 'scale.webhooks.evenkeel.dev';
+
+/** Stands in for a Service: each new connection goes to the next gateway that takes it. */
+async function startBalancer(ports: number[]) {
+  let turn = 0;
+  const pass = (client: Socket, [port, ...others]: number[]) => {
+    const gateway = connect(port!, '127.0.0.1');
+    const refused = () => (others.length > 0 ? pass(client, others) : client.destroy());
+    gateway.once('error', refused).once('connect', () => {
+      gateway.off('error', refused).on('error', () => client.destroy());
+      client.on('close', () => gateway.destroy()).pipe(gateway).pipe(client);
+    });
+  };
+  const server = createServer({ noDelay: true }, (client) => {
+    client.on('error', () => undefined);
+    pass(client, turn++ % 2 ? ports : ports.toReversed());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+test('5,000 objects migrate under writes in both versions, a killed gateway and a replaced CA', async () => {
+  const { V2, both, first, later } = releases(GROUP);
+  const cluster = await startCluster({ controllers: first });
+  onTestFinished(() => cluster.stop());
+  const boxes = await storeBoxes(cluster, GROUP, COUNT);
+  const deploy = (resource: typeof V2) => cluster.controlPlane.installCrds(crdsOf([later(resource)]));
+  const crd = () => crdIn(cluster, GROUP);
+  const progress = async () => JSON.parse((await crd()).metadata.annotations?.['evenkeel.dev/migration'] ?? '{}');
+  const patiently = { timeout: 400_000, interval: 500 };
+
+  await deploy(both());
+  const ports = [await freePort(), await freePort()];
+  const flags = [join(import.meta.dirname, '../versions/box.ts'), '--webhook-name', NAME, '--webhook-url', await startBalancer(ports)];
+  const env = { GROUP, RELEASE: '3', EVENKEEL_TOKEN: 'a-token-for-this-check-alone' };
+  const gateways = await Promise.all(ports.map((port) => cluster.spawn('gateway', [...flags, '--webhook-port', `${port}`], env).ready()));
+  await cluster.webhooksInForce();
+  await vi.waitFor(() => boxes.expectWhole(), patiently);
+
+  const startedAt = performance.now();
+  const writes = await boxes.underWrites(async () => {
+    await deploy(both({ storage: 'v2' }));
+    await expect.poll(async () => (await progress()).done, patiently).toBeGreaterThan(0);
+    const status = new EngineProcess(['status', '--url', await gateways[0]!.url()], env);
+    await status.exited;
+    expect(status.output).toMatch(/Box is being migrated to v2: \d+ of 5000 objects done/);
+
+    const before = await progress();
+    expect(before.done).toBeLessThan(COUNT);
+    await gateways.find(({ output }) => output.includes('Migrating every Box'))!.stop('SIGKILL');
+    const caOf = async () => (await crd()).spec.conversion!.webhook!.clientConfig!.caBundle;
+    const ca = await caOf();
+    await cluster.delete(Secret, { name: NAME, namespace: 'default' });
+    await expect.poll(caOf, patiently).not.toBe(ca);
+    await expect.poll(async () => (await crd()).status!.storedVersions, patiently).toEqual(['v2']);
+    expect((await progress()).by).not.toBe(before.by);
+    expect(gateways.find(({ alive }) => alive)!.output).toContain('The webhooks have a new certificate');
+  });
+  console.log(`${writes} writes in ${Math.round((performance.now() - startedAt) / 1000)} s of migration`);
+  await boxes.expectWhole();
+
+  // With no v1 and no webhook, an object that was still stored in v1 would fail the list.
+  await Promise.all(gateways.map((gateway) => gateway.stop()));
+  await deploy(V2);
+  expect((await crd()).spec.conversion!.strategy).toBe('None');
+  await vi.waitFor(() => boxes.expectWhole([V2]), { timeout: 60_000, interval: 1000 });
+});
