@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { CustomResourceDefinition, defineController, defineKind, defineResource, MutatingWebhookConfiguration, Namespace, Secret, ValidatingWebhookConfiguration } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import cronJobs from '../../examples/cron-job/index.ts';
 import { crdHazards } from '../../src/cli/plan/crd-changes.ts';
 import { crdsOf } from '../../src/engine/manifests/crds.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { kubeconfigOf } from '../support/accounts.ts';
+import { cronJobScenarios } from './cron-job.ts';
 import { releases } from './fixtures.ts';
 import { crdIn, storeBoxes } from './load.ts';
 
@@ -15,9 +17,11 @@ const MODULE = join(import.meta.dirname, 'box.ts');
 
 let cluster: TestCluster;
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: [] });
+  cluster = await startCluster({ controllers: cronJobs });
 });
 afterAll(() => cluster?.stop());
+
+describe('the CronJob example', () => cronJobScenarios(() => cluster));
 
 const eventually = <T>(probe: () => Promise<T>) => vi.waitFor(probe, { timeout: 60_000, interval: 200 });
 
