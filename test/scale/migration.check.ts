@@ -53,7 +53,7 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
   await vi.waitFor(() => boxes.expectWhole(), patiently);
 
   const startedAt = performance.now();
-  const writes = await boxes.underWrites(async () => {
+  const writes = await boxes.underWrites(async (betweenWrites) => {
     await deploy(both({ storage: 'v2' }));
     await expect.poll(async () => (await progress()).done, patiently).toBeGreaterThan(0);
     const status = new EngineProcess(['status', '--url', await gateways[0]!.url()], env);
@@ -62,7 +62,8 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
 
     const before = await progress();
     expect(before.done).toBeLessThan(COUNT);
-    await gateways.find(({ output }) => output.includes('Migrating every Box'))!.stop('SIGKILL');
+    // The API server does not repeat a review that was sent, so a write that is in a gateway as it dies must fail.
+    await betweenWrites(() => gateways.find(({ output }) => output.includes('Migrating every Box'))!.stop('SIGKILL'));
     const caOf = async () => (await crd()).spec.conversion!.webhook!.clientConfig!.caBundle;
     const ca = await caOf();
     await cluster.delete(Secret, { name: NAME, namespace: 'default' });

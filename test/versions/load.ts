@@ -19,17 +19,21 @@ export async function storeBoxes(cluster: TestCluster, group: string, count: num
   );
   return {
     /** Writes in both versions until `change` is done, and returns how many writes that was. Any failure rejects. */
-    async underWrites(change: () => Promise<unknown>) {
+    async underWrites(change: (betweenWrites: (act: () => Promise<unknown>) => Promise<unknown>) => Promise<unknown>) {
       let [going, writes] = [true, 0];
+      let hold: Promise<unknown> = Promise.resolve();
+      const latest = new Map<string, Promise<unknown>>();
+      const betweenWrites = (act: () => Promise<unknown>) => (hold = Promise.all(latest.values()).then(act));
       // Only every tenth is written, so that the migration has the others to do.
       const write = async (kind, field: 'note' | 'zone') => {
         for (let index = 0; going; index = (index + 10) % count, await setTimeout(20)) {
           const value = `${field}-${writes++}`;
-          await cluster.patch(kind, named(index), { spec: { [field]: value } });
+          latest.set(field, hold.then(() => cluster.patch(kind, named(index), { spec: { [field]: value } })));
+          await latest.get(field);
           expected[index]![field] = value;
         }
       };
-      await Promise.all([write(V1, 'note'), write(V2, 'zone'), change().finally(() => (going = false))]);
+      await Promise.all([write(V1, 'note'), write(V2, 'zone'), change(betweenWrites).finally(() => (going = false))]);
       return writes;
     },
     async expectWhole(versions = [V1, V2] as any[]) {

@@ -99,11 +99,11 @@ test.concurrent('one apply upgrades an install while an old gateway serves, and 
   await apply(V2, { name: 'b', namespace }, { address: { host: 'b', port: 2 }, zone: 'west' });
 
   await kubectl(['delete', '--wait=false', '-f', '-'], await print(2, '--only', 'engine'));
-  await renewed.stop(0);
   expect((await crdIn(cluster, GROUP)).spec).toMatchObject({
     conversion: { strategy: 'None' },
     versions: [{ name: 'v2', served: false }, { name: 'v1', served: true }],
   });
+  await renewed.stop(0);
   const left = await eventually(() => apply(V1, { name: 'b', namespace }, { note: 'still works' }, 'other'));
   expect(left.spec.address).toBe('b:2');
   expect(left.metadata.annotations['conversion.evenkeel.dev/v2']).toContain('west');
@@ -188,6 +188,20 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   await cluster.kube.delete(MutatingWebhookConfiguration, webhooks);
   await eventually(() => apply(V2, { name: metadata.name, namespace: metadata.namespace }, { size: 2 }));
 }, 240_000);
+
+test.concurrent.for([
+  ['v1', 'None'],
+  ['v2', 'Webhook'],
+])('a gateway that is stopped with its namespace, with v1 objects and %s for storage, leaves the strategy %s', async ([storage, strategy]) => {
+  const group = `stop-${storage}.example.com`;
+  const { both, first, later } = releases(group);
+  await cluster.controlPlane.installCrds(crdsOf([first]));
+  const namespace = await cluster.namespace();
+  const gateway = await release(later(both({ storage })), { roles: ['gateway'], webhooks: { namespace, checkEvery: '1m' } });
+  await cluster.delete(Namespace, { name: namespace });
+  await gateway.stop();
+  expect((await crdIn(cluster, group)).spec.conversion!.strategy).toBe(strategy);
+});
 
 test.concurrent('plan names what a new CRD would lose, invalidate or fail to convert', async () => {
   const GROUP = 'plan.example.com';
