@@ -14,20 +14,33 @@ export default defineController({
   resource: CronJob,
   owns: [Job],
   validate({ metadata }, ctx) {
-    if (metadata.name.length > MAX_NAME_LENGTH) ctx.deny('metadata.name', `is longer than ${MAX_NAME_LENGTH} characters`);
+    if (metadata.name.length > MAX_NAME_LENGTH)
+      ctx.deny('metadata.name', `is longer than ${MAX_NAME_LENGTH} characters`);
   },
   async reconcile({ metadata, spec }, ctx) {
     const jobs = oldestFirst(await ctx.list(Job, { labels: { [OWNER]: metadata.name } })).filter(ctx.owns);
     const report = (active: typeof jobs): void => {
       const times = [...jobs, ...active].map((job) => job.metadata.annotations?.[SCHEDULED_AT]);
       ctx.status.lastScheduleTime = [ctx.status.lastScheduleTime, ...times].filter(Boolean).toSorted().at(-1);
-      ctx.status.active = active.map(({ apiVersion, kind, metadata: { name, uid } }) => ({ apiVersion, kind, name, uid }));
+      ctx.status.active = active.map(({ apiVersion, kind, metadata: { name, uid } }) => ({
+        apiVersion,
+        kind,
+        name,
+        uid,
+      }));
     };
     const active = jobs.filter((job) => !endOf(job));
     report(active);
 
-    const beyond = (end: string, limit: number) => jobs.filter((job) => endOf(job) === end).toReversed().slice(limit);
-    const old = [...beyond('Complete', spec.successfulJobsHistoryLimit), ...beyond('Failed', spec.failedJobsHistoryLimit)];
+    const beyond = (end: string, limit: number) =>
+      jobs
+        .filter((job) => endOf(job) === end)
+        .toReversed()
+        .slice(limit);
+    const old = [
+      ...beyond('Complete', spec.successfulJobsHistoryLimit),
+      ...beyond('Failed', spec.failedJobsHistoryLimit),
+    ];
     // Once a Job is gone, only the status says that its time has had one.
     if (old.length > 0) await ctx.saveStatus();
     for (const job of old) await ctx.delete(Job, job);

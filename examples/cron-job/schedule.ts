@@ -23,7 +23,8 @@ export function fieldsOf(text: string): Fields {
 
 /** The latest scheduled time that has come, and the next one. `seed` makes an `H` in a field stand for one value. */
 export function timesAround(fields: Fields, now: Date, seed = 'any'): { latest: Date; next: Date } {
-  const from = (time: number) => CronExpressionParser.parse(textOf(fields), { currentDate: time, tz: 'UTC', hashSeed: seed });
+  const from = (time: number) =>
+    CronExpressionParser.parse(textOf(fields), { currentDate: time, tz: 'UTC', hashSeed: seed });
   const next = from(now.getTime()).next().toDate();
   return { latest: from(next.getTime()).prev().toDate(), next };
 }

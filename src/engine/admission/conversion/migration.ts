@@ -29,6 +29,15 @@ const progressSchema = z.object({
 });
 type Progress = z.output<typeof progressSchema>;
 
+/** This gateway's work on one goal. */
+interface Pass {
+  progress: Progress;
+  checks: number;
+  stop: AbortController;
+  working: boolean;
+  names?: ObjectName[];
+}
+
 /** A write that began before the CRD changed can still store the old version. It lasts 34 s at most, and a check 5 s. */
 const CHECKS_TO_SETTLE = 7;
 const CHECKS_TO_TAKE_OVER = 3;
@@ -47,7 +56,7 @@ export class Migration {
   readonly #registration: CrdRegistration;
   readonly #options: MigrationOptions;
   readonly #id = randomBytes(6).toString('hex');
-  #pass: { progress: Progress; checks: number; stop: AbortController; working: boolean } | undefined;
+  #pass: Pass | undefined;
   #heard = { text: '', checks: 0 };
 
   constructor(registration: CrdRegistration, options: MigrationOptions) {
@@ -95,7 +104,7 @@ export class Migration {
     await this.#registration.patch({ metadata: { annotations: { [PROGRESS_ANNOTATION]: JSON.stringify(progress) } } });
     if (progress.finished || pass.working || pass.checks++ < CHECKS_TO_SETTLE) return;
     pass.working = true;
-    void this.#rewriteAll(crd, pass.progress, pass.stop.signal).finally(() => (pass.working = false));
+    void this.#rewriteAll(crd, pass).finally(() => (pass.working = false));
   }
 
   stop(): void {
@@ -110,20 +119,24 @@ export class Migration {
   }
 
   /** An object that fails holds the mark back, and the next check starts again from there. */
-  async #rewriteAll(crd: StoredCrd, progress: Progress, signal: AbortSignal): Promise<void> {
+  async #rewriteAll(crd: StoredCrd, pass: Pass): Promise<void> {
+    const [{ progress }, { signal }] = [pass, pass.stop];
     const { namespaces, log } = this.#options;
     const { group, kind: name, plural, scope } = this.#registration.resource;
     const kind = defineKind({ apiVersion: `${group}/${storageOf(crd)}`, kind: name, plural, scope });
     const kube = this.#options.kube.with({ guard: { signal } });
     const unserved = unservedOf(crd).map((version) => `${group}/${version}`);
     try {
-      const listed = await listWithin(kube, namespaces, kind, { metadataOnly: true });
-      const due = listed
-        .map(({ metadata: { name: own, namespace } }) => ({ name: own, namespace }))
-        .filter((each) => keyOf(each) > progress.after)
-        .toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
+      // A list converts every object that is still in another version, so a retry does without a second one.
+      if (!pass.names) {
+        const listed = await listWithin(kube, namespaces, kind, { metadataOnly: true });
+        pass.names = listed
+          .map(({ metadata }) => ({ name: metadata.name, namespace: metadata.namespace }))
+          .toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
+        log.info(`Migrating every ${name} to ${storageOf(crd)}`);
+      }
+      const due = pass.names.filter((each) => keyOf(each) > progress.after);
       progress.total = progress.done + due.length;
-      if (!progress.problem) log.info({ left: due.length }, `Migrating every ${name} to ${storageOf(crd)}`);
       for (let index = 0; index < due.length; index += WRITES_AT_ONCE) {
         const batch = due.slice(index, index + WRITES_AT_ONCE);
         await Promise.all(batch.map((each) => rewrite(kube, kind, each, unserved).catch(ifAbsent)));
