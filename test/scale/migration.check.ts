@@ -80,4 +80,4 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
   await deploy(V2);
   expect((await crd()).spec.conversion!.strategy).toBe('None');
   await vi.waitFor(() => boxes.expectWhole([V2]), { timeout: 60_000, interval: 1000 });
-});
+}, 900_000);

@@ -200,7 +200,8 @@ test.concurrent.for([
   const gateway = await release(later(both({ storage })), { roles: ['gateway'], webhooks: { namespace, checkEvery: '1m' } });
   await cluster.delete(Namespace, { name: namespace });
   await gateway.stop();
-  expect((await crdIn(cluster, group)).spec.conversion!.strategy).toBe(strategy);
+  expect((await crdIn(cluster, group)).spec.conversion!.strategy, cluster.logs.filter((line) => /calling this|now serves/.test(line)).join('')).toBe(strategy);
+  expect(cluster.logs.join('')).toContain(`boxes.${group} ${strategy === 'None' ? 'now serves only v1' : 'still has objects in v1'}`);
 });
 
 test.concurrent('plan names what a new CRD would lose, invalidate or fail to convert', async () => {

@@ -5,12 +5,15 @@ import type { KubeObject } from '../../model/resource/object.ts';
 
 /** The JSON Patch from an object to its lazy copy. A part that was never used is the original's own, and is not compared. */
 export function patchTo(draft: KubeObject, original: KubeObject): Operation[] {
-  const edited = fieldsOf(draft);
+  return patchBetween(original, fieldsOf(draft));
+}
+
+export function patchBetween(original: KubeObject, edited: object): Operation[] {
   try {
     return jsonPatch.compare(original, edited);
   } catch {
     // The library cannot copy a value that holds a bigint. Any other cause throws again here.
-    return wholeFields(original, toWire(edited));
+    return wholeFields(original, toWire({ ...edited }));
   }
 }
 

@@ -8,7 +8,7 @@ import { definitionOf, type Versioned } from '../../../model/resource/versions/v
 import type { CallEnvironment } from '../../gateway/handler-call.ts';
 import { sameBody, sameContent } from '../changes.ts';
 import { type AdmissionDecision, ReviewContext } from '../context.ts';
-import { patchTo } from '../draft.ts';
+import { patchBetween } from '../draft.ts';
 import type { AdmissionRequest } from '../request.ts';
 import { denialFor, review } from '../review.ts';
 import type { Stage } from '../webhooks.ts';
@@ -38,7 +38,7 @@ export async function reviewInCurrentVersion(
       if (!decision.patch || object === request.object) return decision;
       const edits = parseJson(Buffer.from(decision.patch, 'base64').toString()) as Operation[];
       const edited = jsonPatch.applyPatch(copyOf(object), edits).newDocument;
-      const patch = patchTo(converted(resource, edited, request.object.apiVersion, true), request.object);
+      const patch = patchBetween(request.object, converted(resource, edited, request.object.apiVersion, true));
       return { ...decision, patch: Buffer.from(toJson(patch)).toString('base64') };
     }
     // An object that was stored before a rule existed can still be labelled and deleted.
