@@ -15,7 +15,12 @@ const MAX_DEPTH = 5;
 const MAX_REPAIRS = 200;
 
 /** Bodies that fit one version's schema, as the API server would store them. There are fewer than `count` if some do not. */
-export async function generatedBodies(version: Resource, samples: readonly Body[], count: number, seed: number): Promise<Body[]> {
+export async function generatedBodies(
+  version: Resource,
+  samples: readonly Body[],
+  count: number,
+  seed: number,
+): Promise<Body[]> {
   const { spec, status } = crdSchemaOf(version).properties!;
   const bodies = fc.record({ spec: arbitraryOf(spec!, 0), status: arbitraryOf(status!, 0) }, { noNullPrototype: true });
   const generated = await fc.sample(bodies, { numRuns: count, seed });
@@ -36,9 +41,14 @@ export function withDefaults(value: unknown, schema: JsonSchema | boolean | unde
 }
 
 function arbitraryOf(schema: JsonSchema, depth: number): Arbitrary<unknown> {
-  const limit = (keyword: string): number | undefined => (schema[keyword] === undefined ? undefined : Number(schema[keyword]));
+  const limit = (keyword: string): number | undefined =>
+    schema[keyword] === undefined ? undefined : Number(schema[keyword]);
   if (schema.enum) return fc.constantFrom(...schema.enum);
-  if (schema['x-kubernetes-int-or-string']) return fc.oneof(fc.nat(100), arbitraryOf({ ...schema, 'x-kubernetes-int-or-string': false, type: 'string' }, depth));
+  if (schema['x-kubernetes-int-or-string'])
+    return fc.oneof(
+      fc.nat(100),
+      arbitraryOf({ ...schema, 'x-kubernetes-int-or-string': false, type: 'string' }, depth),
+    );
   switch (schema.type) {
     case 'boolean':
       return fc.boolean();
@@ -49,7 +59,8 @@ function arbitraryOf(schema: JsonSchema, depth: number): Arbitrary<unknown> {
       return fc.integer({ min, max });
     }
     case 'string':
-      if (schema.format === 'date-time') return fc.nat().map((time) => new Date(time * 1000).toISOString().replace('.000', ''));
+      if (schema.format === 'date-time')
+        return fc.nat().map((time) => new Date(time * 1000).toISOString().replace('.000', ''));
       return matching(schema.pattern) ?? fc.string({ minLength: limit('minLength'), maxLength: limit('maxLength') });
     case 'array': {
       const minLength = limit('minItems') ?? 0;
@@ -63,7 +74,10 @@ function arbitraryOf(schema: JsonSchema, depth: number): Arbitrary<unknown> {
   }
 }
 
-function objectOf({ properties = {}, additionalProperties, required = [] }: JsonSchema, depth: number): Arbitrary<unknown> {
+function objectOf(
+  { properties = {}, additionalProperties, required = [] }: JsonSchema,
+  depth: number,
+): Arbitrary<unknown> {
   if (isRecord(additionalProperties)) {
     const values = arbitraryOf(additionalProperties, depth);
     return fc.dictionary(fc.stringMatching(/^[a-z]{1,6}$/), values, { maxKeys: 2, noNullPrototype: true });

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { installOf, webhookRules } from '../engine/admission/install.ts';
+import { removalRules } from '../engine/admission/conversion/rights.ts';
 import { webhooksOf } from '../engine/config.ts';
 import { homeNamespace } from '../engine/home-namespace.ts';
 import { rolesOf } from '../engine/manifests/rbac.ts';
@@ -49,7 +50,7 @@ function rightsOf(
   const { cluster, secretNamespace } = webhookRules(install);
   return [
     ...rights,
-    ...cluster.map((rule) => ({ rule })),
+    ...[...cluster, ...removalRules(controllers, install.home)].map((rule) => ({ rule })),
     ...secretNamespace.map((rule) => ({ rule, namespace: install.secretNamespace })),
   ];
 }

@@ -23,23 +23,29 @@ export interface RoundTripOptions {
  * The annotation that keeps what a version cannot express plays no part, as it would hide a function's mistakes.
  */
 export async function assertRoundTrips(resource: Kind, options: RoundTripOptions = {}): Promise<void> {
-  if (!isVersioned(resource)) throw new SetupError(`${resource.kind} has no older versions. Give it some with withOlderVersions.`);
+  if (!isVersioned(resource))
+    throw new SetupError(`${resource.kind} has no older versions. Give it some with withOlderVersions.`);
   const { samples = [], inexact = [], count = 100, seed = 1 } = options;
   const { generatedBodies, withDefaults } = await import('./generated-bodies.ts');
   for (const pair of resource.conversion.older.map((older) => directionsOf(resource, older))) {
     for (const [forth, back] of [pair, pair.toReversed()]) {
       const { from, to } = forth!;
-      const own = samples.filter(({ apiVersion }) => definitionOf(resource, apiVersion) === from).map((sample) => withDefaults(bodyOf(sample), crdSchemaOf(from)) as Body);
+      const own = samples
+        .filter(({ apiVersion }) => definitionOf(resource, apiVersion) === from)
+        .map((sample) => withDefaults(bodyOf(sample), crdSchemaOf(from)) as Body);
       const generated = await generatedBodies(from, own, count, seed);
       if (generated.length < count / 10) {
-        throw new SetupError(`Too few generated objects pass the refinements of ${from.apiVersion}. Give one that does in "samples".`);
+        throw new SetupError(
+          `Too few generated objects pass the refinements of ${from.apiVersion}. Give one that does in "samples".`,
+        );
       }
       const failures = [...own, ...generated].flatMap((body) => {
         const problem = problemOf(body, forth!, back!, inexact);
         return problem ? `${problem}. The object was ${toJson(body)}` : [];
       });
       const [shortest] = failures.toSorted((one, other) => one.length - other.length);
-      if (shortest) throw new Error(`${resource.kind}, from ${from.apiVersion} to ${to.apiVersion} and back: ${shortest}`);
+      if (shortest)
+        throw new Error(`${resource.kind}, from ${from.apiVersion} to ${to.apiVersion} and back: ${shortest}`);
     }
   }
 }

@@ -36,6 +36,7 @@ function expectSameNames(documented: string[], real: string[]): void {
 test("the manual's TypeScript compiles", () => {
   const files = [
     'tutorial',
+    'versions',
     'guides',
     'selection',
     'schemas',

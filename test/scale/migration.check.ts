@@ -22,7 +22,10 @@ async function startBalancer(ports: number[]) {
     const refused = () => (others.length > 0 ? pass(client, others) : client.destroy());
     gateway.once('error', refused).once('connect', () => {
       gateway.off('error', refused).on('error', () => client.destroy());
-      client.on('close', () => gateway.destroy()).pipe(gateway).pipe(client);
+      client
+        .on('close', () => gateway.destroy())
+        .pipe(gateway)
+        .pipe(client);
     });
   };
   const server = createServer({ noDelay: true }, (client) => {
@@ -46,9 +49,17 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
 
   await deploy(both());
   const ports = [await freePort(), await freePort()];
-  const flags = [join(import.meta.dirname, '../versions/box.ts'), '--webhook-name', NAME, '--webhook-url', await startBalancer(ports)];
+  const flags = [
+    join(import.meta.dirname, '../versions/box.ts'),
+    '--webhook-name',
+    NAME,
+    '--webhook-url',
+    await startBalancer(ports),
+  ];
   const env = { GROUP, RELEASE: '3', EVENKEEL_TOKEN: 'a-token-for-this-check-alone' };
-  const gateways = await Promise.all(ports.map((port) => cluster.spawn('gateway', [...flags, '--webhook-port', `${port}`], env).ready()));
+  const gateways = await Promise.all(
+    ports.map((port) => cluster.spawn('gateway', [...flags, '--webhook-port', `${port}`], env).ready()),
+  );
   await cluster.webhooksInForce();
   await vi.waitFor(() => boxes.expectWhole(), patiently);
 

@@ -19,10 +19,16 @@ const address = { host: 'h', port: 80 };
 
 test('every generated object comes back whole from the other version', async () => {
   const samples = [{ spec: { address: 'h:0080' } }];
-  const olds = (await generatedBodies(V1, [], 100, 1)).map((body: any) => ({ ...body, spec: { ...body.spec, ...samples[0]!.spec } }));
+  const olds = (await generatedBodies(V1, [], 100, 1)).map((body: any) => ({
+    ...body,
+    spec: { ...body.spec, ...samples[0]!.spec },
+  }));
   const news = (await generatedBodies(V2, [], 100, 1)).filter(({ spec }: any) => spec.address.port >= 0);
   expect(Math.min(olds.length, news.length)).toBeGreaterThan(30);
-  for (const [bodies, own, other] of [[olds, 'v1', 'v2'], [news, 'v2', 'v1']] as const) {
+  for (const [bodies, own, other] of [
+    [olds, 'v1', 'v2'],
+    [news, 'v2', 'v1'],
+  ] as const) {
     for (const body of bodies) {
       const object = { ...box(own, {}), ...body };
       expect(to(own, to(other, object))).toEqual(object);
@@ -43,13 +49,15 @@ test('what was kept for an item follows it when the list is reordered, cut or ed
   expect(to('v2', old).spec.ports).toEqual([{ name: 'c', port: 9, protocol: 'C' }, { name: 'new', port: 1 }, ports[0]]);
 });
 
-test.for(['{', '7', '{"fields":[["spec",{"fields":[["size",{"value":"big"}],["stray",{"value":1}]]}]]}', '{"fields":[["spec",{"fields":[["note",{"value":"forged"}]]}]]}'])(
-  'the annotation %s changes nothing that the stored version can say',
-  (text) => {
-    const annotations = { 'conversion.evenkeel.dev/v2': text };
-    expect(to('v2', box('v1', { address: 'h:80' }, { annotations }))).toEqual(box('v2', { address }));
-  },
-);
+test.for([
+  '{',
+  '7',
+  '{"fields":[["spec",{"fields":[["size",{"value":"big"}],["stray",{"value":1}]]}]]}',
+  '{"fields":[["spec",{"fields":[["note",{"value":"forged"}]]}]]}',
+])('the annotation %s changes nothing that the stored version can say', (text) => {
+  const annotations = { 'conversion.evenkeel.dev/v2': text };
+  expect(to('v2', box('v1', { address: 'h:80' }, { annotations }))).toEqual(box('v2', { address }));
+});
 
 test('a failure names its object, and only an apply may send a part of one', () => {
   expect(() => to('v2', box('v1', { address: 'bad' }))).toThrow(
@@ -57,7 +65,9 @@ test('a failure names its object, and only an apply may send a part of one', () 
   );
   expect(() => to('v2', box('v1', { size: 2 }))).toThrow('cannot be converted');
   expect(converted(Box, box('v1', { size: 2 }), V2.apiVersion, true).spec).toEqual({ size: 2 });
-  expect(obstaclesTo(Box, box('v2', { address, zone: 'z'.repeat(300_000) }))).toMatchObject([{ message: expect.stringContaining('too large') }]);
+  expect(obstaclesTo(Box, box('v2', { address, zone: 'z'.repeat(300_000) }))).toMatchObject([
+    { message: expect.stringContaining('too large') },
+  ]);
 });
 
 test('a mistake in the list of versions is refused', () => {
@@ -69,17 +79,31 @@ test('a mistake in the list of versions is refused', () => {
 });
 
 test('the kit finds a conversion that mixes up, loses or cannot take a value', async () => {
-  const define = (version: string, shape) => defineResource({ apiVersion: `example.com/${version}`, kind: 'Pair', spec: z.object(shape) });
+  const define = (version: string, shape) =>
+    defineResource({ apiVersion: `example.com/${version}`, kind: 'Pair', spec: z.object(shape) });
   const code = z.string().refine((text) => text === 'right');
-  const [One, Two] = [define('v1', { a: z.int(), b: z.int(), code }), define('v2', { x: z.int(), y: z.int(), z: z.string().optional(), code })];
+  const [One, Two] = [
+    define('v1', { a: z.int(), b: z.int(), code }),
+    define('v2', { x: z.int(), y: z.int(), z: z.string().optional(), code }),
+  ];
   const pair = (fromCurrent) =>
-    withOlderVersions(Two, { older: [{ resource: One, toCurrent: ({ a, b, code: given }) => ({ x: a, y: b, code: given }), fromCurrent }] });
+    withOlderVersions(Two, {
+      older: [{ resource: One, toCurrent: ({ a, b, code: given }) => ({ x: a, y: b, code: given }), fromCurrent }],
+    });
   const good = pair(({ x, y }) => ({ a: x, b: y, code: 'right' }));
-  const samples = ['v1', 'v2'].map((version) => ({ apiVersion: `example.com/${version}`, spec: version === 'v1' ? { a: 1, b: 1, code: 'right' } : { x: 1, y: 1, code: 'right' } }));
+  const samples = ['v1', 'v2'].map((version) => ({
+    apiVersion: `example.com/${version}`,
+    spec: version === 'v1' ? { a: 1, b: 1, code: 'right' } : { x: 1, y: 1, code: 'right' },
+  }));
 
   await assertRoundTrips(good, { samples, inexact: ['spec.z'] });
   await expect(assertRoundTrips(good)).rejects.toThrow('Give one that does in "samples"');
   await expect(assertRoundTrips(good, { samples })).rejects.toThrow(/spec\.z was ".*" and came back absent/);
-  await expect(assertRoundTrips(pair(({ x, y }) => ({ a: y, b: x, code: 'right' })), { samples })).rejects.toThrow('spec.a was');
+  await expect(
+    assertRoundTrips(
+      pair(({ x, y }) => ({ a: y, b: x, code: 'right' })),
+      { samples },
+    ),
+  ).rejects.toThrow('spec.a was');
   await expect(assertRoundTrips(Box)).rejects.toThrow('a function threw: the address is not HOST:PORT');
 });

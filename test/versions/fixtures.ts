@@ -50,7 +50,8 @@ export function releases(group: string) {
       resource,
       name: first.name,
       mutate(box) {
-        if (box.spec?.address?.host === 'old') Object.assign(box.spec, { address: { host: 'new', port: 1 }, zone: 'moved' });
+        if (box.spec?.address?.host === 'old')
+          Object.assign(box.spec, { address: { host: 'new', port: 1 }, zone: 'moved' });
       },
       validate: (box, ctx) => void (box.spec.address.port === 666 && ctx.deny('spec.address.port', 'is taken')),
       reconcile: (box, ctx) => void Object.assign(ctx.status, { host: box.spec.address.host, zone: box.spec.zone }),

@@ -13,9 +13,16 @@ export async function storeBoxes(cluster: TestCluster, group: string, count: num
   const { V1, V2 } = releases(group);
   const namespace = await cluster.namespace();
   const named = (index: number) => ({ name: `box-${index}`, namespace });
-  const expected = Array.from({ length: count }, (_, index) => ({ note: 'first', zone: undefined as string | undefined, legacy: `l${index}` }));
+  const expected = Array.from({ length: count }, (_, index) => ({
+    note: 'first',
+    zone: undefined as string | undefined,
+    legacy: `l${index}`,
+  }));
   await inParallel(count, 16, (index) =>
-    cluster.create(V1, { metadata: named(index), spec: { address: `h:${index + 1000}`, note: 'first', legacy: `l${index}` } }),
+    cluster.create(V1, {
+      metadata: named(index),
+      spec: { address: `h:${index + 1000}`, note: 'first', legacy: `l${index}` },
+    }),
   );
   return {
     /** Writes in both versions until `change` is done, and returns how many writes that was. Any failure rejects. */
@@ -28,7 +35,10 @@ export async function storeBoxes(cluster: TestCluster, group: string, count: num
       const write = async (kind, field: 'note' | 'zone') => {
         for (let index = 0; going; index = (index + 10) % count, await setTimeout(20)) {
           const value = `${field}-${writes++}`;
-          latest.set(field, hold.then(() => cluster.patch(kind, named(index), { spec: { [field]: value } })));
+          latest.set(
+            field,
+            hold.then(() => cluster.patch(kind, named(index), { spec: { [field]: value } })),
+          );
           await latest.get(field);
           expected[index]![field] = value;
         }
@@ -38,7 +48,9 @@ export async function storeBoxes(cluster: TestCluster, group: string, count: num
     },
     async expectWhole(versions = [V1, V2] as any[]) {
       for (const kind of versions) {
-        const specs = new Map((await cluster.list(kind, { namespace })).map(({ metadata, spec }: any) => [metadata.name, spec]));
+        const specs = new Map(
+          (await cluster.list(kind, { namespace })).map(({ metadata, spec }: any) => [metadata.name, spec]),
+        );
         const wanted = expected.map(({ note, zone, legacy }, index) =>
           kind.apiVersion === V1.apiVersion
             ? { size: 1, note, legacy, address: `h:${index + 1000}` }

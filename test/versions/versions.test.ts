@@ -1,5 +1,14 @@
 import { join } from 'node:path';
-import { CustomResourceDefinition, defineController, defineKind, defineResource, MutatingWebhookConfiguration, Namespace, Secret, ValidatingWebhookConfiguration } from 'evenkeel';
+import {
+  CustomResourceDefinition,
+  defineController,
+  defineKind,
+  defineResource,
+  MutatingWebhookConfiguration,
+  Namespace,
+  Secret,
+  ValidatingWebhookConfiguration,
+} from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -101,7 +110,10 @@ test.concurrent('one apply upgrades an install while an old gateway serves, and 
   await kubectl(['delete', '--wait=false', '-f', '-'], await print(2, '--only', 'engine'));
   expect((await crdIn(cluster, GROUP)).spec).toMatchObject({
     conversion: { strategy: 'None' },
-    versions: [{ name: 'v2', served: false }, { name: 'v1', served: true }],
+    versions: [
+      { name: 'v2', served: false },
+      { name: 'v1', served: true },
+    ],
   });
   await renewed.stop(0);
   const left = await eventually(() => apply(V1, { name: 'b', namespace }, { note: 'still works' }, 'other'));
@@ -119,7 +131,9 @@ test.concurrent('clients use either version, and hooks see the current one', asy
   const named = (name: string) => ({ name, namespace });
   await eventually(() => cluster.list(V2));
 
-  const mutated = await eventually(() => cluster.create(V1, { metadata: named('mutated'), spec: { address: 'old:5' } }));
+  const mutated = await eventually(() =>
+    cluster.create(V1, { metadata: named('mutated'), spec: { address: 'old:5' } }),
+  );
   expect(mutated.spec.address).toBe('new:1');
   expect((await cluster.get(V2, mutated))!.spec.zone).toBe('moved');
   for (const [kind, address, message] of [
@@ -143,7 +157,9 @@ test.concurrent('clients use either version, and hooks see the current one', asy
   expect(stderr).toContain('Use v2');
 });
 
-test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async ({ expect }) => {
+test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async ({
+  expect,
+}) => {
   const GROUP = 'migrate.example.com';
   const { V1, V2, both, first, later } = releases(GROUP);
   await cluster.controlPlane.installCrds(crdsOf([first]));
@@ -151,7 +167,9 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   const webhooks = { name: 'migrate.webhooks.evenkeel.dev', checkEvery: 300 };
   const deploy = (controller) => cluster.controlPlane.installCrds(crdsOf([controller]));
   const hazards = async (controller) =>
-    (await crdHazards({ controllers: [controller], kube: cluster.kube })).hazards.map(({ problem }) => problem).join('\n');
+    (await crdHazards({ controllers: [controller], kube: cluster.kube })).hazards
+      .map(({ problem }) => problem)
+      .join('\n');
   expect(await hazards(later(both({ storage: 'v2' })))).toContain('Serve v2 for one release first');
 
   await deploy(later(both()));
@@ -159,7 +177,11 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   const leaving = await cluster.run(gateway);
   // The last to start is the one that is called.
   const staying = await cluster.run({ ...gateway, port: 0 });
-  await eventually(async () => expect((await crdIn(cluster, GROUP)).spec.conversion!.webhook!.clientConfig!.url).toContain(`:${staying.admission!.port}/`));
+  await eventually(async () =>
+    expect((await crdIn(cluster, GROUP)).spec.conversion!.webhook!.clientConfig!.url).toContain(
+      `:${staying.admission!.port}/`,
+    ),
+  );
   await eventually(() => boxes.expectWhole());
   expect((await crdIn(cluster, GROUP)).status!.storedVersions).toEqual(['v1']);
   expect(await hazards(later(V2))).toContain('Objects may be stored in v1');
@@ -168,11 +190,15 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   const ca = await caOf();
   await boxes.underWrites(async () => {
     await deploy(later(both({ storage: 'v2' })));
-    await expect.poll(() => staying.admission!.conversions!.notices()).toMatchObject([{ message: expect.stringMatching(/Box is being migrated to v2/) }]);
+    await expect
+      .poll(() => staying.admission!.conversions!.notices())
+      .toMatchObject([{ message: expect.stringMatching(/Box is being migrated to v2/) }]);
     await leaving.stop();
     await cluster.delete(Secret, { name: webhooks.name, namespace: 'default' });
     await expect.poll(caOf).not.toBe(ca);
-    await expect.poll(async () => (await crdIn(cluster, GROUP)).status!.storedVersions, { timeout: 60_000 }).toEqual(['v2']);
+    await expect
+      .poll(async () => (await crdIn(cluster, GROUP)).status!.storedVersions, { timeout: 60_000 })
+      .toEqual(['v2']);
   });
   await boxes.expectWhole([V1, V2]);
 
@@ -192,17 +218,28 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
 test.concurrent.for([
   ['v1', 'None'],
   ['v2', 'Webhook'],
-])('a gateway that is stopped with its namespace, with v1 objects and %s for storage, leaves the strategy %s', async ([storage, strategy]) => {
-  const group = `stop-${storage}.example.com`;
-  const { both, first, later } = releases(group);
-  await cluster.controlPlane.installCrds(crdsOf([first]));
-  const namespace = await cluster.namespace();
-  const gateway = await release(later(both({ storage })), { roles: ['gateway'], webhooks: { namespace, checkEvery: '1m' } });
-  await cluster.delete(Namespace, { name: namespace });
-  await gateway.stop();
-  expect((await crdIn(cluster, group)).spec.conversion!.strategy, cluster.logs.filter((line) => /calling this|now serves/.test(line)).join('')).toBe(strategy);
-  expect(cluster.logs.join('')).toContain(`boxes.${group} ${strategy === 'None' ? 'now serves only v1' : 'still has objects in v1'}`);
-});
+])(
+  'a gateway that is stopped with its namespace, with v1 objects and %s for storage, leaves the strategy %s',
+  async ([storage, strategy]) => {
+    const group = `stop-${storage}.example.com`;
+    const { both, first, later } = releases(group);
+    await cluster.controlPlane.installCrds(crdsOf([first]));
+    const namespace = await cluster.namespace();
+    const gateway = await release(later(both({ storage })), {
+      roles: ['gateway'],
+      webhooks: { namespace, checkEvery: '1m' },
+    });
+    await cluster.delete(Namespace, { name: namespace });
+    await gateway.stop();
+    expect(
+      (await crdIn(cluster, group)).spec.conversion!.strategy,
+      cluster.logs.filter((line) => /calling this|now serves/.test(line)).join(''),
+    ).toBe(strategy);
+    expect(cluster.logs.join('')).toContain(
+      `boxes.${group} ${strategy === 'None' ? 'now serves only v1' : 'still has objects in v1'}`,
+    );
+  },
+);
 
 test.concurrent('plan names what a new CRD would lose, invalidate or fail to convert', async () => {
   const GROUP = 'plan.example.com';
@@ -214,11 +251,16 @@ test.concurrent('plan names what a new CRD would lose, invalidate or fail to con
   const ref = (name: string) => `Box.${GROUP}/${namespace}/${name}`;
 
   const { code, output } = await evenkeel(['plan', MODULE], { GROUP, RELEASE: 2 });
-  expect(output).toContain(`spec cannot be converted to ${GROUP}/v2: the address is not HOST:PORT\n      ${ref('bad')}\n`);
+  expect(output).toContain(
+    `spec cannot be converted to ${GROUP}/v2: the address is not HOST:PORT\n      ${ref('bad')}\n`,
+  );
   expect(code).toBe(3);
 
   const spec = z.object({ address: z.string(), size: z.int().max(5).default(1) });
-  const tightened = defineController({ resource: defineResource({ apiVersion: V1.apiVersion, kind: 'Box', spec }), reconcile() {} });
+  const tightened = defineController({
+    resource: defineResource({ apiVersion: V1.apiVersion, kind: 'Box', spec }),
+    reconcile() {},
+  });
   expect((await crdHazards({ controllers: [tightened], kube: cluster.kube })).hazards).toMatchObject([
     { problem: expect.stringContaining('spec.size would be invalid'), objects: [ref('bad')] },
     { problem: 'spec.legacy would be lost', objects: [ref('good')] },

@@ -99,7 +99,9 @@ async function harmToObjects(
     ),
     ...(object.metadata.managedFields ?? [])
       .filter(({ apiVersion = '' }) => dropped.includes(apiVersion))
-      .map(({ apiVersion }) => `Managed fields name ${apiVersion}, so every apply would fail. Release it unserved first`),
+      .map(
+        ({ apiVersion }) => `Managed fields name ${apiVersion}, so every apply would fail. Release it unserved first`,
+      ),
   ];
   const found = (await listWithin(kube, namespaces, kind, {})).flatMap((object) =>
     problemsOf(object).map((problem): Found => [problem, refOf(kind, object.metadata)]),
@@ -110,7 +112,10 @@ async function harmToObjects(
     for (const { metadata } of await listWithin(kube, namespaces, child, { metadataOnly: true })) {
       const owner = metadata.ownerReferences?.find((to) => to.kind === kind.kind && dropped.includes(to.apiVersion));
       if (!owner) continue;
-      found.push([`Owner references name ${owner.apiVersion}, so these would outlive their owners`, refOf(child, metadata)]);
+      found.push([
+        `Owner references name ${owner.apiVersion}, so these would outlive their owners`,
+        refOf(child, metadata),
+      ]);
     }
   }
   return found;

@@ -10,8 +10,14 @@ export function conversionRules(controllers: readonly Controller[], home: string
   return versionedResources(controllers).flatMap((resource) => [
     { ...allow(crds.group, [crds.plural], ['get', 'patch']), resourceNames: [crdNameOf(resource)] },
     { ...allow(crds.group, [`${crds.plural}/status`], ['patch']), resourceNames: [crdNameOf(resource)] },
-    { ...allow('', [Namespace.plural], ['get']), resourceNames: [home] },
+    ...removalRules(controllers, home),
     allow(resource.group, [resource.plural], ['list', 'patch']),
     allow(resource.group, [`${resource.plural}/status`], ['patch']),
   ]);
+}
+
+/** `home` is the gateways' own namespace, whose deletion is the removal of the install. */
+export function removalRules(controllers: readonly Controller[], home: string | undefined): PolicyRule[] {
+  if (!home || versionedResources(controllers).length === 0) return [];
+  return [{ ...allow('', [Namespace.plural], ['get']), resourceNames: [home] }];
 }
