@@ -7,7 +7,7 @@ const SCHEDULED_AT = 'batch.example.com/scheduled-at';
 /** A Job's name has 63 characters at most, and the time takes 11. */
 const MAX_NAME_LENGTH = 52;
 
-const endOf = (job: ObjectOf<typeof Job>) =>
+const endOf = (job: ObjectOf<typeof Job>): string | undefined =>
   (['Complete', 'Failed'] as const).find((type) => findCondition(job, type)?.status === 'True');
 
 export default defineController({
@@ -20,8 +20,11 @@ export default defineController({
   async reconcile({ metadata, spec }, ctx) {
     const jobs = oldestFirst(await ctx.list(Job, { labels: { [OWNER]: metadata.name } })).filter(ctx.owns);
     const report = (active: typeof jobs): void => {
-      const times = [...jobs, ...active].map((job) => job.metadata.annotations?.[SCHEDULED_AT]);
-      ctx.status.lastScheduleTime = [ctx.status.lastScheduleTime, ...times].filter(Boolean).toSorted().at(-1);
+      const times = [...jobs, ...active].flatMap((job) => job.metadata.annotations?.[SCHEDULED_AT] ?? []);
+      ctx.status.lastScheduleTime = times
+        .concat(ctx.status.lastScheduleTime ?? [])
+        .toSorted()
+        .at(-1);
       ctx.status.active = active.map(({ apiVersion, kind, metadata: { name, uid } }) => ({
         apiVersion,
         kind,
@@ -32,7 +35,7 @@ export default defineController({
     const active = jobs.filter((job) => !endOf(job));
     report(active);
 
-    const beyond = (end: string, limit: number) =>
+    const beyond = (end: string, limit: number): typeof jobs =>
       jobs
         .filter((job) => endOf(job) === end)
         .toReversed()

@@ -1,4 +1,4 @@
-import { CronExpressionParser } from 'cron-parser';
+import { type CronExpression, CronExpressionParser } from 'cron-parser';
 
 const FIELDS = ['minute', 'hour', 'dayOfMonth', 'month', 'dayOfWeek'] as const;
 type Fields = Partial<Record<(typeof FIELDS)[number], string>>;
@@ -23,7 +23,7 @@ export function fieldsOf(text: string): Fields {
 
 /** The latest scheduled time that has come, and the next one. `seed` makes an `H` in a field stand for one value. */
 export function timesAround(fields: Fields, now: Date, seed = 'any'): { latest: Date; next: Date } {
-  const from = (time: number) =>
+  const from = (time: number): CronExpression =>
     CronExpressionParser.parse(textOf(fields), { currentDate: time, tz: 'UTC', hashSeed: seed });
   const next = from(now.getTime()).next().toDate();
   return { latest: from(next.getTime()).prev().toDate(), next };

@@ -53,7 +53,9 @@ export function releases(group: string) {
         if (box.spec?.address?.host === 'old')
           Object.assign(box.spec, { address: { host: 'new', port: 1 }, zone: 'moved' });
       },
-      validate: (box, ctx) => void (box.spec.address.port === 666 && ctx.deny('spec.address.port', 'is taken')),
+      validate(box, ctx) {
+        if (box.spec.address.port === 666) ctx.deny('spec.address.port', 'is taken');
+      },
       reconcile: (box, ctx) => void Object.assign(ctx.status, { host: box.spec.address.host, zone: box.spec.zone }),
     });
   return { V1, V2, both, first, later };
