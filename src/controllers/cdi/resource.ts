@@ -19,10 +19,6 @@ const tlsSecurityProfile = z
   })
   .partial();
 
-// The CRD checks a quantity's text only if the pattern is on the field itself.
-const QUANTITY = String.raw`^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`;
-const amounts = z.record(z.string(), schemas.Quantity.meta({ pattern: QUANTITY })).optional();
-
 const placement = z
   .object({
     nodeSelector: stringMap,
@@ -60,7 +56,7 @@ const config = z
       .object({ HTTPProxy: z.string(), HTTPSProxy: z.string(), noProxy: z.string(), trustedCAProxy: z.string() })
       .partial(),
     scratchSpaceStorageClass: z.string(),
-    podResourceRequirements: schemas.ResourceRequirements.extend({ limits: amounts, requests: amounts }),
+    podResourceRequirements: schemas.ResourceRequirements,
     filesystemOverhead: z.object({ global: overhead, storageClass: z.record(z.string(), overhead) }).partial(),
     preallocation: z.boolean(),
     insecureRegistries: z.array(z.string()),
