@@ -49,6 +49,7 @@ const finalized: unknown[] = [];
 const controllers = [
   defineController({
     resource: Widget,
+    reads: [defineKind({ apiVersion: 'test.example.com/v9', kind: 'Other' })],
     reconcile() {},
     finalize: ({ spec }) => void finalized.push(spec),
   }),
@@ -172,6 +173,15 @@ describe.concurrent('kinds', () => {
       .poll(() => cluster.list(Event, { namespace }))
       .toMatchObject([{ type: 'Warning', message: '*** is too short' }]);
     expect(await cluster.get(Secret, secret)).toEqual(secret);
+  });
+
+  test("one controller's unserved version of a kind does not blind another", async () => {
+    const namespace = await cluster.namespace();
+    await cluster.runNow(Flat, await cluster.create(Flat, { metadata: { name: 'reader', namespace }, spec: {} }));
+    const other = await cluster.create(Theirs, { metadata: { name: 'other', namespace }, spec: { items: [{}] } });
+    await cluster.waitFor(Theirs, other, ({ spec }) => spec.items[0]!.size === 5);
+    await cluster.patch(Theirs, other, { spec: { items: [{ size: 2 }] } });
+    await cluster.waitFor(Theirs, other, ({ spec }) => spec.items[0]!.size === 5);
   });
 
   test('a paused object is left alone, and loses nothing', async ({ expect }) => {
