@@ -75,13 +75,14 @@ export class LeaseKeeper {
   #startThread(): Thread {
     const { redis, worker, leaseMs, onError } = this.#options;
     const leases = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
+    // Whatever the program preloads, such as an agent for traces, has no business on this thread.
+    const { NODE_OPTIONS: _preloads, ...env } = process.env;
     // Node names the folder for its own version, and the setting is the one above that.
     const compileCache = getCompileCacheDir();
     const thread = new Thread(builtPath('lease-thread.js'), {
       workerData: { redis, worker, leaseMs, leases } satisfies LeaseThreadData,
-      // Whatever the program preloads, such as an agent for traces, has no business here.
       execArgv: [],
-      env: { ...process.env, NODE_OPTIONS: undefined, NODE_COMPILE_CACHE: compileCache && dirname(compileCache) },
+      env: compileCache ? { ...env, NODE_COMPILE_CACHE: dirname(compileCache) } : env,
       resourceLimits: { maxYoungGenerationSizeMb: 1 },
     });
     thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.()));
