@@ -25,7 +25,7 @@ export default async function conversion(report: Report): Promise<void> {
       if (length !== COUNT) throw new Error(`The list has ${length} objects`);
       report.add(work, 'ms', performance.now() - startedAt);
     };
-    // The API server converts each object once, to fill its cache of v2. Until then it converts for each list.
+    // The API server calls the webhook once for each object. The first list also competes with filling its cache of v2.
     await until(
       () => cluster.get(V2, { name: 'box-0', namespace: 'default' }).catch(() => false),
       () => 'The API server does not call the webhook',
