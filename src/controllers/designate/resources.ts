@@ -1,4 +1,4 @@
-import { ageColumn, defineResource, hostList, type ObjectOf, readyColumn } from 'evenkeel';
+import { ageColumn, defineResource, hostList, type ObjectOf, readyColumn, withRules } from 'evenkeel';
 import { z } from 'zod';
 
 export const GROUP = 'dns.openstack.org';
@@ -63,14 +63,13 @@ export const Zone = defineResource({
   kind: 'Zone',
   description: 'A DNS zone: declared here and kept so in Designate, or mirrored from there.',
   spec: z.object({
-    domain: z
-      .string()
-      .min(1)
-      .max(255)
-      .meta({
-        description: 'Such as example.com. Only its case and its final dot can change.',
-        'x-kubernetes-validations': [{ rule: SAME_DOMAIN_RULE, message: 'is immutable; declare a new Zone instead' }],
-      }),
+    domain: withRules(
+      z.string().min(1).max(255).describe('Such as example.com. Only its case and its final dot can change.'),
+      {
+        rule: SAME_DOMAIN_RULE,
+        message: 'is immutable; declare a new Zone instead',
+      },
+    ),
     email: z.string().optional().describe("The zone's contact. Designate needs one to create a zone."),
     ttl: z.int32().min(0).optional().describe('In seconds.'),
     description: z.string().max(160).optional(),

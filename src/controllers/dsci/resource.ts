@@ -1,32 +1,35 @@
-import { ageColumn, conditionSchema, defineResource, type ObjectOf } from 'evenkeel';
+import { ageColumn, conditionSchema, defineResource, listMap, type ObjectOf, withRules } from 'evenkeel';
 import { z } from 'zod';
 
 export const DEFAULT_NAMESPACE = 'opendatahub';
-
-function rules(...list: [rule: string, message: string][]): Record<string, unknown> {
-  return { 'x-kubernetes-validations': list.map(([rule, message]) => ({ rule, message })) };
-}
 
 const namespaceName = z
   .string()
   .max(63)
   .regex(/^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$/);
-const fixedNamespace = namespaceName.default(DEFAULT_NAMESPACE).meta(rules(['self == oldSelf', 'is immutable']));
+// `immutable` would also refuse to add or remove the `monitoring` section that holds one.
+const fixedNamespace = withRules(namespaceName.default(DEFAULT_NAMESPACE), {
+  rule: 'self == oldSelf',
+  message: 'is immutable',
+});
 const managementState = z.enum(['Managed', 'Removed', 'Unmanaged']).default('Removed');
+const dateTime = z.string().meta({ format: 'date-time' });
 const opaque = z.looseObject({});
 
-const metrics = z
-  .looseObject({ replicas: z.int32().min(0).optional(), storage: opaque.optional() })
-  .meta(rules(['!has(self.replicas) || self.replicas == 0 || has(self.storage)', 'replicas needs storage']));
+const metrics = withRules(z.looseObject({ replicas: z.int32().min(0).optional(), storage: opaque.optional() }), {
+  rule: '!has(self.replicas) || self.replicas == 0 || has(self.storage)',
+  message: 'replicas needs storage',
+});
 
-const traceStorage = z
-  .looseObject({ backend: z.enum(['pv', 's3', 'gcs']).default('pv'), secret: z.string().optional() })
-  .meta(rules(["self.backend == 'pv' || (has(self.secret) && self.secret != '')", 's3 and gcs need a secret']));
+const traceStorage = withRules(
+  z.looseObject({ backend: z.enum(['pv', 's3', 'gcs']).default('pv'), secret: z.string().optional() }),
+  { rule: "self.backend == 'pv' || (has(self.secret) && self.secret != '')", message: 's3 and gcs need a secret' },
+);
 
 const HAS_STORAGE = '(has(self.metrics) && has(self.metrics.storage))';
 
-const monitoring = z
-  .object({
+const monitoring = withRules(
+  z.object({
     managementState: z.enum(['Managed', 'Removed']).optional().describe('Managed turns monitoring on.'),
     enabled: z.boolean().optional().describe('The v1alpha1 switch. It counts while managementState is unset.'),
     namespace: fixedNamespace,
@@ -34,16 +37,13 @@ const monitoring = z
     traces: z.looseObject({ storage: traceStorage.optional() }).optional(),
     alerting: opaque.optional(),
     collectorReplicas: z.int32().min(1).optional(),
-  })
-  .meta(
-    rules(
-      [`!has(self.alerting) || ${HAS_STORAGE}`, 'alerting needs metrics.storage'],
-      [
-        `!has(self.collectorReplicas) || ${HAS_STORAGE} || has(self.traces)`,
-        'collectorReplicas needs metrics.storage or traces',
-      ],
-    ),
-  );
+  }),
+  { rule: `!has(self.alerting) || ${HAS_STORAGE}`, message: 'alerting needs metrics.storage' },
+  {
+    rule: `!has(self.collectorReplicas) || ${HAS_STORAGE} || has(self.traces)`,
+    message: 'collectorReplicas needs metrics.storage or traces',
+  },
+);
 
 /** One schema holds the fields of all three versions, so no conversion is needed. */
 export const DSCInitialization = defineResource({
@@ -76,9 +76,7 @@ export const DSCInitialization = defineResource({
   status: z.object({
     phase: z.string().describe('Progressing, Ready, Error or Ignored.'),
     errorMessage: z.string(),
-    conditions: z
-      .array(conditionSchema.extend({ lastHeartbeatTime: z.string().meta({ format: 'date-time' }).optional() }))
-      .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] }),
+    conditions: listMap(z.array(conditionSchema.extend({ lastHeartbeatTime: dateTime.optional() })), 'type'),
     relatedObjects: z
       .array(z.looseObject({ apiVersion: z.string(), kind: z.string(), name: z.string() }))
       .describe('Applied objects of kinds that the controller does not watch.'),

@@ -1,4 +1,4 @@
-import { ageColumn, defineResource, type ObjectOf, readyColumn } from 'evenkeel';
+import { ageColumn, defineResource, type ObjectOf, readyColumn, withRules } from 'evenkeel';
 import { z } from 'zod';
 import { GROUP, plainName, updates } from '../resources.ts';
 
@@ -12,15 +12,16 @@ export const RecordSet = defineResource({
   spec: z.object({
     zone: plainName.describe('A Zone in this namespace, declared or mirrored.'),
     name: z.string().min(1).max(255).describe('Such as www, www.example.com., *.dev, or @ for the zone itself.'),
-    type: z
-      .string()
-      .max(16)
-      .meta({
-        description: `${RECORD_TYPES.join(', ')}, in any case.`,
-        'x-kubernetes-validations': [
-          { rule: `self.upperAscii() in ${JSON.stringify(RECORD_TYPES)}`, message: TYPE_PROBLEM },
-        ],
-      }),
+    type: withRules(
+      z
+        .string()
+        .max(16)
+        .describe(`${RECORD_TYPES.join(', ')}, in any case.`),
+      {
+        rule: `self.upperAscii() in ${JSON.stringify(RECORD_TYPES)}`,
+        message: TYPE_PROBLEM,
+      },
+    ),
     records: z.array(z.string().max(8192)).min(1).max(100).describe('The values. Text needs no quotes or splitting.'),
     ttl: z.int32().min(0).optional().describe("In seconds. Unset: the zone's."),
     adopt: z.boolean().optional().describe('Takes over a record set of this name and type that somebody else made.'),

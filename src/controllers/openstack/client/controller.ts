@@ -5,7 +5,7 @@ import { reportFailure, runSteps } from '../steps.ts';
 import { ready, type StepResult } from '../step-results.ts';
 import { checkBundle, checkConfig, checkKeystone, type Inputs, podInputsOf, readInputs } from './inputs.ts';
 import { accountOf, bindingOf, podOf, roleOf } from './manifests.ts';
-import { planFor, starting } from './pod-plan.ts';
+import { planFor } from './pod-plan.ts';
 import { type ClientContext, relations } from './relations.ts';
 import { type Client, CLIENT_READY } from './resource.ts';
 
@@ -37,19 +37,11 @@ export const clientController = defineController({
 async function ensurePod(client: Client, inputs: Inputs, ctx: ClientContext): Promise<StepResult> {
   const { name } = client.metadata;
   const { pod, hash } = podOf(client, podInputsOf(inputs));
-  let found = await ctx.get(Pod, name);
-  // A pod that was restored or orphaned is taken back as it is, since an apply could not change most of it.
-  if (found && !ctx.owns(found) && (await ctx.apply(Pod, pod, { createOnly: true })) !== 'unchanged') {
-    found = await ctx.get(Pod, name);
-  }
-  const existing = found && ctx.owns(found) ? found : undefined;
-  // If the name is taken by somebody else's pod, the apply refuses and says so.
-  if (!existing) await ctx.apply(Pod, pod);
+  const existing = await ctx.create(Pod, pod);
   ctx.status.podName = name;
   ctx.status.hash = { ...ctx.status.hash, podSpec: hash };
-  if (!existing) return starting(name);
 
-  const { remove, result } = planFor(existing, hash);
+  const { remove, result } = planFor(existing, hash, ctx.now().getTime());
   if (remove) await ctx.delete(Pod, existing, { gracePeriodSeconds: remove === 'by force' ? 0 : undefined });
   return result;
 }

@@ -19,7 +19,7 @@ export interface PodPlan {
 }
 
 /** What to do about the pod that exists. Most of a pod cannot be changed, so it is replaced and never patched. */
-export function planFor(pod: ObjectOf<typeof Pod>, hash: string, now = Date.now()): PodPlan {
+export function planFor(pod: ObjectOf<typeof Pod>, hash: string, now: number): PodPlan {
   const { name, annotations, creationTimestamp, deletionTimestamp } = pod.metadata;
   const secondsLeft = (since: string, period: number): number => Math.ceil(period - (now - Date.parse(since)) / 1000);
   const replacing = `Replacing pod ${name}`;
@@ -36,6 +36,6 @@ export function planFor(pod: ObjectOf<typeof Pod>, hash: string, now = Date.now(
   return { result: findCondition(pod, 'Ready')?.status === 'True' ? ready(`Pod ${name} is ready`) : starting(name) };
 }
 
-export function starting(podName: string): StepResult {
+function starting(podName: string): StepResult {
   return pending(`Waiting for pod ${podName} to be ready`);
 }
