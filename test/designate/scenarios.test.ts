@@ -1,6 +1,6 @@
 // The controllers from end to end. The scenarios share one cluster, each with a namespace and a project of its own.
 import { CustomResourceDefinition, Event, findCondition, Secret } from 'evenkeel';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, aroundEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { cloudSamples, zoneSample } from '../../src/controllers/designate/demo/index.ts';
 import { Designate, RecordSet, Zone } from '../../src/controllers/designate/index.ts';
 import { mirrorName } from '../../src/controllers/designate/names.ts';
@@ -15,13 +15,14 @@ import { shareScenarios } from './scenarios/shares.ts';
 import { PATIENCE } from './scenarios/site.ts';
 import { startWorld, type World } from './scenarios/world.ts';
 
-vi.setConfig({ maxConcurrency: isReal ? 6 : 12, testTimeout: 240_000 });
+vi.setConfig({ maxConcurrency: isReal ? 4 : 12, testTimeout: 240_000 });
 
 let world: World;
 beforeAll(async () => {
   world = await startWorld();
 });
 afterAll(() => world?.stop());
+aroundEach((run) => world.scenario(run), 300_000);
 
 describe.concurrent('side by side', () => {
   for (const register of [
@@ -61,8 +62,6 @@ describe('one at a time, as each disturbs the whole cluster', () => {
 
   test('after a restore into an empty cluster, no Zone or RecordSet is made again and nothing is written to Designate', async () => {
     const { cluster } = world;
-    // After the restart, the earlier scenarios' Zones would all call at once, which is too much for the real services.
-    for (const earlier of await cluster.list(Designate)) await cluster.delete(Designate, earlier);
     const site = await world.site();
     const { namespace, project, proxy } = site;
     const mirrored = await project.add(newDomain());

@@ -1,7 +1,8 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { startCluster } from 'evenkeel/testing';
-import controllers from '../../../src/controllers/designate/index.ts';
+import controllers, { Designate } from '../../../src/controllers/designate/index.ts';
 import { startCloud, unique } from '../cloud.ts';
 import { startProxy } from '../proxy.ts';
 import { siteOf, type SiteParts } from './site.ts';
@@ -40,12 +41,15 @@ export async function startWorld() {
 
   const proxies: SiteParts['proxy'][] = [];
   const shown: unknown[] = [];
+  const namespacesOfTest = new AsyncLocalStorage<string[]>();
   /** With `beside`, another namespace on the same project, and at the same endpoint if it has a proxy. */
   async function site(beside?: Beside) {
     const project = beside?.project ?? (await cloud.newProject());
     const proxy = beside?.proxy ?? (await startProxy(project.endpoint));
     proxies.push(proxy);
-    return siteOf(cluster, { namespace: await cluster.namespace(), project, proxy }, shown);
+    const namespace = await cluster.namespace();
+    namespacesOfTest.getStore()?.push(namespace);
+    return siteOf(cluster, { namespace, project, proxy }, shown);
   }
 
   return {
@@ -53,6 +57,18 @@ export async function startWorld() {
     cloud,
     caPath,
     site,
+    /**
+     * Runs a scenario, and then deletes its Designates. They would go on polling, with a login for each poll, until the
+     * real Keystone took longer to check a token than the token lasts.
+     */
+    async scenario(run: () => Promise<void>) {
+      const namespaces: string[] = [];
+      await namespacesOfTest.run(namespaces, run);
+      for (const namespace of namespaces) {
+        for (const designate of await cluster.list(Designate, { namespace }))
+          await cluster.delete(Designate, designate);
+      }
+    },
     /** A site whose Designate `main` has had its first poll. */
     async connectedSite(beside?: Beside) {
       const connected = await site(beside);
