@@ -18,6 +18,7 @@ const suites: Record<string, boolean> = {
   admission: true,
   conversion: false,
   designate: true,
+  records: true,
   openstack: true,
   cdi: true,
   dsci: true,

@@ -27,7 +27,8 @@ test.concurrent.for(names)(
     const { cluster } = site;
     const namespace = `evenkeel-${name}`;
     const demo = site.demos[names.indexOf(name)]!;
-    const controllers = await controllersOf(name);
+    // A controller of Namespaces has no samples, and its objects stay.
+    const controllers = (await controllersOf(name)).filter(({ resource }) => 'crd' in resource);
     const refusals = async () => (await site.requestsFrom(namespace)).filter(({ code }) => code === 403);
 
     for (const part of ['valkey', 'gateway', 'worker']) {
