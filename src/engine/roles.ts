@@ -122,7 +122,7 @@ export class Roles {
     this.gateway?.startQueueing();
     const attempts = this.controllers.map(async (loaded) => {
       const life = this.#lives.get(loaded);
-      if (life) await life.start((services) => this.worker!.start(loaded, services));
+      if (life) await life.start((started) => this.worker!.start(loaded, started));
       else this.worker?.start(loaded);
     });
     this.#started = true;

@@ -10,7 +10,7 @@ import { Discovery, type Served } from './discovery.ts';
 import { acceptOf, pathOf, type Query, type Selection, selectorsOf } from './request-path.ts';
 import { refusal, type Status, statusOf } from './refusal.ts';
 import { Notes } from './notes.ts';
-import { kindToSelect, kindToWrite, patchConverted, received, toSend } from './stored-version.ts';
+import { kindToApply, kindToSelect, kindToWrite, patchConverted, received, toSend } from './stored-version.ts';
 import { type Reply, type Request, Transport } from './transport.ts';
 import { warningsIn } from './warnings.ts';
 
@@ -168,7 +168,7 @@ export class KubeClient {
     object: Named,
     reply: Pick<Selection, 'metadataOnly'> = {},
   ): Promise<{ object: KubeObject; created: boolean }> {
-    kind = kindToWrite(kind, object);
+    kind = kindToApply(kind, object, (await this.require(kind)).apiVersion);
     const text = (await this.#typed(kind, object)).replaceAll(
       UNSAFE_IN_YAML,
       (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

@@ -64,6 +64,13 @@ function withoutLongValues(message: string, details: Status['details']): string 
   }, message);
 }
 
+/** It goes first, as the API server's list of the missing rights can be cut short. */
+function remedyFor(message: string): string {
+  return message.includes('is attempting to grant RBAC permissions')
+    ? "a worker can grant only what it holds, so add these rules, or `bind` on the role, to the controller's permissions. "
+    : '';
+}
+
 export function statusOf({ status, text }: Pick<Reply, 'status' | 'text'>): Status {
   try {
     return { ...(JSON.parse(text) as Status), code: status };
@@ -86,7 +93,7 @@ export function refusal(
     status: code,
     reason:
       TELLING_CAUSES.find((name) => details?.causes?.some((cause) => cause.reason === name)) ?? (reason || 'ApiError'),
-    message: `Cannot ${verb} ${object} (${code}): ${detail}`,
+    message: `Cannot ${verb} ${object} (${code}): ${remedyFor(message)}${detail}`,
     field: fields[0],
     object,
   });

@@ -5,8 +5,14 @@ import { hasStatus } from '../model/resource/errors.ts';
 import type { Kind } from '../model/resource/kind.ts';
 import { mergePatch, mergePatched, toWire } from '../model/resource/merge-patch.ts';
 import type { KubeObject } from '../model/resource/object.ts';
-import { type Body, bodyOf, converted, inCurrentVersion } from '../model/resource/versions/convert.ts';
-import { crdSchemaOf, pruned } from '../model/resource/versions/pruning.ts';
+import {
+  type Body,
+  bodyOf,
+  converted,
+  inCurrentVersion,
+  REMAINDER_PREFIX,
+} from '../model/resource/versions/convert.ts';
+import { crdSchemaOf, lacksRequired, pruned } from '../model/resource/versions/pruning.ts';
 import { isVersioned, olderVersionOf, type Versioned } from '../model/resource/versions/versions.ts';
 import type { Selection } from './request-path.ts';
 
@@ -40,6 +46,18 @@ export function kindToWrite(kind: Kind, object: object): Kind {
   if (!isVersioned(kind)) return kind;
   const body = toWire(bodyOf(object));
   return isDeepStrictEqual(pruned(body, crdSchemaOf(kind)), body) ? kind : kind.conversion.current;
+}
+
+/**
+ * A manager of the stored version's fields would take too much: the one annotation that holds all which that version
+ * cannot express, or the whole of a field that it gave only a part of. Such an apply is made in the current version.
+ */
+export function kindToApply(kind: Kind, object: object, apiVersion: string): Kind {
+  if (!isVersioned(kind) || kindToWrite(kind, object) !== kind) return kindToWrite(kind, object);
+  const [body, sent] = [toWire(bodyOf(object)), toSend(kind, object, apiVersion) as KubeObject<Body>];
+  const hasRemainder = Object.keys(sent.metadata.annotations ?? {}).some((name) => name.startsWith(REMAINDER_PREFIX));
+  const isReshapedPart = lacksRequired(body, crdSchemaOf(kind)) && !isDeepStrictEqual(bodyOf(sent), body);
+  return hasRemainder || isReshapedPart ? kind.conversion.current : kind;
 }
 
 /** A whole object, as a request in `apiVersion` carries it. */

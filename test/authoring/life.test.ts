@@ -22,6 +22,7 @@ const tables = defineController({
   settings: z.object({ DATABASE: z.string().default('shop') }),
   async start(ctx) {
     story.push(`open ${ctx.settings.DATABASE}`);
+    ctx.mask('hunter2-password');
     ctx.onStop(async () => story.push(await Promise.resolve('close')));
     if (database.refuses) throw new Error('connection refused');
     await ctx.effect('migrate', async () => story.push('migrate'));
@@ -33,6 +34,7 @@ const tables = defineController({
   async reconcile(_, ctx) {
     expectTypeOf(ctx.services.database.rows).toEqualTypeOf<number>();
     story.push('run');
+    ctx.log.info('connected with hunter2-password');
     await database.slow;
     story.push('ran');
     ctx.status.rows = ctx.services.database.rows;
@@ -83,7 +85,7 @@ test('a worker starts the controller until that works, listens, and closes after
   expect(worker.problems().controllers).toEqual({});
 
   // A source that fails is called again, and a bad name costs it nothing.
-  database.emit('error', new Error('connection lost'));
+  database.emit('error', new Error('connection lost for hunter2-password'));
   await expect.poll(() => cluster.logs.join()).toContain('connection lost');
   await expect.poll(() => database.listenerCount('notify')).toBe(1);
   const slow = Promise.withResolvers<void>();
@@ -97,6 +99,7 @@ test('a worker starts the controller until that works, listens, and closes after
   slow.resolve();
   await stopped;
   expect(story).toEqual(['run', 'ran', 'close']);
+  expect(cluster.logs.filter((line) => line.includes('hunter2'))).toEqual([]);
   expect((await cluster.get(Table, table))?.status?.rows).toBe(7);
   expect((await cluster.runs(Table, table))[0]?.causes).toMatchObject([{ type: 'source' }]);
 });

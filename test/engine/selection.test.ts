@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   ConfigMap,
   defineController,
@@ -19,6 +20,7 @@ import { makePlan } from '../../src/cli/plan/plan.ts';
 import { clusterCrds } from '../../src/cli/typegen/cluster-crds.ts';
 import { kindsModule } from '../../src/cli/typegen/kinds-module.ts';
 import { createLogger } from '../../src/engine/logger.ts';
+import { findTool } from '../../src/toolkit/programs/tools.ts';
 
 const IN = { managed: 'yes' };
 const CHILD = { child: 'yes' };
@@ -162,6 +164,51 @@ describe.concurrent('while the engine runs', () => {
     await cluster.delete(ServiceAccount, account);
     await Promise.all([cluster.gone(ServiceAccount, account), cluster.gone(ConfigMap, far)]);
     expect(callsOf(account)).toContain('finalize');
+  });
+
+  test('a child that was made once is still cleaned up after its owner has left and come back', async () => {
+    const elsewhere = await cluster.namespace();
+    const { make } = await scene((_, ctx) => ctx.create(ConfigMap, child('far', elsewhere)).then(() => undefined));
+    const account = await make(ServiceAccount, 'main', IN);
+    const far = await cluster.waitFor(ConfigMap, { name: 'far', namespace: elsewhere });
+    await cluster.patch(ServiceAccount, account, LEAVE);
+    await released(ServiceAccount, account);
+    await cluster.patch(ServiceAccount, account, ENTER);
+    await cluster.waitFor(ServiceAccount, account, ({ metadata }) => metadata.finalizers?.length === 2);
+    await cluster.delete(ServiceAccount, account);
+    await cluster.gone(ConfigMap, far);
+  });
+
+  test('a prune keeps to the selection that it is given, and to what is pinned at the last moment', async ({
+    expect,
+  }) => {
+    const OLD = { age: 'old' };
+    let prunes = false;
+    const { at, make, namespace } = await scene(async (_, ctx) => {
+      if (prunes) {
+        const spare = ({ metadata }) => {
+          if (metadata.name === 'pinned' && !metadata.labels.pinned) pin();
+          return metadata.labels.pinned === 'yes';
+        };
+        return void (await ctx.prune(select(ConfigMap, { labels: OLD }), { keep: [], spare }));
+      }
+      await ctx.apply(ConfigMap, child('new'));
+      for (const name of ['old', 'pinned'])
+        await ctx.apply(ConfigMap, { metadata: { name, labels: { ...CHILD, ...OLD } } });
+    });
+    // It must be done before `spare` returns.
+    const pin = () =>
+      execFileSync(kubectl, ['label', 'configmap/pinned', 'pinned=yes', '-n', namespace], {
+        env: { KUBECONFIG: cluster.controlPlane.kubeconfig },
+      });
+    const kubectl = await findTool('kubectl');
+    const account = await make(ServiceAccount, 'main', IN);
+    await cluster.waitFor(ConfigMap, at('pinned'));
+    await cluster.assertQuiet(ServiceAccount, account);
+    prunes = true;
+    await cluster.runNow(ServiceAccount, account);
+    const left = await cluster.list(ConfigMap, { namespace, labels: CHILD });
+    expect(left.map(({ metadata }) => metadata.name)).toEqual(['new', 'pinned']);
   });
 
   test('an object that comes back prunes the children that it had', async () => {

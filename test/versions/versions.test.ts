@@ -153,8 +153,40 @@ test.concurrent('clients use either version, and hooks see the current one', asy
   await apply(V1, named('applied'), { note: 'second' }, 'other');
   await cluster.waitFor(V2, named('applied'), ({ spec, status }) => spec.note === 'second' && status?.zone === 'east');
 
+  // The stored version keeps both of these in one annotation, which neither manager may take as a whole.
+  await apply(both(), named('applied'), { ports: [{ name: 'a', port: 1, protocol: 'UDP' }] }, 'controller');
+  expect((await cluster.get(V2, named('applied')))!.spec).toMatchObject({ zone: 'east', ports: [{ protocol: 'UDP' }] });
+  await apply(both(), named('applied'), { address: { port: 3 } }, 'sharer');
+  expect((await cluster.get(V2, named('applied')))!.spec.address).toEqual({ host: 'h', port: 3 });
+
   const { stderr } = await kubectl(['get', '--raw', `/apis/${V1.apiVersion}/namespaces/${namespace}/boxes`]);
   expect(stderr).toContain('Use v2');
+});
+
+test.concurrent('a resource that is only owned is checked too, and a rollback voids a finished migration', async ({
+  expect,
+}) => {
+  const GROUP = 'owned.example.com';
+  const { V1, both } = releases(GROUP);
+  const owner = defineController({ resource: Secret, name: 'owned', owns: [both()], reconcile() {} });
+  const crd: any = crdsOf([owner])[0];
+  const finished = { goal: 'v2 v1', generation: 1, by: 'gone', beat: 1, after: '', done: 0, finished: true };
+  crd.metadata.annotations = { 'evenkeel.dev/migration': JSON.stringify(finished) };
+  await cluster.controlPlane.installCrds([crd]);
+  await cluster.run({ controllers: owner, roles: ['gateway'], webhooks: { checkEvery: 300 } });
+  const misfit = {
+    metadata: { generateName: 'a', namespace: await cluster.namespace() },
+    spec: { address: 'nowhere' },
+  };
+  const attempt = () =>
+    cluster.kube
+      .with({ dryRun: true })
+      .create(V1, misfit as any)
+      .then(() => 'stored', String);
+  await expect.poll(attempt).toContain('the address is not HOST:PORT');
+  await expect
+    .poll(async () => (await crdIn(cluster, GROUP)).metadata.annotations?.['evenkeel.dev/migration'])
+    .toBeUndefined();
 });
 
 test.concurrent('objects migrate under writes while a gateway goes and the CA is replaced, and v1 is then dropped', async ({

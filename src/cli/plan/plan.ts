@@ -17,6 +17,7 @@ import { crdHazards, type Hazard } from './crd-changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { DryRunClient } from './dry-run-client.ts';
 import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
+import type { Started } from '../../engine/life/calls.ts';
 import { withServices } from './services.ts';
 
 export interface PlanOptions {
@@ -52,7 +53,7 @@ export interface Plan {
 interface Task {
   controller: Controller;
   settings: unknown;
-  services?: unknown;
+  started?: Started;
   metadata: Metadata;
   /** The refs of what it owns. */
   children: readonly string[];
@@ -100,8 +101,8 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
         children: children.get(keyOf(metadata)) ?? [],
       }),
     );
-    const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (services) =>
-      paced(controller, tasks, (task) => planRun({ ...task, services }, options)),
+    const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (started) =>
+      paced(controller, tasks, (task) => planRun({ ...task, started }, options)),
     );
     plan.runs = plan.runs.concat(runs);
   }
@@ -158,7 +159,7 @@ async function paced<T>(controller: Controller, tasks: Task[], run: (task: Task)
 }
 
 async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<PlannedRun> {
-  const { controller, settings, services, metadata, children } = task;
+  const { controller, settings, started, metadata, children } = task;
   const { kube, namespaces, log, controllers } = options;
   const drafts = new Drafts();
   const lease = new Lease(() => true);
@@ -173,7 +174,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
     {
       controller,
       settings,
-      services,
+      ...started,
       namespaces,
       log,
       kube: new DryRunClient(kube, drafts),

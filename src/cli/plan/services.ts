@@ -1,5 +1,5 @@
 import type { CallEnvironment } from '../../engine/gateway/handler-call.ts';
-import { StartCall } from '../../engine/life/calls.ts';
+import { StartCall, type Started } from '../../engine/life/calls.ts';
 import { SetupError } from '../../model/resource/errors.ts';
 import { withStoppedRequests } from './hold-back.ts';
 
@@ -10,7 +10,7 @@ import { withStoppedRequests } from './hold-back.ts';
 export async function withServices<T>(
   environment: CallEnvironment,
   effects: string[],
-  use: (services: unknown) => Promise<T>,
+  use: (started: Started) => Promise<T>,
 ): Promise<T> {
   const { controller } = environment;
   const note = (description: string): void =>
@@ -20,7 +20,7 @@ export async function withServices<T>(
     const services = await withStoppedRequests(note, async () => controller.start?.(call)).catch((error: unknown) => {
       throw new SetupError(call.failure('The start hook', error));
     });
-    return await use(services);
+    return await use({ services, masker: call.masker });
   } finally {
     await withStoppedRequests(note, () => call.close());
   }

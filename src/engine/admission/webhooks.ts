@@ -1,6 +1,7 @@
-import type { Controller } from '../../model/controller/controller.ts';
+import { type Controller, defineController } from '../../model/controller/controller.ts';
 import { hasOwnBody } from '../../model/controller/admission.ts';
 import { isResource } from '../../model/resource/resource.ts';
+import { versionedResources } from './conversion/resources.ts';
 
 export type Stage = 'mutate' | 'validate';
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -20,7 +21,7 @@ export interface Webhook {
 
 /** The webhooks that these definitions need. A resource of our own always has one, for its schema's refinements. */
 export function webhooksOf(controllers: readonly Controller[]): Webhook[] {
-  const wanted = controllers.flatMap((controller) =>
+  const wanted = [...controllers, ...guardsOf(controllers)].flatMap((controller) =>
     (['mutate', 'validate'] as const)
       .map((stage) => ({
         controller,
@@ -45,6 +46,13 @@ export function webhooksOf(controllers: readonly Controller[]): Webhook[] {
       hints: stage === 'validate' || operationsOf(controller, 'validate').every((one) => one === 'DELETE'),
     };
   });
+}
+
+/** One object that cannot be converted fails every list, so a resource with versions is reviewed even if it is only owned. */
+function guardsOf(controllers: readonly Controller[]): Controller[] {
+  return versionedResources(controllers)
+    .filter(({ id }) => !controllers.some(({ resource }) => resource.id === id))
+    .map((resource) => defineController({ resource, name: `${resource.plural}-versions`, validate: () => undefined }));
 }
 
 function operationsOf(controller: Controller, stage: Stage): Operation[] {

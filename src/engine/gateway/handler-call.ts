@@ -16,6 +16,8 @@ export interface CallEnvironment {
   readonly kube: KubeClient;
   readonly namespaces: readonly string[] | undefined;
   readonly log: Logger;
+  /** What the controller's start hook has seen. */
+  readonly masker?: Masker | undefined;
   /** The handlers' clock. Default: the real one. */
   readonly now?: (() => number) | undefined;
 }
@@ -43,9 +45,13 @@ export class HandlerCall implements Reader {
     return (this.#deadline ??= new AbortController()).signal;
   }
 
+  get masker(): Masker {
+    return (this.#masker ??= new Masker(this.#environment.masker));
+  }
+
   get log(): Logger {
     const { log, controller } = this.#environment;
-    return (this.#log ??= (this.#masker ??= new Masker()).logger(log, { controller: controller.name }));
+    return (this.#log ??= this.masker.logger(log, { controller: controller.name }));
   }
 
   get = async <K extends Kind>(kind: K, target: Target): Promise<ObjectOf<K> | undefined> => {
@@ -70,17 +76,17 @@ export class HandlerCall implements Reader {
     (await this.#environment.kube.resolve(kind, { fresh: true })) !== undefined;
 
   now = (): Date => new Date((this.#environment.now ?? Date.now)());
-  mask = (value: string): void => (this.#masker ??= new Masker()).add(value);
-  unmask = (value: string): void => (this.#masker ??= new Masker()).allow(value);
+  mask = (value: string): void => this.masker.add(value);
+  unmask = (value: string): void => this.masker.allow(value);
 
   saw(kind: Pick<Kind, 'id'>, object: object | null | undefined): void {
     if (!object || kind.id !== 'Secret') return;
     this.#sawSecret = true;
-    (this.#masker ??= new Masker()).addSecret(object);
+    this.masker.addSecret(object);
   }
 
   masked(text: string): string {
-    return this.#masker?.text(text) ?? text;
+    return this.masker.text(text);
   }
 
   /** Rejects, and aborts `signal`, if `handler` has not ended in time. */

@@ -1,5 +1,12 @@
 import type { StartContext } from '../../model/controller/life.ts';
+import type { Masker } from '../../toolkit/masking/masker.ts';
 import { type CallEnvironment, HandlerCall } from '../gateway/handler-call.ts';
+
+/** What a start hook leaves for runs and the source. Its services may quote the secrets that it opened them with. */
+export interface Started {
+  services: unknown;
+  masker: Masker;
+}
 
 /** A call to a start hook or a source, which lasts until it is ended and has no deadline. */
 export class LongCall extends HandlerCall {

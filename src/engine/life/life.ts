@@ -4,7 +4,7 @@ import { keyOf, type ObjectName, plausibleName } from '../../model/resource/obje
 import type { WorkQueue } from '../../queue/work-queue.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
 import type { CallEnvironment } from '../gateway/handler-call.ts';
-import { LongCall, StartCall } from './calls.ts';
+import { LongCall, StartCall, type Started } from './calls.ts';
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
@@ -32,7 +32,7 @@ export class Life {
   }
 
   /** Resolves after the hook's first attempt. One that fails is tried again, and `onStarted` hears when it has worked. */
-  start(onStarted: (services: unknown) => void): Promise<void> {
+  start(onStarted: (started: Started) => void): Promise<void> {
     const attempted = Promise.withResolvers<void>();
     this.#living = this.#live(onStarted, attempted.resolve);
     return attempted.promise;
@@ -57,19 +57,19 @@ export class Life {
     waited.abort();
   }
 
-  async #live(onStarted: (services: unknown) => void, onAttempt: () => void): Promise<void> {
+  async #live(onStarted: (started: Started) => void, onAttempt: () => void): Promise<void> {
     const { signal } = this.#stopping;
     for (let failures = 1; !signal.aborted; failures++) {
       const call = (this.#start = new StartCall(this.#environment));
       const started = await Promise.try(() => this.#environment.controller.start?.(call)).then(
-        (services) => ({ services }),
+        (services) => ({ services, masker: call.masker }),
         (error: unknown) => (signal.aborted ? undefined : void call.failure('The start hook', error)),
       );
       if (started && !signal.aborted) {
         this.problem = undefined;
-        onStarted(started.services);
+        onStarted(started);
         onAttempt();
-        return this.#listen(started.services);
+        return this.#listen(started);
       }
       // The error is only in the log, since /readyz needs no token.
       this.problem = 'its start hook failed, and is being tried again';
@@ -80,11 +80,13 @@ export class Life {
   }
 
   /** A source that ends or fails is called again. */
-  async #listen(services: unknown): Promise<void> {
+  async #listen({ services, masker }: Started): Promise<void> {
     const { controller } = this.#environment;
     const { signal } = this.#stopping;
     for (let failures = 1; controller.source && !signal.aborted; failures++) {
-      const call: LongCall & SourceContext = Object.assign(new LongCall(this.#environment), { services });
+      const call: LongCall & SourceContext = Object.assign(new LongCall({ ...this.#environment, masker }), {
+        services,
+      });
       const since = performance.now();
       this.#source = call;
       try {

@@ -119,7 +119,7 @@ export class RunContext implements Context {
     manifest: NewManifest<unknown>,
     options?: CreateOptions,
   ): Promise<ObjectOf<K>> => {
-    const parts = { reads: this.#reads, applier: this.#applier, primary: this.#primary };
+    const parts = { reads: this.#reads, applier: this.#applier, primary: this.#primary, labelled: this.labelled };
     return this.#unlessAborted(create(parts, this.#owned(kind), manifest, options));
   };
 

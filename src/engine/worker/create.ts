@@ -6,9 +6,10 @@ import { ApiError } from '../../model/resource/errors.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
 import { copyOf } from '../../model/resource/merge-patch.ts';
 import type { KubeObject } from '../../model/resource/object.ts';
-import { controllerOf } from '../../model/resource/ownership.ts';
+import { controllerOf, OWNER_UID_LABEL, RETAIN_ANNOTATION } from '../../model/resource/ownership.ts';
 import { invalidOptions } from './apply-options.ts';
 import { type Applier, notOwned } from './apply.ts';
+import type { LabelledChildren } from './labelled-children.ts';
 import type { Reads } from './reads/reads.ts';
 import type { Primary } from './primary.ts';
 
@@ -26,7 +27,12 @@ export function generatedName(prefix: string, ownerRef: string, key: string): st
 }
 
 export async function create(
-  { reads, applier, primary }: { reads: Reads; applier: Applier; primary: Primary },
+  {
+    reads,
+    applier,
+    primary,
+    labelled,
+  }: { reads: Reads; applier: Applier; primary: Primary; labelled: LabelledChildren },
   kind: Kind,
   manifest: NewManifest,
   { key, ...options }: CreateOptions = {},
@@ -49,7 +55,13 @@ export async function create(
   const where = await reads.locate(kind, named.metadata);
   const ref = refOf(kind, where);
   const found = reads.latest.lacks(ref) ? undefined : await reads.get(kind, where);
-  if (found && isOurs(found)) return found;
+  if (found && isOurs(found)) {
+    // An owner that has left its selection and come back has lost its note of such children.
+    const { labels, annotations } = found.metadata;
+    const isLabelled = labels?.[OWNER_UID_LABEL] && !controllerOf(found.metadata) && !annotations?.[RETAIN_ANNOTATION];
+    if (isLabelled && !primary.isLeaving) await labelled.record(kind);
+    return found;
+  }
 
   let made: KubeObject | undefined;
   await applier.apply(kind, named, { ...options, createOnly: true }, (object) => (made = object));

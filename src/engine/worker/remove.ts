@@ -1,4 +1,5 @@
 import type { DeleteOptions, DeleteResult, PruneOptions, Target } from '../../model/controller/context.ts';
+import { isSameView, watchedView } from '../../model/controller/selection.ts';
 import { ReconcileError } from '../../model/resource/errors.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
 import { keyOf, type KubeObject, type ObjectName, parseKey } from '../../model/resource/object.ts';
@@ -6,6 +7,12 @@ import { invalidOptions } from './apply-options.ts';
 import type { Existing, Reads } from './reads/reads.ts';
 import { retryOnConflict, type RunScope } from './run-scope.ts';
 import type { Primary } from './primary.ts';
+
+interface Candidate {
+  name: ObjectName;
+  /** As it was when a selector chose it. */
+  chosen?: KubeObject | undefined;
+}
 
 /** A run's deletes. Each names the UID that was checked, so a namesake made since is safe. */
 export class Remover {
@@ -52,32 +59,40 @@ export class Remover {
     // A bare name keeps that name in every namespace that is pruned: when in doubt, nothing is deleted.
     const keptNames = new Set(kept.filter((name) => !name.namespace).map(({ name }) => name));
 
-    const deleted: ObjectName[] = [];
-    for (const name of await this.#candidates(kind, namespace, labels)) {
-      if (keptKeys.has(keyOf(name)) || keptNames.has(name.name)) continue;
-      const object = spare && (await reads.fetch(kind, name, false));
-      if (object && reads.owns(object) && spare(object)) continue;
-      if ((await this.delete(kind, name, { propagation })) === 'deleted') deleted.push(name);
-    }
-    return deleted;
+    const deleted = new Map<string, ObjectName>();
+    // A child that was chosen by its labels or content is deleted only as it was seen. If it has changed, all is chosen anew.
+    await retryOnConflict(async () => {
+      for (const { name, chosen } of await this.#candidates(kind, namespace, labels)) {
+        if (keptKeys.has(keyOf(name)) || keptNames.has(name.name)) continue;
+        const object = spare && (await reads.fetch(kind, name, false));
+        if (object && reads.owns(object) && spare(object)) continue;
+        const seen = chosen ?? object;
+        const result = await this.delete(kind, seen ?? name, { propagation, ifUnchanged: seen !== undefined });
+        if (result === 'deleted') deleted.set(keyOf(name), name);
+      }
+    });
+    return [...deleted.values()];
   }
 
   /**
    * The gateways' record of an object's children spares a list of the whole namespace on every run. A child that is
    * not in it yet wakes the owner when it arrives. There is no later run to count on while the owner is being deleted.
    */
-  async #candidates(kind: Kind, namespace: string | undefined, labels: PruneOptions['labels']): Promise<ObjectName[]> {
+  async #candidates(kind: Kind, namespace: string | undefined, labels: PruneOptions['labels']): Promise<Candidate[]> {
     const { observations, controller } = this.#scope;
     const recorded = this.#scope.watches(kind, namespace) && controller.owns.some(({ id }) => id === kind.id);
-    if (recorded && !labels && !this.#primary.isLeaving) {
+    const within = kind.selector;
+    const isNarrowed = labels ?? (within && !isSameView([within], watchedView(controller, kind)));
+    if (recorded && !isNarrowed && !this.#primary.isLeaving) {
       return [...observations.children(kind.id)]
         .map(parseKey)
-        .filter((name) => !namespace || name.namespace === namespace);
+        .filter((name) => !namespace || name.namespace === namespace)
+        .map((name) => ({ name }));
     }
-    const objects = await this.#reads.fetchAll(kind, { namespace, labels, metadataOnly: true });
+    const objects = await this.#reads.fetchAll(kind, { namespace, labels, within, metadataOnly: true });
     return objects
       .filter(({ metadata }) => this.#reads.describe(kind, metadata).claim === 'ours')
-      .map(({ metadata }) => parseKey(keyOf(metadata)));
+      .map((object) => ({ name: parseKey(keyOf(object.metadata)), chosen: isNarrowed ? object : undefined }));
   }
 
   async #delete(

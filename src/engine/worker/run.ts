@@ -38,6 +38,8 @@ export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'service
   readonly log: Logger;
   readonly namespaces: readonly string[] | undefined;
   readonly sharing?: Sharing;
+  /** What the controller's start hook has seen. */
+  readonly masker?: Masker;
   /** The handlers' clock. Default: the real one. */
   readonly now?: () => number;
 }
@@ -75,7 +77,7 @@ export class Run {
   readonly #freshness: Freshness;
   readonly #environment: RunEnvironment;
   readonly #item: WorkItem;
-  readonly #masker = new Masker();
+  readonly #masker: Masker;
   /** For the engine's own requests, which go on after a timeout but not after the lease is lost. */
   readonly #kube: KubeClient;
   readonly #cleanup: Cleanup;
@@ -89,6 +91,7 @@ export class Run {
   constructor(environment: RunEnvironment, item: WorkItem) {
     this.#environment = environment;
     this.#item = item;
+    this.#masker = new Masker(environment.masker);
     this.#freshness = new Freshness(item.freshAfter);
     const check = (): void => {
       if (item.lease.lost) throw new LeaseLostError();

@@ -74,12 +74,25 @@ export class Worker {
     this.#sharing.controllers.get(controller)?.offer(object);
   }
 
-  /** Begins to run one controller's objects. `services` is what its start hook returned. */
-  start({ controller, queue, member, settings }: WorkerOptions['controllers'][number], services?: unknown): void {
+  /** Begins to run one controller's objects. `started` is what its start hook has left. */
+  start(
+    { controller, queue, member, settings }: WorkerOptions['controllers'][number],
+    started?: Pick<RunEnvironment, 'services' | 'masker'>,
+  ): void {
     const { kube, namespaces, order, log, now, aroundRun } = this.#options;
     const shared = kube.with({ onWarning: (message) => log.warn({ controller: controller.name }, message) });
     const sharing = new Sharing(this.#sharing, controller, queue, shared);
-    const environment = { controller, kube, namespaces, log, settings, services, sharing, now, enqueue: this.#enqueue };
+    const environment = {
+      controller,
+      kube,
+      namespaces,
+      log,
+      settings,
+      sharing,
+      now,
+      enqueue: this.#enqueue,
+      ...started,
+    };
     const run = (item: WorkItem): Promise<RunEnd> =>
       aroundRun({ controller, queue }, item, () => this.#run(environment, member, item));
     const lease = this.#keeper!.leases.get(controller.name)!;

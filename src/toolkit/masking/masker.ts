@@ -32,12 +32,18 @@ interface Entry {
 
 /** Hides the Secret values that one run has seen. They are only noted until the run has text to show. */
 export class Masker {
-  readonly #entries: Entry[] = [];
-  readonly #allowed = new Set<string>();
+  readonly #entries: Entry[];
+  readonly #allowed: Set<string>;
   /** What the first `#prepared` entries come to. */
   #hidden = new Set<string>();
   #finder: ValueFinder | undefined;
   #prepared = 0;
+
+  /** It begins with what `earlier` has been told. */
+  constructor(earlier?: Masker) {
+    this.#entries = earlier ? [...earlier.#entries] : [];
+    this.#allowed = new Set(earlier && earlier.#allowed);
+  }
 
   /** True while there is nothing to hide. */
   get empty(): boolean {

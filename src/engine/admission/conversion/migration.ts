@@ -80,7 +80,13 @@ export class Migration {
   async advance(): Promise<void> {
     const { crd } = this.#registration;
     const stored = crd && progressOf(crd);
-    if (!crd || !isDue(crd, stored)) return this.stop();
+    if (!crd || !isDue(crd, stored)) {
+      this.stop();
+      // After a rollback, clients can undo what was done, so the same goal must start afresh.
+      if (crd && stored && stored.goal !== goalOf(crd))
+        await this.#registration.patch({ metadata: { annotations: { [PROGRESS_ANNOTATION]: null } } });
+      return;
+    }
     const [goal, generation] = [goalOf(crd), crd.metadata.generation!];
     // After two changes, the storage version may have been another in between.
     const holds = stored?.goal === goal && [generation, generation - 1].includes(stored.generation);
