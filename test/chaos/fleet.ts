@@ -129,7 +129,7 @@ async function roll({ members, releases }: World, release: string, forMs: number
     member.busy = true;
     Object.assign(member.env, { RELEASE: release, EVENKEEL_REVISION: `${revision}` });
     const old = member.process;
-    member.process = member.start();
+    member.process = await member.start().ready();
     await setTimeout(forMs / 4);
     await old.stop();
     member.busy = false;

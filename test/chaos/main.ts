@@ -127,6 +127,7 @@ async function keepEvidence(violations: Violation[]): Promise<void> {
 }
 
 let violations: Violation[] = [];
+const isCaught = () => violations.some(({ rule }) => rule === removed?.breaks);
 try {
   for (let number = 1; number <= Number(values.rounds) && violations.length === 0; number++) {
     await round(number);
@@ -138,13 +139,13 @@ try {
       `seed ${seed}, round ${number}: ${changes} changes, ${faults} faults, ${runsIn(journal).length} runs, ${aborted} aborted, ${excused} overlaps after a freeze or loss of data, ${violations.length} violations`,
     );
   }
-  if (violations.length > 0 && !removed) await keepEvidence(violations);
+  if (violations.length > 0 && !isCaught()) await keepEvidence(violations);
 } finally {
   await fleet.stop();
   await Promise.all([cluster.stop(), redisCluster?.[Symbol.asyncDispose]()]);
 }
 
-const passed = removed ? violations.some(({ rule }) => rule === removed.breaks) : violations.length === 0;
+const passed = removed ? isCaught() : violations.length === 0;
 if (removed)
   console.log(`\nWithout ${without}, the checker ${passed ? 'caught' : 'MISSED'} the rule "${removed.breaks}".`);
 process.exit(passed ? 0 : 1);

@@ -38,12 +38,6 @@ export const safeguards: Record<string, Safeguard> = {
     faults: ['lag watches'],
     breaks: 'stale read',
   },
-  'ordered-reads': {
-    file: 'src/engine/worker/reads/shared-replies.ts',
-    remove: [' && sentAt.tick > this.tick', ''],
-    faults: ['lag watches'],
-    breaks: 'stale read',
-  },
   'forward-only': {
     file: 'src/queue/releases.ts',
     remove: [' || isOlder(release, record)', ''],

@@ -190,7 +190,8 @@ describe.concurrent('while the engine runs', () => {
           if (metadata.name === 'pinned' && !metadata.labels.pinned) pin();
           return metadata.labels.pinned === 'yes';
         };
-        return void (await ctx.prune(select(ConfigMap, { labels: OLD }), { keep: [], spare }));
+        await ctx.prune(select(ConfigMap, { labels: OLD }), { keep: [], spare });
+        return;
       }
       await ctx.apply(ConfigMap, child('new'));
       for (const name of ['old', 'pinned'])
