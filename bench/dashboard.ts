@@ -69,7 +69,7 @@ function keepPageOpen(port: number, signal: AbortSignal): Promise<unknown> {
     } while (await setTimeout(answers > 0 ? everyMs : 200, true, { signal }).catch(() => false));
     if (answers === 0) throw new Error(`${path} never answered`);
   };
-  return Promise.all([poll('/controllers', 1000), poll('/controllers/widget/activity', 5000)]);
+  return Promise.all([poll('/overview', 1000), poll('/controllers/widget/activity', 5000)]);
 }
 
 async function measureOpenPage(report: Report): Promise<void> {

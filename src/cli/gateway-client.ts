@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ControllerView, ObjectList, Overview } from '../engine/http/api/schemas.ts';
-import { objectPath, shortKind } from '../engine/http/api/wording.ts';
+import { objectPath, shortKind, unlistedText } from '../engine/http/api/wording.ts';
 import { tokenIn } from '../engine/http/auth.ts';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { keyOf, parseKey } from '../model/resource/object.ts';
@@ -78,7 +78,7 @@ export class GatewayClient {
   }
 
   overview(): Promise<Overview> {
-    return this.request('GET', '/controllers');
+    return this.request('GET', '/overview');
   }
 
   /** By its name, or by its kind as kubectl takes it: singular or plural, in any case, with or without the group. */
@@ -100,9 +100,13 @@ export class GatewayClient {
     const controller = await this.controller(kind);
     const { name, namespace = this.#flags.namespace } = parseKey(key);
     const query = { controller: controller.name, name, ...(controller.namespaced && namespace && { namespace }) };
-    const { objects } = await this.request<ObjectList>('GET', `/objects?${new URLSearchParams(query).toString()}`);
+    const { objects, unlisted } = await this.request<ObjectList>(
+      'GET',
+      `/objects?${new URLSearchParams(query).toString()}`,
+    );
     const [found, other] = objects;
     const kindName = shortKind(controller.kind);
+    if (!found && unlisted) throw new SetupError(unlistedText(unlisted));
     if (!found) throw new SetupError(`The gateway sees no ${kindName} ${keyOf(query)}.`);
     if (!other) return { path: objectPath(found), label: `${kindName} ${keyOf(found)}` };
     const places = objects.map((object) => object.namespace).join(', ');

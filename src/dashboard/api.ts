@@ -45,7 +45,7 @@ export function useLive<Reply>(path: string, everyMs: number, { keepPrevious = f
 }
 
 export function useOverview(): UseQueryResult<Overview> {
-  return useLive('/controllers', 1000);
+  return useLive('/overview', 1000);
 }
 
 export function useSession(): Session | undefined {

@@ -1,5 +1,5 @@
-import { Compass, Unplug } from 'lucide-react';
-import { type ReactNode, useEffect } from 'react';
+import { Compass, KeyRound, Unplug } from 'lucide-react';
+import { type ReactNode, useLayoutEffect } from 'react';
 import { useOverview, useToken } from './api.ts';
 import { Header } from './header.tsx';
 import { ObjectPage } from './objects/object-page.tsx';
@@ -7,7 +7,7 @@ import { ObjectsPage } from './objects/objects-page.tsx';
 import { OverviewPage } from './overview/overview-page.tsx';
 import { Notices } from './parts/action.tsx';
 import { Callout, Empty } from './parts/panels.tsx';
-import { useRoute } from './route.ts';
+import { OLD_LINK, useRoute } from './route.ts';
 import { SignIn } from './sign-in.tsx';
 
 export function App(): ReactNode {
@@ -17,10 +17,14 @@ export function App(): ReactNode {
 
 function Dashboard(): ReactNode {
   const { path, query } = useRoute();
-  const { error, dataUpdatedAt } = useOverview();
-  useEffect(() => {
+  const { data, error, dataUpdatedAt } = useOverview();
+  const offset = query.get('offset');
+  // Before a list gives the keyboard back its place, which scrolls there.
+  useLayoutEffect(() => {
     scrollTo(0, 0);
-  }, [path]);
+  }, [path, offset]);
+  // The overview lists them itself.
+  const outages = error || path === '/' ? [] : (data?.problems.filter(({ outage }) => outage) ?? []);
   return (
     <Notices>
       <Header path={path} live={!error} />
@@ -29,6 +33,16 @@ function Dashboard(): ReactNode {
           <Callout tone="bad" icon={Unplug} role="alert">
             <strong>{error.message}</strong> Trying again.
             {dataUpdatedAt > 0 && ` What you see is from ${new Date(dataUpdatedAt).toLocaleTimeString()}.`}
+          </Callout>
+        )}
+        {outages.map(({ message }) => (
+          <Callout key={message} tone="bad" icon={Unplug} role="alert">
+            <strong>{message}</strong>
+          </Callout>
+        ))}
+        {query.has(OLD_LINK) && (
+          <Callout tone="warn" icon={KeyRound} role="alert">
+            That sign-in link is out of date. You are still signed in.
           </Callout>
         )}
         <View path={path} query={query} />

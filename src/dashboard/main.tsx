@@ -1,21 +1,28 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { queries, signIn } from './api.ts';
+import { queries, request, RequestError, signIn } from './api.ts';
 import { App } from './app.tsx';
-import { navigate } from './route.ts';
+import { navigate, OLD_LINK } from './route.ts';
 
 /** The token leaves the address at once, so that a link copied from there is safe to share. */
-function takeToken(): void {
+async function takeToken(): Promise<void> {
   const token = /^#token=(.+)/.exec(location.hash)?.[1];
   if (!token) return;
-  signIn(token);
   navigate('/', { replace: true });
+  // A gateway that does not answer has said nothing against the token.
+  const refused = await request('GET', '/session', token).then(
+    () => false,
+    (error: unknown) => error instanceof RequestError && error.status === 401,
+  );
+  if (refused) navigate(`/?${OLD_LINK}`, { replace: true });
+  else signIn(token);
 }
 
-takeToken();
-addEventListener('hashchange', takeToken);
-createRoot(document.getElementById('root')!).render(
-  <QueryClientProvider client={queries}>
-    <App />
-  </QueryClientProvider>,
+addEventListener('hashchange', () => void takeToken());
+void takeToken().then(() =>
+  createRoot(document.getElementById('root')!).render(
+    <QueryClientProvider client={queries}>
+      <App />
+    </QueryClientProvider>,
+  ),
 );

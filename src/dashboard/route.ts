@@ -2,6 +2,9 @@ import { useSyncExternalStore } from 'react';
 
 export type Filters = Record<string, string | number | undefined>;
 
+/** In the query of the address, after the token of a sign-in link was refused. */
+export const OLD_LINK = 'old-link';
+
 function subscribe(onChange: () => void): () => void {
   addEventListener('hashchange', onChange);
   return () => removeEventListener('hashchange', onChange);
@@ -20,7 +23,11 @@ export function navigate(to: string, { replace = false } = {}): void {
 }
 
 /** Below `/api`, and the page's own route as well. */
-export function objectsPath(filters: Filters = {}): string {
+export function objectsPath(filters?: Filters): string {
+  return `/objects${queryOf(filters)}`;
+}
+
+export function queryOf(filters: Filters = {}): string {
   const given = Object.entries(filters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
-  return given.length > 0 ? `/objects?${new URLSearchParams(given)}` : '/objects';
+  return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
 }

@@ -1,10 +1,13 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { request, RequestError, signIn } from './api.ts';
+import { navigate, OLD_LINK, useRoute } from './route.ts';
 
 export function SignIn(): ReactNode {
+  const fromOldLink = useRoute().query.has(OLD_LINK);
   const { mutate, error, isPending } = useMutation({
     mutationFn: (token: string) => request('GET', '/session', token).then(() => signIn(token)),
+    onMutate: () => fromOldLink && navigate('/', { replace: true }),
   });
   const refused = error instanceof RequestError && error.status === 401;
   return (
@@ -23,6 +26,11 @@ export function SignIn(): ReactNode {
           required
           autoFocus
         />
+        {fromOldLink && (
+          <p className="bad text" role="alert">
+            That sign-in link is out of date. A gateway without a token of its own prints a new link at each start.
+          </p>
+        )}
         {error && (
           <p className="bad text" role="alert">
             {refused ? 'That token is wrong.' : error.message}

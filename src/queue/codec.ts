@@ -88,7 +88,7 @@ export function encodeRunEnd({ summary, record, observed, ...rest }: RunEnd): ob
     summary: encode(summary),
     record: encode(record),
     observed: { known: texts(observed.known), child: texts(observed.children), topic: texts(observed.topics) },
-    failures: summary.failures,
+    failingSince: summary.failingSince,
     gone: summary.result === 'gone',
     failing: summary.result === 'failed' || summary.result === 'stalled',
   };

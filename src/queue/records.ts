@@ -35,7 +35,11 @@ export interface Cause {
   deleted?: string;
   /** `ref` is of the reconciled kind, and nothing but its status changed. */
   statusOnly?: boolean;
-  /** The field manager or user behind the change. */
+  /** Nothing changed but the annotation that pauses `ref`. */
+  pause?: 'paused' | 'resumed';
+  /** The deletion of `ref` was requested, and it is still there. */
+  deleting?: boolean;
+  /** The field manager or user behind the change, if that is certain. */
   by?: string;
   /** The W3C `traceparent` of the change, when traces are on. */
   trace?: string;
@@ -46,7 +50,7 @@ export interface Cause {
 }
 
 /** One watch event, as one controller sees it. */
-export interface Change extends Pick<Cause, 'deleted' | 'statusOnly' | 'by' | 'trace'> {
+export interface Change extends Pick<Cause, 'deleted' | 'statusOnly' | 'pause' | 'deleting' | 'by' | 'trace'> {
   ref: string;
   version: string;
   /** The version that the gateway saw before this one. */
@@ -104,6 +108,10 @@ export interface Summary {
   at: number;
   /** Failed runs in a row. */
   failures?: number | undefined;
+  /** The start of the first of them. */
+  failingSince?: number | undefined;
+  /** The start of the first of the runs in a row that ended as not ready. */
+  waitingSince?: number | undefined;
   /** Runs in a row that ended in a write conflict. */
   conflicts?: number | undefined;
   fight?: Fight | undefined;
@@ -157,6 +165,8 @@ export interface RunRecord {
   waitedMs: number;
   worker: string;
   causes: Cause[];
+  /** How many more were noted. */
+  moreCauses?: number | undefined;
   /** The first few of `writeCount`. */
   writes: Write[];
   writeCount: number;
@@ -252,6 +262,8 @@ export interface RunEnd {
   again?: Cause | undefined;
   /** The topics that the run has newly subscribed to. */
   subscribed?: string[] | undefined;
+  /** The controller is done with the object, but other finalizers still hold it. Its history stays until it goes. */
+  lingers?: boolean | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
   /** Changes to `refs` wait this long for their run. With `siblings`, so do those to the status of its own kind. */

@@ -32,6 +32,8 @@ async function newLamp(spec = {}, name = 'desk', namespace?: string) {
 }
 
 const colourOf = async (lamp) => (await cluster.get(ConfigMap, lamp))?.data?.colour;
+const explanationsOf = async (path: string): Promise<string[]> =>
+  (await api.get(path)).runs.flatMap(({ causes }) => causes.map(({ explanation }) => explanation));
 const lampCounts = async () => (await api.get('/controllers')).controllers.find(({ name }) => name === 'lamp');
 
 describe.concurrent('with one engine', () => {
@@ -74,12 +76,11 @@ describe.concurrent('with one engine', () => {
       });
 
     await cluster.create(Secret, { metadata: { name: 'fuse', namespace }, stringData: { amps: 'thirteen' } });
-    const explanations = async () =>
-      (await api.get(path)).runs.flatMap(({ causes }) => causes.map(({ explanation }) => explanation));
+    const explanations = () => explanationsOf(path);
     await expect
       .poll(() => api.get(path))
       .toMatchObject({ state: 'idle', owns: [{ kind: 'ConfigMap', name: 'desk' }] });
-    await cluster.patch(Secret, { name: 'fuse', namespace }, { stringData: { amps: 'five' } });
+    await cluster.patch(Secret, { name: 'fuse', namespace }, { stringData: { volts: 'five' } });
     await expect.poll(explanations).toContain(`Secret ${namespace}/fuse, which it had read, was changed by test`);
     await cluster.delete(ConfigMap, lamp);
     await expect.poll(explanations).toContain(`ConfigMap ${namespace}/desk, which it owns, was deleted`);
@@ -140,6 +141,82 @@ describe.concurrent('with one engine', () => {
       expect.objectContaining({ explanation: 'It was created or edited by test' }),
     );
     expect(omittedRuns).toBe(last.failures - 10);
+  });
+
+  test('an object that is being deleted says since when and who holds it, and keeps its history', async ({
+    expect,
+  }) => {
+    const { lamp, namespace, path } = await newLamp();
+    await cluster.patch(Lamp, lamp, { metadata: { finalizers: ['example.com/hold'] } });
+    await cluster.settled(Lamp, lamp);
+    await api.post(`${path}/pause`);
+    await cluster.delete(Lamp, lamp);
+    await expect.poll(async () => (await api.get(path)).diagnosis).toContain('Resuming it lets the deletion go ahead');
+    await api.post(`${path}/resume`);
+    await expect.poll(() => api.get(path)).toMatchObject({ state: 'deleting', heldBy: ['example.com/hold'] });
+    const { diagnosis, runs } = await api.get(path);
+    expect(diagnosis).toMatch(/^Its deletion was requested .*held by example.com\/hold/);
+    expect(runs.map(({ result }) => result)).toEqual(expect.arrayContaining(['gone', 'paused', 'done']));
+    expect(await explanationsOf(path)).toContain('Its deletion was requested');
+    expect((await api.get(`/objects?state=deleting&namespace=${namespace}`)).total).toBe(1);
+    expect((await api.get('/overview')).controllers[0].deleting).toBe(1);
+
+    await cluster.patch(Lamp, lamp, { metadata: { finalizers: null } });
+    await expect.poll(() => cluster.runs(Lamp, lamp)).toEqual([]);
+  });
+
+  test('a removed key is blamed on nobody', async ({ expect }) => {
+    const { lamp, namespace, path } = await newLamp();
+    await cluster.settled(Lamp, lamp);
+    await cluster.patch(ConfigMap, lamp, { data: { colour: null } });
+    const changes = async () => (await explanationsOf(path)).filter((text) => text.startsWith('ConfigMap'));
+    await expect.poll(changes).toEqual([`ConfigMap ${namespace}/desk, which it owns, was changed`]);
+  });
+
+  test('a pause is no edit, and keeps the count of failures and the run that began them', async ({ expect }) => {
+    const { lamp, path } = await newLamp({ fault: 'Cracked' });
+    await cluster.settled(Lamp, lamp);
+    for (let round = 0; round < 9; round++) await cluster.runNow(Lamp, lamp);
+    const before = await api.get(path);
+    await api.post(`${path}/pause`);
+    await expect.poll(async () => (await api.get(path)).last.result).toBe('paused');
+    await api.post(`${path}/resume`);
+    await expect.poll(async () => (await api.get(path)).state).toBe('failing');
+    const { last, runs, diagnosis } = await api.get(path);
+    expect(last.failures).toBeGreaterThan(before.last.failures);
+    expect(runs.at(-1)).toEqual(before.runs.at(-1));
+    expect(last.failingSince).toBe(runs.at(-1).startedAt);
+    expect(diagnosis).toMatch(/times in a row, first /);
+    expect(await explanationsOf(path)).toEqual(expect.arrayContaining(['It was paused by evenkeel', 'It was resumed']));
+  });
+
+  test('filters list what their names say, and a retry keeps to them', async ({ expect }) => {
+    const { lamp, namespace } = await newLamp({ fuse: 'none' }, 'retrying');
+    await cluster.settled(Lamp, (await newLamp({ fault: 'Cracked' })).lamp);
+    await cluster.settled(Lamp, (await newLamp({}, 'calm', namespace)).lamp);
+    await expect.poll(async () => (await cluster.runs(Lamp, lamp)).length).toBeGreaterThan(3);
+    const names = async (query: string) =>
+      (await api.get(`/objects?namespace=${namespace}&${query}`)).objects.map(({ name }) => name);
+    expect(await names('state=scheduled')).toEqual([]);
+    await expect.poll(() => names('state=idle')).toEqual(['calm']);
+    expect(await names('reason=NoFuse')).toEqual(['retrying']);
+    expect(await api.post(`/controllers/lamp/retry?namespace=${namespace}`)).toEqual({ queued: 1 });
+    await cluster.delete(Lamp, lamp);
+  });
+
+  test('the overview has one line for each reason, with a message', async ({ expect }) => {
+    const namespace = await cluster.namespace();
+    for (const name of ['a', 'b']) await newLamp({ fault: 'No more lamps', reason: 'Quota-Exceeded' }, name, namespace);
+    await expect
+      .poll(async () => (await api.get('/overview')).problems)
+      .toContainEqual({
+        severity: 'error',
+        message: '2 Lamp objects are failing with Quota-Exceeded.',
+        example: `${namespace}/a: No more lamps`,
+        controller: 'lamp',
+        state: 'failing',
+        reason: 'Quota-Exceeded',
+      });
   });
 
   test('Bull Board opens to a token or its pass, and the pass opens nothing else', async ({ expect }) => {
@@ -209,7 +286,9 @@ test("a controller's pause outlives a wipe and a restart, and loses nothing", as
   };
   await staysPaused();
   await cluster.redis.client.flushall();
+  expect(await lampCounts()).toMatchObject({ paused: true });
   await staysPaused();
+  expect(JSON.stringify((await api.get('/overview')).problems)).toContain('Redis lost data');
   await engine.stop();
   await cluster.redis.client.flushall();
   await startEngine();

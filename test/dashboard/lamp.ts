@@ -4,7 +4,12 @@ import { z } from 'zod';
 export const Lamp = defineResource({
   apiVersion: 'test.example.com/v1',
   kind: 'Lamp',
-  spec: z.object({ colour: z.string().default('white'), fuse: z.string().optional(), fault: z.string().optional() }),
+  spec: z.object({
+    colour: z.string().default('white'),
+    fuse: z.string().optional(),
+    fault: z.string().optional(),
+    reason: z.string().optional(),
+  }),
 });
 
 export const Grid = defineResource({
@@ -21,7 +26,12 @@ const lampController = defineController({
   reads: [Secret],
   async reconcile({ metadata, spec }, ctx) {
     if (spec.fault)
-      throw new ReconcileError({ reason: 'Faulty', message: spec.fault, field: 'spec.fault', permanent: true });
+      throw new ReconcileError({
+        reason: spec.reason ?? 'Faulty',
+        message: spec.fault,
+        field: 'spec.fault',
+        permanent: true,
+      });
     if (spec.fuse && !(await ctx.get(Secret, spec.fuse))) {
       throw new ReconcileError({ reason: 'NoFuse', message: `There is no Secret ${spec.fuse}` });
     }

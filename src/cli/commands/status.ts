@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ObjectList, Overview } from '../../engine/http/api/schemas.ts';
-import { loadOf, nextRunText, versionsOf } from '../../engine/http/api/wording.ts';
+import { loadOf, nextRunText, restraintOf, versionsOf } from '../../engine/http/api/wording.ts';
 import { keyOf } from '../../model/resource/object.ts';
 import { clientCommand, type ClientFlags, columns, GatewayClient } from '../gateway-client.ts';
 
@@ -12,15 +12,20 @@ export function statusCommand(): Command {
     'evenkeel status -o json',
   ]).action(async (flags: ClientFlags) => {
     const client = new GatewayClient(flags);
-    const overview = await client.overview();
-    const failing = await client.request<ObjectList>('GET', `/objects?state=failing&limit=${FAILING_SHOWN}`);
-    client.print(overview, () => [...problemLines(overview), ...failingLines(failing), ...fleetLines(overview)]);
+    const overview = await client.request<Overview>('GET', '/overview?wait=true');
+    const failing = overview.controllers.some((controller) => controller.failing)
+      ? failingLines(await client.request<ObjectList>('GET', `/objects?state=failing&limit=${FAILING_SHOWN}`))
+      : [];
+    client.print(overview, () => [...problemLines(overview), ...failing, ...fleetLines(overview)]);
   });
 }
 
-function problemLines({ problems }: Overview): string[] {
-  if (problems.length === 0) return ['Nothing needs attention.'];
-  return problems.map(({ severity, message }) => `${severity === 'error' ? 'Error' : 'Warning'}: ${message}`);
+function problemLines({ problems, counting }: Overview): string[] {
+  if (problems.length === 0) return [counting ? 'The objects are still being counted.' : 'Nothing needs attention.'];
+  return problems.flatMap(({ severity, message, example }) => [
+    `${severity === 'error' ? 'Error' : 'Warning'}: ${message}`,
+    ...(example ? [`  ${example}`] : []),
+  ]);
 }
 
 function failingLines({ objects, total, now }: ObjectList): string[] {
@@ -36,19 +41,23 @@ function failingLines({ objects, total, now }: ObjectList): string[] {
 }
 
 function fleetLines({ controllers, members }: Overview): string[] {
-  const counts = ['objects', 'waiting', 'running', 'scheduled', 'failing', 'workers'] as const;
+  const counts = ['objects', 'waiting', 'running', 'scheduled', 'failing', 'notReady', 'deleting', 'workers'] as const;
   const queues = controllers.map((controller) => [
     controller.paused ? `${controller.name} (paused)` : controller.name,
-    ...counts.map((count) => controller[count]),
+    ...counts.map((count) => controller[count] ?? '?'),
   ]);
-  const processes = members.map((member) => {
+  const processes = members?.map((member) => {
     const { running, concurrency } = loadOf(member);
-    return [member.id, member.role, versionsOf(member), member.role === 'worker' ? `${running} of ${concurrency}` : ''];
+    return [
+      member.id,
+      member.role,
+      versionsOf(member),
+      member.role === 'worker' ? `${running} of ${concurrency} ${restraintOf(member) ?? ''}` : '',
+    ];
   });
   return [
     '',
-    ...columns([['CONTROLLER', ...counts.map((count) => count.toUpperCase())], ...queues]),
-    '',
-    ...columns([['PROCESS', 'ROLE', 'VERSION', 'LOAD'], ...processes]),
+    ...columns([['CONTROLLER', ...counts.map((count) => count.replace('Ready', ' ready').toUpperCase())], ...queues]),
+    ...(processes ? ['', ...columns([['PROCESS', 'ROLE', 'VERSION', 'LOAD'], ...processes])] : []),
   ];
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ObjectDetail, RunView, Link } from '../../engine/http/api/schemas.ts';
 import {
+  causeLines,
   counted,
   durationText,
   errorText,
@@ -11,6 +12,8 @@ import {
   writeText,
 } from '../../engine/http/api/wording.ts';
 import { clientCommand, type ClientFlags, columns, GatewayClient, objectNamespaceOption } from '../gateway-client.ts';
+
+const STATE_WORDS: Record<string, string> = { deleting: 'being deleted', unknown: 'in an unknown state' };
 
 export function whyCommand(): Command {
   return clientCommand('why', 'show why an object ran, and what it is waiting for', [
@@ -29,7 +32,7 @@ function linesOf(label: string, detail: ObjectDetail): string[] {
   const { state, diagnosis, message, last, conditions, conditionsProblem, pending, runs, omittedRuns, now } = detail;
   const conditionRows = conditions.map((row) => [row.type, row.status ?? '', row.reason ?? '', row.message ?? '']);
   return [
-    `${label} is ${state}. ${diagnosis}`,
+    `${label} is ${STATE_WORDS[state] ?? state}. ${diagnosis}`,
     ...(message ? [`${last?.reason}: ${message}`] : []),
     ...section(
       'Conditions',
@@ -62,7 +65,7 @@ function tieLines(ties: Link[], total: number): string[] {
 }
 
 function runLines(run: RunView, now: number): string[] {
-  const { result, reason, error, startedAt, waitedMs, durationMs, causes, writes, writeCount, traceId } = run;
+  const { result, reason, error, startedAt, waitedMs, durationMs, writes, writeCount, traceId } = run;
   const ending = [resultNames[result], reason && `(${reason})`, error && errorText(error)].filter(Boolean).join(' ');
   const written = [
     ...writes.map(writeText),
@@ -70,7 +73,7 @@ function runLines(run: RunView, now: number): string[] {
   ];
   return [
     `${relativeText(Math.min(startedAt, now), now)}: ${ending}; waited ${durationText(waitedMs)}, took ${durationText(durationMs)}`,
-    ...causes.map(({ explanation }) => `  why:   ${explanation}`),
+    ...causeLines(run).map((line) => `  why:   ${line}`),
     ...(writeCount > 0 ? [`  wrote: ${written.join(', ')}`] : []),
     ...(traceId ? [`  trace: ${traceId}`] : []),
   ];

@@ -6,7 +6,17 @@ import { Panel } from '../parts/panels.tsx';
 const FIRST_SHOWN = 6;
 
 /** A tree of everything whose change wakes the object. */
-export function Links({ kind, name, namespace, owner, owns, ownsCount, reads, readsCount }: ObjectDetail): ReactNode {
+export function Links({
+  kind,
+  name,
+  namespace,
+  owner,
+  owns,
+  ownsCount,
+  reads,
+  readsCount,
+  last,
+}: ObjectDetail): ReactNode {
   return (
     <Panel title="What it owns and reads">
       <div className="links">
@@ -19,7 +29,9 @@ export function Links({ kind, name, namespace, owner, owns, ownsCount, reads, re
           <Branch label="reads" links={reads} total={readsCount} home={namespace} />
         </ul>
         {!owner && ownsCount + readsCount === 0 && (
-          <p className="quiet">It owns nothing, and its last run read nothing.</p>
+          <p className="quiet">
+            {last ? 'It owns nothing, and its last run read nothing.' : 'There is no record of what it owns or reads.'}
+          </p>
         )}
       </div>
     </Panel>

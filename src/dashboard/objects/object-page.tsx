@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, CirclePause, Clock, Ghost, type LucideIcon, RotateCw } from 'lucide-react';
+import { CircleAlert, CircleCheck, CirclePause, Clock, Ghost, type LucideIcon, RotateCw, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ObjectDetail } from '../../engine/http/api/schemas.ts';
 import { shortKind } from '../../engine/http/api/wording.ts';
@@ -11,7 +11,7 @@ import { Runs } from './runs.tsx';
 import { Links } from './links.tsx';
 
 export function ObjectPage({ path }: { path: string }): ReactNode {
-  const { data, error } = useLive<ObjectDetail>(path, 1000);
+  const { data, error, dataUpdatedAt } = useLive<ObjectDetail>(path, 1000);
   if (error instanceof RequestError && error.status === 404) {
     return (
       <Empty icon={Ghost} title={error.message}>
@@ -19,7 +19,14 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
       </Empty>
     );
   }
-  if (!data) return !error && <Loading />;
+  if (!data)
+    return error ? (
+      <Empty icon={Unplug} title={error.message}>
+        Trying again.
+      </Empty>
+    ) : (
+      <Loading />
+    );
   const { controller, kind, namespace, name, state, diagnosis, message, last } = data;
   const [tone, icon] = moodOf(data);
   return (
@@ -32,12 +39,12 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
             {namespace && (
               <>
                 {' '}
-                / <a href={`#${objectsPath({ controller, search: `${namespace}/` })}`}>{namespace}</a>
+                / <a href={`#${objectsPath({ controller, namespace })}`}>{namespace}</a>
               </>
             )}
           </nav>
           <h1>
-            {name} <StateBadge state={state} />
+            {name} <StateBadge {...data} />
           </h1>
         </div>
         <span className="actions">
@@ -55,7 +62,12 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
           <PauseAction path={path} subject={name} paused={state === 'paused'} />
         </span>
       </div>
-      <Callout tone={tone} icon={icon}>
+      <Callout tone={error ? 'plain' : tone} icon={error ? Unplug : icon}>
+        {error && (
+          <p>
+            {error.message} What you see is from {new Date(dataUpdatedAt).toLocaleTimeString()}.
+          </p>
+        )}
         <strong>{diagnosis}</strong>
         {message && (
           <p className="message">
@@ -74,14 +86,15 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
   );
 }
 
-function moodOf({ state, last }: ObjectDetail): [Tone, LucideIcon] {
+function moodOf({ state, last, deletingSince, contested }: ObjectDetail): [Tone, LucideIcon] {
   if (state === 'failing') return ['bad', CircleAlert];
   if (state === 'paused') return ['warn', CirclePause];
+  if (deletingSince || contested) return ['warn', Clock];
   if (state === 'running' || state === 'waiting') return ['busy', Clock];
   return last?.result === 'done' ? ['good', CircleCheck] : ['warn', Clock];
 }
 
-function Conditions({ conditions, conditionsProblem, now }: ObjectDetail): ReactNode {
+function Conditions({ conditions, conditionsProblem, deletingSince, now }: ObjectDetail): ReactNode {
   return (
     <Panel title="Conditions" aside="live from the cluster">
       {conditions.length === 0 && (
@@ -92,7 +105,9 @@ function Conditions({ conditions, conditionsProblem, now }: ObjectDetail): React
           <li key={index}>
             <div className="line">
               <b>{type}</b>
-              <Badge tone={toneOf(type, status)}>{status ?? 'Unknown'}</Badge>
+              <Badge tone={deletingSince && toneOf(type, status) === 'good' ? 'plain' : toneOf(type, status)}>
+                {status ?? 'Unknown'}
+              </Badge>
               {reason && <code>{reason}</code>}
               <span className="quiet end">
                 {lastTransitionTime && <When at={Math.min(now, Date.parse(lastTransitionTime))} now={now} />}

@@ -1,11 +1,17 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import type { ObjectList, ObjectRow } from '../../engine/http/api/schemas.ts';
 import { nextRunText, objectPath, resultNames, shortKind } from '../../engine/http/api/wording.ts';
 import { resultTones, StateBadge, When } from '../parts/badges.tsx';
 
 export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): ReactNode {
+  const table = useRef<HTMLTableElement>(null);
+  // Each entry of the browser's history remembers the object that was opened from it.
+  useEffect(() => {
+    const links = [...table.current!.querySelectorAll('a')];
+    links.find(({ href }) => href === history.state)?.focus();
+  }, []);
   return (
-    <table className="objects">
+    <table ref={table} className="objects">
       <thead>
         <tr>
           <th>Object</th>
@@ -20,17 +26,21 @@ export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): R
         {objects.map((row) => (
           <tr key={objectPath(row)}>
             <td className="name">
-              <a className="object" href={`#${objectPath(row)}`}>
+              <a
+                className="object"
+                href={`#${objectPath(row)}`}
+                onClick={({ currentTarget }) => history.replaceState(currentTarget.href, '')}
+              >
                 {row.namespace && <span className="quiet">{row.namespace}/</span>}
                 {row.name}
               </a>
             </td>
             <td title={`${row.kind}, under controller ${row.controller}`}>{shortKind(row.kind)}</td>
             <td>
-              <StateBadge state={row.state} />
+              <StateBadge {...row} />
             </td>
             <td>
-              <LastResult last={row.last} />
+              <LastResult {...row} />
             </td>
             <td className="number quiet">{row.last && <When at={Math.min(row.last.at, now)} now={now} />}</td>
             <td className="number quiet">{nextRunText(row, now)}</td>
@@ -41,8 +51,8 @@ export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): R
   );
 }
 
-function LastResult({ last }: Pick<ObjectRow, 'last'>): ReactNode {
-  if (!last) return <span className="quiet">Not run yet</span>;
+function LastResult({ last, state }: ObjectRow): ReactNode {
+  if (!last) return <span className="quiet">{state === 'unknown' ? 'Unknown' : 'None on record'}</span>;
   const { result, reason, failures = 0 } = last;
   return (
     <>

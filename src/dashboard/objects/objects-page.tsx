@@ -1,26 +1,37 @@
-import { ChevronLeft, ChevronRight, Inbox, Search, SearchX } from 'lucide-react';
-import type { KeyboardEvent, ReactNode } from 'react';
+import { ChevronLeft, ChevronRight, Clock, Inbox, Search, SearchX, X } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect } from 'react';
 import type { ObjectList } from '../../engine/http/api/schemas.ts';
-import { resultNames } from '../../engine/http/api/wording.ts';
-import { useLive, useOverview } from '../api.ts';
+import { resultNames, unlistedText } from '../../engine/http/api/wording.ts';
+import { RequestError, useLive, useOverview } from '../api.ts';
 import { RetryAction } from '../parts/action.tsx';
 import { states } from '../parts/badges.tsx';
-import { Empty, Loading } from '../parts/panels.tsx';
+import { Callout, Empty, Loading } from '../parts/panels.tsx';
 import { type Filters, navigate, objectsPath } from '../route.ts';
 import { stepThroughObjects } from '../shortcuts.ts';
 import { ObjectTable } from './object-table.tsx';
 
 const PAGE = 50;
-const STATES = ['failing', 'waiting', 'running', 'scheduled', 'paused'] as const;
+const STATES = ['failing', 'waiting', 'running', 'scheduled', 'paused', 'deleting', 'idle'] as const;
 const RESULTS = ['done', 'waiting', 'failed', 'stalled'] as const;
 
 export function ObjectsPage({ query }: { query: URLSearchParams }): ReactNode {
   const filters = Object.fromEntries(query);
-  const { search = '', controller = '', state, result = '' } = filters;
+  const { search = '', controller = '', namespace = '', state, result = '', reason, name: exactName } = filters;
   const controllers = useOverview().data?.controllers ?? [];
-  const { data, error } = useLive<ObjectList>(objectsPath({ ...filters, limit: PAGE }), 2000, { keepPrevious: true });
+  const {
+    data: answer,
+    error,
+    isPlaceholderData,
+  } = useLive<ObjectList>(objectsPath({ ...filters, limit: PAGE }), 2000, { keepPrevious: true });
   const pathWith = (change: Filters): string => objectsPath({ ...filters, offset: undefined, ...change });
   const filtered = Object.values(filters).some(Boolean);
+  // The gateway's refusal says more than an older list does.
+  const data = error instanceof RequestError && error.status > 0 ? undefined : answer;
+  const isPastTheEnd = data && !isPlaceholderData && data.total > 0 && data.objects.length === 0;
+  const lastPage = isPastTheEnd && pathWith({ offset: Math.floor((data.total - 1) / PAGE) * PAGE });
+  useEffect(() => {
+    if (lastPage) navigate(lastPage, { replace: true });
+  }, [lastPage]);
 
   return (
     <>
@@ -42,6 +53,15 @@ export function ObjectsPage({ query }: { query: URLSearchParams }): ReactNode {
             onKeyDown={leaveForResults}
           />
         </label>
+        <input
+          aria-label="Namespace"
+          placeholder="Namespace"
+          size={14}
+          autoComplete="off"
+          spellCheck={false}
+          value={namespace}
+          onChange={({ target }) => navigate(pathWith({ namespace: target.value.trim() }), { replace: true })}
+        />
         <select
           aria-label="Controller"
           value={controller}
@@ -71,7 +91,21 @@ export function ObjectsPage({ query }: { query: URLSearchParams }): ReactNode {
             </a>
           ))}
         </nav>
-        {state === 'failing' && controller && !search && !result && <RetryAction controller={controller} />}
+        {Object.entries({ reason, name: exactName, state: state === 'contested' && state }).map(
+          ([filter, value]) =>
+            value && (
+              <button
+                key={filter}
+                aria-label={`Remove the filter ${value}`}
+                onClick={() => navigate(pathWith({ [filter]: undefined }))}
+              >
+                {value} <X />
+              </button>
+            ),
+        )}
+        {state === 'failing' && controller && (
+          <RetryAction controller={controller} filters={{ search, namespace, name: exactName, result, reason }} />
+        )}
       </search>
       {!data && !error && <Loading />}
       {!data && error && (
@@ -79,7 +113,12 @@ export function ObjectsPage({ query }: { query: URLSearchParams }): ReactNode {
           <a href="#/objects">Show all objects</a>
         </Empty>
       )}
-      {data && (
+      {data?.unlisted && (
+        <Callout tone="warn" icon={Clock}>
+          {unlistedText(data.unlisted)}
+        </Callout>
+      )}
+      {data && (data.objects.length > 0 || (data.total === 0 && !data.unlisted)) && (
         <section className="card" aria-label="Objects">
           {data.objects.length > 0 ? (
             <>

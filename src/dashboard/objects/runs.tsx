@@ -1,13 +1,13 @@
 import { Fragment, type ReactNode } from 'react';
-import type { CauseView, ObjectDetail, RunView } from '../../engine/http/api/schemas.ts';
-import { counted, durationText, errorText, resultNames, writeText } from '../../engine/http/api/wording.ts';
+import type { ObjectDetail, RunView } from '../../engine/http/api/schemas.ts';
+import { causeLines, counted, durationText, errorText, resultNames, writeText } from '../../engine/http/api/wording.ts';
 import { resultTones, When } from '../parts/badges.tsx';
 import { Panel } from '../parts/panels.tsx';
 
-export function Runs({ runs, omittedRuns, pending, now }: ObjectDetail): ReactNode {
+export function Runs({ runs, omittedRuns, pending, queueProblem, now }: ObjectDetail): ReactNode {
   return (
     <Panel title="Recent runs" aside="newest first">
-      {runs.length + pending.length === 0 && <p className="note">None is on record.</p>}
+      {runs.length + pending.length === 0 && <p className="note">{queueProblem ?? 'None is on record.'}</p>}
       <ol className="runs">
         {pending.length > 0 && (
           <li className="next">
@@ -31,7 +31,7 @@ export function Runs({ runs, omittedRuns, pending, now }: ObjectDetail): ReactNo
 }
 
 function Run({ run, now }: { run: RunView; now: number }): ReactNode {
-  const { result, reason, startedAt, durationMs, waitedMs, worker, causes, writes, writeCount, error, traceId } = run;
+  const { result, reason, startedAt, durationMs, waitedMs, worker, writes, writeCount, error, traceId } = run;
   return (
     <li className={resultTones[result]}>
       <div className="line">
@@ -44,7 +44,7 @@ function Run({ run, now }: { run: RunView; now: number }): ReactNode {
         </span>
       </div>
       <dl>
-        <Why causes={causes} />
+        <Why {...run} />
         {writeCount > 0 && (
           <>
             <dt>Wrote</dt>
@@ -69,12 +69,12 @@ function Run({ run, now }: { run: RunView; now: number }): ReactNode {
   );
 }
 
-function Why({ causes }: { causes: CauseView[] }): ReactNode {
+function Why(run: Pick<RunView, 'causes' | 'moreCauses'>): ReactNode {
   return (
     <>
       <dt>Why</dt>
       <dd>
-        {causes.map(({ explanation }, index) => (
+        {causeLines(run).map((explanation, index) => (
           <div key={index}>{explanation}</div>
         ))}
       </dd>

@@ -4,26 +4,31 @@ import { counted, durationText } from '../../engine/http/api/wording.ts';
 import { useLive } from '../api.ts';
 import { PauseAction, RetryAction } from '../parts/action.tsx';
 import { Badge, states } from '../parts/badges.tsx';
-import { objectsPath } from '../route.ts';
+import { type Filters, objectsPath } from '../route.ts';
 import { Chart, type Line } from './chart.tsx';
 
 const [TEAL, VIOLET, RED] = ['#14a3b0', '#8b7cf0', '#e5565b'];
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
 export function ControllerCard({ controller }: { controller: ControllerView }): ReactNode {
-  const { name, kind, paused, objects, workers, failing } = controller;
+  const { name, kind, paused, objects, workers, failing = 0, notReady, deleting } = controller;
+  const link = (filters: Filters, text: string): ReactNode => (
+    <a href={`#${objectsPath({ controller: name, ...filters })}`}>{text}</a>
+  );
   return (
     <section className="card controller" aria-label={`Controller ${name}`}>
       <header>
         <h2>{name}</h2>
         {paused && <Badge tone="warn">Paused</Badge>}
         <span className="quiet about">
-          {kind} · <a href={`#${objectsPath({ controller: name })}`}>{counted(objects, 'object')}</a> ·{' '}
-          {counted(workers, 'worker')}
+          {kind} · {link({}, objects === undefined ? 'not listed yet' : counted(objects, 'object'))}
+          {!!notReady && <> · {link({ result: 'waiting' }, `${notReady.toLocaleString('en')} not ready`)}</>}
+          {!!deleting && <> · {link({ state: 'deleting' }, `${deleting.toLocaleString('en')} being deleted`)}</>}
+          {workers !== undefined && ` · ${counted(workers, 'worker')}`}
         </span>
         <span className="actions">
           {failing > 0 && <RetryAction controller={name} />}
-          <PauseAction path={`/controllers/${name}`} subject={name} paused={paused} />
+          <PauseAction path={`/controllers/${name}`} subject={name} paused={paused === true} />
         </span>
       </header>
       <div className="figures">
@@ -31,10 +36,10 @@ export function ControllerCard({ controller }: { controller: ControllerView }): 
           {(['waiting', 'running', 'scheduled', 'failing'] as const).map((state) => (
             <a
               key={state}
-              className={controller[state] > 0 ? states[state].tone : 'none'}
+              className={controller[state] ? states[state].tone : 'none'}
               href={`#${objectsPath({ controller: name, state })}`}
             >
-              <b>{controller[state].toLocaleString('en')}</b> {states[state].label}
+              <b>{controller[state]?.toLocaleString('en') ?? '?'}</b> {states[state].label}
             </a>
           ))}
         </div>
@@ -46,7 +51,9 @@ export function ControllerCard({ controller }: { controller: ControllerView }): 
 
 /** Counts change every second, and these are drawn only when their own data does. */
 const Charts = memo(({ name }: { name: string }): ReactNode => {
-  const points = useLive<Activity>(`/controllers/${name}/activity`, 5000).data?.points;
+  const { data, error } = useLive<Activity>(`/controllers/${name}/activity`, 5000);
+  if (error) return <p className="calm">The charts cannot be read</p>;
+  const points = data?.points;
   if (!points?.some(({ runMs }) => runMs))
     return <p className="calm">{points && 'No runs to chart in the last ten minutes'}</p>;
   const times = points.map(({ at }) => at);

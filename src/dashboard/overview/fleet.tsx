@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { MemberView, Overview } from '../../engine/http/api/schemas.ts';
-import { counted, loadOf, versionsOf } from '../../engine/http/api/wording.ts';
+import { counted, loadOf, restraintOf, versionsOf } from '../../engine/http/api/wording.ts';
 import { Badge, type Tone } from '../parts/badges.tsx';
 import { Panel } from '../parts/panels.tsx';
 
@@ -13,6 +13,12 @@ const phases: Record<Overview['watches'][number]['phase'], [label: string, Tone]
 };
 
 export function Processes({ members }: Pick<Overview, 'members'>): ReactNode {
+  if (!members)
+    return (
+      <Panel title="Processes">
+        <p className="note">Without Redis, they are not known.</p>
+      </Panel>
+    );
   const count = (role: string): string => counted(members.filter((member) => member.role === role).length, role);
   return (
     <Panel title="Processes" aside={`${count('gateway')}, ${count('worker')}`}>
@@ -29,7 +35,9 @@ export function Processes({ members }: Pick<Overview, 'members'>): ReactNode {
           {members.map((member) => (
             <tr key={member.role + member.id}>
               <td className="name">{member.id}</td>
-              <td>{member.role}</td>
+              <td>
+                {member.role} {restraintOf(member) && <Badge tone="warn">{restraintOf(member)}</Badge>}
+              </td>
               <td
                 className="wide-only"
                 title={member.controllers.map(({ name, version }) => `${name}: ${version}`).join('\n')}

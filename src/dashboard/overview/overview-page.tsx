@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, TriangleAlert } from 'lucide-react';
+import { CircleAlert, CircleCheck, Clock, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ObjectList, Overview, Problem } from '../../engine/http/api/schemas.ts';
 import { counted } from '../../engine/http/api/wording.ts';
@@ -15,13 +15,17 @@ export function OverviewPage(): ReactNode {
   const { data, error } = useOverview();
   if (!data) return !error && <Loading />;
   const { problems, controllers } = data;
-  const objects = controllers.reduce((sum, controller) => sum + controller.objects, 0);
+  const objects = controllers.reduce((sum, controller) => sum + (controller.objects ?? 0), 0);
   return (
     <>
       <title>{problems.length > 0 ? `(${problems.length}) evenkeel` : 'evenkeel'}</title>
       <h1 className="unseen">Overview</h1>
       {problems.length > 0 ? (
         <Trouble {...data} />
+      ) : data.counting ? (
+        <Callout tone="busy" icon={Clock}>
+          The objects are still being counted.
+        </Callout>
       ) : (
         <Callout tone="good" icon={CircleCheck}>
           <strong>Nothing needs attention.</strong> {counted(objects, 'object')} under{' '}
@@ -52,12 +56,15 @@ function Trouble({ problems }: Overview): ReactNode {
   );
 }
 
-function ProblemLine({ severity, message, controller, state }: Problem): ReactNode {
+function ProblemLine({ severity, message, example, controller, state, result, reason }: Problem): ReactNode {
   return (
     <li className={severity === 'error' ? 'bad' : 'warn'}>
       {severity === 'error' ? <CircleAlert aria-label="Error" /> : <TriangleAlert aria-label="Warning" />}
-      <span>{message}</span>
-      {state && <a href={`#${objectsPath({ controller, state })}`}>Show</a>}
+      <span>
+        {message}
+        {example && <span className="example quiet">{example}</span>}
+      </span>
+      {(state ?? result) && <a href={`#${objectsPath({ controller, state, result, reason })}`}>Show</a>}
     </li>
   );
 }

@@ -4,6 +4,7 @@ import { createContext, type ReactNode, use, useEffect, useState } from 'react';
 import type { Queued } from '../../engine/http/api/schemas.ts';
 import { counted } from '../../engine/http/api/wording.ts';
 import { queries, request, useSession } from '../api.ts';
+import { type Filters, queryOf } from '../route.ts';
 
 const NOTICE_MS = 5000;
 const Notify = createContext<(text: string) => void>(() => {});
@@ -55,7 +56,8 @@ export function Action<Reply>({ path, icon: Icon, children, subject, said, prima
       aria-busy={isPending}
       aria-label={`${children}: ${subject}`}
       title={mayAct ? undefined : 'This token can look but not act'}
-      onClick={() => isPending || mutate()}
+      // The second click of a double click could land on the button that has taken this one's place.
+      onClick={({ detail: clicks }) => isPending || clicks > 1 || mutate()}
     >
       <Icon /> {children}
     </button>
@@ -77,10 +79,10 @@ export function PauseAction({ path, subject, paused }: { path: string; subject: 
   );
 }
 
-export function RetryAction({ controller }: { controller: string }): ReactNode {
+export function RetryAction({ controller, filters }: { controller: string; filters?: Filters }): ReactNode {
   return (
     <Action<Queued>
-      path={`/controllers/${controller}/retry`}
+      path={`/controllers/${controller}/retry${queryOf(filters)}`}
       icon={RotateCw}
       subject={controller}
       said={({ queued }) => `Queued ${counted(queued, 'failing object')}.`}

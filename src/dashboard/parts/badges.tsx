@@ -10,6 +10,8 @@ export const states: Record<ObjectRow['state'], { label: string; tone: Tone }> =
   scheduled: { label: 'Scheduled', tone: 'plain' },
   failing: { label: 'Failing', tone: 'bad' },
   paused: { label: 'Paused', tone: 'warn' },
+  deleting: { label: 'Being deleted', tone: 'warn' },
+  unknown: { label: 'Unknown', tone: 'plain' },
   idle: { label: 'Idle', tone: 'plain' },
 };
 
@@ -28,8 +30,13 @@ export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): 
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function StateBadge({ state }: Pick<ObjectRow, 'state'>): ReactNode {
-  return <Badge tone={states[state].tone}>{states[state].label}</Badge>;
+export function StateBadge({ state, deletingSince }: ObjectRow): ReactNode {
+  const shown = deletingSince && state !== 'deleting' ? ([state, 'deleting'] as const) : [state];
+  return shown.map((name) => (
+    <Badge key={name} tone={states[name].tone}>
+      {states[name].label}
+    </Badge>
+  ));
 }
 
 /** `now` is the server's, as the browser's clock may be wrong. */

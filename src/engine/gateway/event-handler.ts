@@ -45,6 +45,8 @@ export class EventHandler implements ReflectorListener {
   /** Those of the reconciled kind. */
   readonly primaryReflectors: Reflector[];
   readonly relations = new Map<Reflector, Relation>();
+  /** When this gateway last found that Redis had lost writes. */
+  dataLostAt: number | undefined;
   readonly #kube: KubeClient;
   /** Kept only if the reconciled kind is selected. It is made when it is first needed. */
   #children: ChildIndex | undefined;
@@ -88,8 +90,10 @@ export class EventHandler implements ReflectorListener {
           : undefined,
       // Earlier code may have selected less, and it keeps no record of the objects that it turned away.
       onTakeOver: () => resource.selector && this.outbox.resync('differences'),
-      onDataLoss: () =>
-        log.warn({ controller: controller.name }, 'Redis may have lost data, so every object is queued again'),
+      onDataLoss: () => {
+        this.dataLostAt = Date.now();
+        log.warn({ controller: controller.name }, 'Redis may have lost data, so every object is queued again');
+      },
     });
   }
 
@@ -136,8 +140,11 @@ export class EventHandler implements ReflectorListener {
     const { kind } = reflector;
     const { resource } = this.controller;
     const { primary, owned, ignoresStatus } = this.relations.get(reflector)!;
-    const onlyStatus = before?.content !== undefined && before.content === after?.content;
+    const sameContent = before?.content !== undefined && before.content === after?.content;
+    const onlyStatus = sameContent && before.paused === after.paused;
     const change: Change = { ref: `${kind.id}/${key}`, version, by, deleted: after ? undefined : before?.uid };
+    if (sameContent && !onlyStatus) change.pause = after.paused ? 'paused' : 'resumed';
+    if (before && !before.deletionTimestamp && after?.deletionTimestamp) change.deleting = true;
     if (onlyStatus) change.previous = before.version;
     if (onlyStatus && kind.id === resource.id) change.statusOnly = true;
     if (primary) change.key = key;

@@ -5,7 +5,8 @@ import { digest } from '../../model/resource/digest.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { keyOf, type KubeObject } from '../../model/resource/object.ts';
 import { textOf } from '../../model/resource/selector.ts';
-import { type Fingerprint, fingerprintOf, lastManagerOf } from './fingerprint.ts';
+import { authorOf } from './author.ts';
+import { type Fingerprint, fingerprintOf } from './fingerprint.ts';
 
 /** `after` is missing if the object was deleted or has left the selection. `version` is then that of the change. */
 export interface Transition {
@@ -105,7 +106,10 @@ export class Reflector {
       return this.#tell({ key, version: current.version, before: before ?? current, after: undefined });
     }
     this.objects.set(key, current);
-    this.#tell({ key, version: current.version, before, after: current, object, by: lastManagerOf(object.metadata) });
+    // An object that enters a selection has a past of which nothing is known.
+    const earlier = before?.managers ?? (this.kind.selector ? undefined : []);
+    const by = earlier && authorOf(object.metadata.managedFields, earlier, current.managers);
+    this.#tell({ key, version: current.version, before, after: current, object, by });
   }
 
   #tell(transition: Transition): void {

@@ -37,10 +37,10 @@ export function bookkeepingFor(
   const result: RunResult = failure?.error.permanent ? 'stalled' : ending.type;
   const stated = failure?.error.reason ?? ('reason' in ending ? ending.reason : undefined);
   // Redis holds no free text, whatever a handler gives as a reason.
-  const reason = stated === undefined || /^[A-Za-z]\w{0,63}$/.test(stated) ? stated : 'Other';
-  const earlierFailures = causes.some(({ type }) => type === 'edit') ? 0 : (last?.failures ?? 0);
+  const reason = stated === undefined || /^[A-Za-z][\w-]{0,63}$/.test(run.mask(stated)) ? stated : 'Other';
+  const earlierFailures = causes.some(({ type, pause }) => type === 'edit' && !pause) ? 0 : (last?.failures ?? 0);
   const repeats = ending.type === 'conflict' || ending.type === 'handedBack';
-  const failures = failure ? earlierFailures + 1 : repeats ? earlierFailures : 0;
+  const failures = failure ? earlierFailures + 1 : repeats || ending.type === 'paused' ? earlierFailures : 0;
 
   const record: RunRecord = {
     result,
@@ -50,6 +50,7 @@ export function bookkeepingFor(
     waitedMs: Math.max(0, startedAt - causes.reduce((first, { at = first }) => Math.min(first, at), startedAt)),
     worker,
     causes: causes.slice(0, MAX_LISTED),
+    moreCauses: causes.length > MAX_LISTED ? causes.length - MAX_LISTED : undefined,
     writes: run.writes.slice(0, MAX_LISTED).map(({ action, ref }) => ({ action, ref })),
     writeCount: run.writes.length,
     error: failure && { step: failure.step, object: failure.error.object, field: failure.error.field },
@@ -61,6 +62,8 @@ export function bookkeepingFor(
       reason,
       at: startedAt,
       failures: failures || undefined,
+      failingSince: failures ? (earlierFailures && last?.failingSince) || startedAt : undefined,
+      waitingSince: ending.type === 'waiting' ? (last?.waitingSince ?? startedAt) : undefined,
       conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
       fight: run.contest.fight,
       leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAt : undefined,
@@ -73,6 +76,7 @@ export function bookkeepingFor(
       timerFor(controller, ending, failures, item.interruptions, now) ??
       (run.standing === 'selected' ? undefined : UNWATCHED_MS),
     again: repeats ? { type: ending.type === 'conflict' ? 'conflict' : 'interrupted', verify: true } : undefined,
+    lingers: (ending.type === 'gone' && run.lingers) || undefined,
     suspended: failure?.suspended,
     hold: run.contest.hold,
   };

@@ -146,6 +146,13 @@ export class Run {
       : primary?.metadata.resourceVersion;
   }
 
+  /** Whether the object is being deleted, and is held by finalizers other than the controller's. */
+  get lingers(): boolean {
+    const { deletionTimestamp, finalizers = [] } = this.#opened?.primary.metadata ?? {};
+    const heldByOthers = finalizers.some((name) => name !== this.#environment.controller.finalizer);
+    return this.standing === 'selected' && deletionTimestamp !== undefined && heldByOthers;
+  }
+
   /** Hides the Secret values that the run has seen. */
   mask(text: string): string {
     return this.#masker.text(text);

@@ -20,6 +20,8 @@ local function causeOf(change, type)
     version = change.version,
     deleted = change.deleted,
     statusOnly = change.statusOnly,
+    pause = change.pause,
+    deleting = change.deleting,
     by = change.by,
     trace = change.trace,
   }

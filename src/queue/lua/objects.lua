@@ -65,7 +65,10 @@ function objects.noteCause(key, cause, running, requestedAt)
     if earlier.version and cause.version and not versions.isNewer(cause.version, earlier.version) then return end
     cause.at, cause.verify = earlier.at, cause.verify or earlier.verify
     cause.statusOnly = cause.statusOnly and earlier.statusOnly
-    if earlier.type == 'edit' then cause.type = 'edit' end
+    -- A later pause or change of status must not pass for the edit, or hide it.
+    if earlier.type == 'edit' and (cause.type ~= 'edit' or (cause.pause and not earlier.pause)) then
+      cause.type, cause.by, cause.pause, cause.deleting = 'edit', earlier.by, earlier.pause, earlier.deleting
+    end
   elseif not running and cause.ref and cause.type ~= 'edit' and redis.call('HLEN', causes) >= MAX_CAUSES then
     -- The run is already certain, and further causes would only explain it.
     return

@@ -1,5 +1,6 @@
 -- How a cause becomes a place in a lane.
 local echo = require('echo')
+local history = require('history')
 local lanes = require('lanes')
 local objects = require('objects')
 local store = require('store')
@@ -39,7 +40,11 @@ function requests.request(key, cause, requestedAt)
     return cause.version == nil
   end
   local isNew = not objects.hasRun(key)
-  if isNew and cause.deleted and not lanes.has(key) then return false end
+  if isNew and cause.deleted and not lanes.has(key) then
+    -- Its history was kept while the finalizers of others held it.
+    if cause.type == 'edit' then history.forget(key) end
+    return false
+  end
   if not echo.isNews(key, cause) then return false end
   objects.noteCause(key, cause, false, requestedAt)
   -- New objects have a flow of their own, so that a flood of them does not hold up an edit in the same namespace.

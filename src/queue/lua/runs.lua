@@ -139,12 +139,12 @@ function runs.subscribe(subscription)
   return subscriptions.listen(key, subscription.topic)
 end
 
-local function forget(key)
+local function forget(key, run)
   for topic in store.entries(objects.load(key).topic) do subscriptions.cancel(key, topic) end
   redis.call('DEL', keys.object(key))
   redis.call('HDEL', keys.results, key)
   redis.call('SREM', keys.failing, key)
-  history.forget(key)
+  if run.lingers then history.add(key, run.record) else history.forget(key) end
 end
 
 local function record(key, run)
@@ -162,7 +162,7 @@ local function record(key, run)
     objects.set(key, 'hold', cjson.encode(run.hold))
   end
   if run.timerMs then redis.call('ZADD', keys.timers, now + run.timerMs, key) end
-  history.add(key, run.record, run.failures)
+  history.add(key, run.record, run.failingSince)
   -- The next run must see this one's writes.
   objects.set(key, 'requestedAt', store.stamp())
   if run.id.version ~= control.get('version') then objects.noteCause(key, { type = 'rollout' }) end
@@ -172,6 +172,7 @@ end
 local function judgeCauses(key, gone)
   for field, text in store.entries(redis.call('HGETALL', keys.causes(key))) do
     local cause = cjson.decode(text)
+    if gone and cause.deleted and cause.type == 'edit' then history.forget(key) end
     if (gone and (cause.deleted or cause.type == 'read')) or not echo.isNews(key, cause) then
       redis.call('HDEL', keys.causes(key), field)
     else
@@ -193,7 +194,7 @@ function runs.finish(run)
   local id, key = run.id, run.key
   if keyHeldBy(id) then
     if run.subscribed and not run.gone then checkSubscriptions(key, run.subscribed) end
-    if run.gone then forget(key) else record(key, run) end
+    if run.gone then forget(key, run) else record(key, run) end
     release(id.worker, id.job, key)
     if run.again then objects.noteCause(key, run.again) end
     judgeCauses(key, run.gone)

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ConfigMap, Secret } from 'evenkeel';
+import { ConfigMap, Namespace, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import type { Browser, Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -78,14 +78,14 @@ test('sign in, find a failing Zone, read why, mend its Secret, and watch it reco
   await textOf(page.getByRole('alert')).toBe('That token is wrong.');
   await page.getByLabel('Token').fill(TOKEN);
   await button('Sign in').click();
-  await textOf(region('Needs attention')).toContain('1 Zone object is failing.');
+  await textOf(region('Needs attention')).toContain('1 Zone object is failing with AuthenticationFailed.');
   await region('Needs attention').getByRole('link', { name: 'default/shop' }).click();
   await textOf(page.locator('.callout')).toContain('AuthenticationFailed Keystone answered 401');
   await textOf(region('What it owns and reads')).toContain('Secret openstack');
 
   // After this many failures the next retry is seconds away, so the change of the Secret is what runs it.
   await textOf(page.locator('.callout')).toMatch(
-    /failed ([6-9]|\d\d) times in a row. The next try is in ([2-9]|\d\d) s/,
+    /failed ([6-9]|\d\d) times in a row, first [^.]+. The next try is in ([2-9]|\d\d) s/,
   );
   await cluster.patch(Secret, metadata, { stringData: { 'clouds.yaml': simulator.cloudsYaml } });
   await textOf(page.locator('.callout')).toContain('Its last run went well');
@@ -156,7 +156,7 @@ test('a read-only token cannot press a button, and opens Bull Board until it sig
   expect(await button('Pause: lamp').isDisabled()).toBe(true);
   await button('Raw queues').click();
   await page.getByRole('link', { name: 'lamp' }).first().click();
-  await page.getByText('A job calls a worker').waitFor();
+  await page.getByText('A job gets its object').waitFor();
   await page.goto(url);
   await button('Sign out').click();
   await page.getByLabel('Token').waitFor();
@@ -171,4 +171,62 @@ test('an outage is shown over the last data, and clears by itself', async () => 
   expect(await region('Controller lamp').isVisible()).toBe(true);
   await page.context().setOffline(false);
   await page.getByText('Live', { exact: true }).waitFor();
+});
+
+test('a double click on Pause only pauses', async () => {
+  await settledLamp('hall');
+  await open('/controllers/lamp/objects/default/hall');
+  const actions: string[] = [];
+  page.on('request', (sent) => sent.method() === 'POST' && actions.push(sent.url().split('/').at(-1)!));
+  await button('Pause: hall').click();
+  await button('Resume: hall').hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await page.waitForResponse(/objects\/default\/hall$/);
+  expect(actions).toEqual(['pause']);
+});
+
+test('an object that is being deleted does not look well', async () => {
+  const lamp = await settledLamp('cellar');
+  await cluster.patch(Lamp, lamp, { metadata: { finalizers: ['example.com/hold'] } });
+  await cluster.delete(Lamp, lamp);
+  await open('/controllers/lamp/objects/default/cellar');
+  await textOf(heading()).toBe('cellar Being deleted');
+  await textOf(page.locator('.callout.warn')).toContain('held by example.com/hold');
+  expect(await page.locator('main .badge.good').count()).toBe(0);
+  expect(await page.locator('main').textContent()).not.toMatch(/owns nothing|not run yet/);
+});
+
+test("a namespace's list holds no other, retries no other, and keeps the keyboard's place", async () => {
+  for (const name of ['prod', 'preprod']) {
+    await cluster.create(Namespace, { metadata: { name } });
+    const lamp = await cluster.create(Lamp, { metadata: { name: 'bulb', namespace: name }, spec: { fault: 'Blown' } });
+    await cluster.settled(Lamp, lamp);
+  }
+  await open('/controllers/lamp/objects/prod/bulb');
+  await page.getByRole('link', { name: 'prod', exact: true }).click();
+  await textOf(region('Objects')).toContain('1–1 of 1');
+  await page.getByRole('link', { name: 'Failing' }).click();
+  await button('Retry failing: lamp').click();
+  await textOf(page.locator('.notice')).toBe('Queued 1 failing object.');
+
+  await page.goto(`${url}/#/objects?namespace=prod&offset=100`);
+  await expect.poll(() => page.url()).toBe(`${url}/#/objects?namespace=prod`);
+  await textOf(region('Objects')).toContain('1–1 of 1');
+  await page.keyboard.press('j');
+  await page.keyboard.press('Enter');
+  await textOf(heading()).toContain('bulb');
+  await page.goBack();
+  await textOf(page.locator('a:focus')).toBe('prod/bulb');
+});
+
+test('an old sign-in link says so, and keeps a good token', async () => {
+  await page.goto(`${url}/#token=old`);
+  await textOf(page.getByRole('alert')).toContain('sign-in link is out of date');
+  await page.getByLabel('Token').fill(TOKEN);
+  await page.keyboard.press('Enter');
+  await region('Controller lamp').waitFor();
+  await page.goto(`${url}/#token=old`);
+  await textOf(page.getByRole('alert')).toContain('You are still signed in');
+  await region('Controller lamp').waitFor();
 });

@@ -5,6 +5,7 @@ import { RedisAwayError } from '../../../queue/connection.ts';
 import { ApiError } from '../../../model/resource/errors.ts';
 import type { ApiOptions } from './mount.ts';
 import { addActionRoutes, addReadRoutes } from './routes.ts';
+import { Refusal } from './sources.ts';
 
 /** Everything below `/api`. Its caller has checked the token. */
 export function createApi(options: ApiOptions, prefix: string): FastifyInstance {
@@ -12,6 +13,7 @@ export function createApi(options: ApiOptions, prefix: string): FastifyInstance 
   let document: Promise<object> | undefined;
   api.setErrorHandler((error: FastifyError, { url }, reply) => {
     if (error instanceof RedisAwayError) return reply.code(503).send({ message: error.message });
+    if (error instanceof Refusal) return reply.code(error.statusCode).send({ message: error.message });
     if (error instanceof ApiError) return reply.code(error.status === 404 ? 404 : 502).send({ message: error.message });
     const { statusCode = 500, message } = error;
     if (statusCode >= 500) options.log.error({ err: error, route: url }, 'A request failed');

@@ -1,20 +1,16 @@
-import { z } from 'zod';
 import type { KubeClient } from '../../../kube/client.ts';
 import { parseListTopic } from '../../../queue/topics.ts';
-import { messageOf } from '../../../model/resource/errors.ts';
 import { parseRef } from '../../../model/resource/kind.ts';
 import { keyOf, type ObjectName, parseKey } from '../../../model/resource/object.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import { diagnosisOf, explained } from './explain.ts';
-import { rowOf } from './objects.ts';
-import { condition, type ObjectDetail, type Link } from './schemas.ts';
+import { liveOf, messageFor } from './live.ts';
+import { hasFailed, rowOf } from './objects.ts';
+import type { ObjectDetail, Link } from './schemas.ts';
+import { fromRedis } from './sources.ts';
 
 const MAX_LINKS = 200;
-/** The history is still worth showing while the API server hangs. */
-const CONDITIONS_MS = 2000;
-
-const withConditions = z.object({ status: z.object({ conditions: z.array(z.unknown()) }) });
 
 export async function detailOf(
   gateway: Gateway,
@@ -23,57 +19,44 @@ export async function detailOf(
   key: string,
 ): Promise<ObjectDetail> {
   const { redis, inspect } = handler.queue;
-  const [[status, record, history, pending], live] = await Promise.all([
-    redis.promptly(() =>
+  const [queue, live] = await Promise.all([
+    fromRedis(redis, () =>
       Promise.all([inspect.status(), inspect.recordOf(key), inspect.historyOf(key), inspect.causesOf(key)]),
     ),
-    conditionsOf(kube, handler, key),
+    liveOf(kube, handler.controller.resource, parseKey(key)),
   ]);
-  const row = rowOf(handler, key, record, status.now);
+  const [status, record, history = [], pending = []] = queue.value ?? [];
+  const now = status?.now ?? Date.now();
+  const row = rowOf(handler, key, record, now);
   const { last } = row;
   const owner = handler.fingerprintOf(key)?.owner;
   const linkToRef = (ref: string): Link => {
     const named = parseRef(ref);
     return linkTo(gateway, named.kindId, parseKey(named.key));
   };
-  const owns = [...record.observed.children.keys()].toSorted();
-  const topics = [...record.observed.topics.keys()].toSorted();
+  const owns = [...(record?.observed.children.keys() ?? [])].toSorted();
+  const topics = [...(record?.observed.topics.keys() ?? [])].toSorted();
   const reads = topics.filter((topic) => !parseListTopic(topic));
   const lists = topics
     .flatMap((topic) => parseListTopic(topic) ?? [])
     .map(({ kind, namespace, tokens }) => ({ kind, namespace, selective: tokens.length > 0 }));
-  const unfinished = last?.reason !== undefined && last.result !== 'done';
+  const failuresShown = history.filter((run) => hasFailed(run) && run.startedAt >= (last?.failingSince ?? 0)).length;
   return {
     ...row,
     ...live,
-    now: status.now,
-    diagnosis: diagnosisOf(row, status, record.runningSince),
-    message: unfinished ? live.conditions.find(({ reason }) => reason === last.reason)?.message : undefined,
+    now,
+    queueProblem: queue.problem,
+    diagnosis: diagnosisOf(row, { now, ...live }, status, record?.runningSince),
+    message: last?.result === 'done' ? undefined : messageFor(last?.reason, live),
     pending: pending.map(explained),
     runs: history.map((run) => ({ ...run, causes: run.causes.map(explained) })),
-    omittedRuns: history.length > 1 ? Math.max(0, (last?.failures ?? 0) - history.length) : 0,
+    omittedRuns: history.length > 1 ? Math.max(0, (last?.failures ?? 0) - failuresShown) : 0,
     owner: owner && linkTo(gateway, owner.kindId, owner),
     owns: owns.slice(0, MAX_LINKS).map(linkToRef),
     ownsCount: owns.length,
     reads: [...reads.slice(0, MAX_LINKS).map(linkToRef), ...lists].slice(0, MAX_LINKS),
     readsCount: reads.length + lists.length,
   };
-}
-
-/** Messages are content, so they are read when asked for and kept nowhere. Nothing else of the object is passed on. */
-async function conditionsOf(
-  kube: KubeClient,
-  { controller }: EventHandler,
-  key: string,
-): Promise<Pick<ObjectDetail, 'conditions' | 'conditionsProblem'>> {
-  try {
-    const guard = { signal: AbortSignal.timeout(CONDITIONS_MS) };
-    const stored = await kube.with({ guard }).get(controller.resource, parseKey(key));
-    const entries = withConditions.safeParse(stored).data?.status.conditions ?? [];
-    return { conditions: entries.flatMap((entry) => condition.safeParse(entry).data ?? []) };
-  } catch (error) {
-    return { conditions: [], conditionsProblem: `The conditions cannot be read. ${messageOf(error)}` };
-  }
 }
 
 function linkTo({ handlers, reflectors }: Gateway, kind: string, { name, namespace }: ObjectName): Link {

@@ -1,18 +1,19 @@
-import type { Cause, QueueStatus } from '../../../queue/records.ts';
-import type { CauseView, ObjectRow } from './schemas.ts';
+import type { Cause, QueueStatus, RunResult } from '../../../queue/records.ts';
+import type { CauseView, ObjectDetail, ObjectRow } from './schemas.ts';
 import { counted, durationText, refText, relativeText } from './wording.ts';
 
 export function explained(cause: Cause): CauseView {
   return { ...cause, explanation: explanationOf(cause) };
 }
 
-function explanationOf({ type, ref, by, deleted, statusOnly }: Cause): string {
+function explanationOf({ type, ref, by, deleted, deleting, pause, statusOnly }: Cause): string {
   const other = refText(ref ?? '');
   const author = by ? ` by ${by}` : '';
-  const happened = deleted ? 'was deleted' : `was changed${author}`;
+  const happened = deleted ? 'was deleted' : deleting ? 'is being deleted' : `was ${pause ?? 'changed'}${author}`;
   switch (type) {
     case 'edit':
-      return deleted ? 'It was deleted' : `It was created or edited${author}`;
+      if (deleted) return 'It was deleted';
+      return deleting ? 'Its deletion was requested' : `It was ${pause ?? 'created or edited'}${author}`;
     case 'child':
       return `${other}, which it owns, ${happened}`;
     case 'read':
@@ -46,13 +47,35 @@ function explanationOf({ type, ref, by, deleted, statusOnly }: Cause): string {
 }
 
 /** The answer to "why is it stuck?", or to why it is not. */
-export function diagnosisOf(row: ObjectRow, status: QueueStatus, runningSince: number | undefined): string {
+export function diagnosisOf(
+  row: ObjectRow,
+  { now, heldBy }: Pick<ObjectDetail, 'now' | 'heldBy'>,
+  status: QueueStatus | undefined,
+  runningSince: number | undefined,
+): string {
+  const { state, deletingSince } = row;
+  const holders = heldBy?.length ? `, and it is held by ${heldBy.join(', ')}` : '';
+  const deletion =
+    deletingSince && `Its deletion was requested ${relativeText(Math.min(deletingSince, now), now)}${holders}.`;
+  if (state === 'paused') {
+    return deletion
+      ? `${deletion} It is paused. Resuming it lets the deletion go ahead.`
+      : 'It is paused. No handler runs for it, not even to delete it, until it is resumed.';
+  }
+  if (deletion && state === 'deleting' && row.last?.result !== 'waiting') return deletion;
+  const progress = status ? progressOf(row, status, runningSince) : 'Without Redis, nothing is known of its runs.';
+  return deletion ? `${deletion} ${progress}` : progress;
+}
+
+function progressOf(row: ObjectRow, status: QueueStatus, runningSince: number | undefined): string {
   const { now, waiting, members } = status;
-  const { state, running, nextRunAt, contested, last } = row;
+  const { running, nextRunAt, contested, last } = row;
   const due = nextRunAt !== undefined && nextRunAt <= now;
-  const failed = last?.failures ? `It has failed ${counted(last.failures, 'time')} in a row. ` : '';
+  const ago = (time = now): string => relativeText(Math.min(time, now), now);
+  const failed = last?.failures
+    ? `It has failed ${counted(last.failures, 'time')} in a row, first ${ago(last.failingSince)}. `
+    : '';
   const hasWorker = members.some(({ role }) => role === 'worker');
-  if (state === 'paused') return 'It is paused. No handler runs for it, not even to delete it, until it is resumed.';
   if (status.paused && !running) return `${failed}Its controller is paused${due ? ', so its next run is held' : ''}.`;
   if ((running || due) && !hasWorker) return `${failed}It is due, and no worker is alive to run it.`;
   if (running) {
@@ -62,13 +85,17 @@ export function diagnosisOf(row: ObjectRow, status: QueueStatus, runningSince: n
 
   const next = nextRunAt === undefined ? undefined : relativeText(nextRunAt, now);
   const onChange = 'when it changes, or something that it owns or reads does';
-  if (!last) return 'It has not run yet.';
+  if (!last) return 'No run of it is on record.';
   if (contested) {
     const { ref, field, manager } = contested;
     const what = `${field ? `${field} of ` : ''}${refText(ref)}`;
     return `${failed}It is backing off, because ${manager ?? 'somebody else'} keeps changing ${what} back.${next ? ` It runs again ${next}.` : ''}`;
   }
-  if (last.result === 'stalled') return `It failed in a way that a retry cannot mend. It runs again ${onChange}.`;
+  if (last.result === 'stalled') return `${failed}A retry cannot mend that. It runs again ${onChange}.`;
   if (last.result === 'failed') return `${failed}${next ? `The next try is ${next}.` : ''}`.trim();
-  return `${last.result === 'waiting' ? 'It is not ready yet' : 'Its last run went well'}. It runs again ${next ?? onChange}.`;
+  const outcomes: Partial<Record<RunResult, string>> = {
+    done: 'Its last run went well. ',
+    waiting: `It is not ready yet, as was first found ${ago(last.waitingSince)}. `,
+  };
+  return `${outcomes[last.result] ?? failed}It runs again ${next ?? onChange}.`;
 }

@@ -1,47 +1,135 @@
-import type { RedisConnection } from '../../../queue/connection.ts';
 import type { QueueStatus } from '../../../queue/records.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
-import type { Gateway } from '../../gateway/gateway.ts';
+import { type Census, censusOf, STUCK_MS } from './census.ts';
+import type { ApiOptions } from './mount.ts';
+import { controllerProblems, dataLossProblems, watchProblems, workerProblems } from './problems.ts';
+import { Recent, within } from './recent.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
-import { counted, shortKind } from './wording.ts';
+import { apiServerProblem, fromRedis, hasListed, Refusal } from './sources.ts';
 
-export async function overviewOf(gateway: Gateway, redis: RedisConnection, migrations: Problem[]): Promise<Overview> {
-  const statuses = await Promise.all(gateway.handlers.map(({ queue }) => queue.inspect.status()));
-  const controllers = gateway.handlers.map((handler, index) => controllerView(handler, statuses[index]!));
-  const problems = [
-    ...gatewayProblems(gateway, redis),
-    ...migrations,
-    ...controllers.flatMap((controller, index) => controllerProblems(controller, statuses[index]!)),
-  ];
-  return {
-    now: await redis.now(),
-    demand: controllers.reduce((sum, { demand }) => sum + demand, 0),
-    problems: problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')),
-    controllers,
-    members: membersOf(controllers, statuses),
-    watches: gateway.reflectors.map(({ name, state, objects }) => ({
-      name,
-      phase: state.phase,
-      objects: objects.size,
-    })),
-  };
+const PROBE_FRESH_MS = 500;
+/** How long a page waits for the objects to be counted, and how long somebody who has asked to wait does. */
+const CENSUS_MS = { brief: 100, patient: 10_000 };
+
+interface Findings {
+  statuses?: QueueStatus[] | undefined;
+  censuses?: Census[] | undefined;
+  apiProblem?: string | undefined;
+  redisProblem?: string | undefined;
 }
 
-function controllerView(
-  handler: EventHandler,
-  { now: _now, members, releases, ...counts }: QueueStatus,
-): ControllerView {
-  const { name, resource } = handler.controller;
-  return {
-    name,
-    kind: resource.id,
-    plural: resource.plural,
-    namespaced: resource.scope === 'Namespaced',
-    ...counts,
-    ...handler.countObjects(),
-    version: releases?.current.version,
-    workers: members.filter(({ role }) => role === 'worker').length,
-  };
+/** The state of the whole. It asks the API server and counts objects only while somebody is looking. */
+export class Overviews {
+  readonly #options: ApiOptions;
+  readonly #apiProblem: Recent<string | undefined>;
+  readonly #censuses: Recent<Census>[];
+
+  constructor(options: ApiOptions) {
+    const { gateway, kube } = options;
+    this.#options = options;
+    this.#apiProblem = new Recent(
+      () => apiServerProblem(kube),
+      () => PROBE_FRESH_MS,
+    );
+    this.#censuses = gateway.handlers.map((handler) => censusOf(handler, kube));
+  }
+
+  /** For scalers, which ask all day, and must get no number rather than a wrong one. */
+  async ofQueues(): Promise<Overview & { demand: number }> {
+    const { value: statuses, problem } = await this.#statuses();
+    if (problem) throw new Refusal(503, problem);
+    return { ...this.#assemble({ statuses }), demand: demandOf(statuses!) };
+  }
+
+  /** For people: all that is known, whatever is away. */
+  async ofEverything(waits: boolean): Promise<Overview> {
+    const [{ value: statuses, problem: redisProblem }, apiProblem] = await Promise.all([
+      this.#statuses(),
+      this.#apiProblem.get(),
+    ]);
+    const counted = statuses && Promise.all(this.#censuses.map((census) => census.get()));
+    const censuses = counted && (await within(waits ? CENSUS_MS.patient : CENSUS_MS.brief, counted));
+    const overview = this.#assemble({ statuses, censuses, apiProblem, redisProblem });
+    for (const [index, view] of overview.controllers.entries()) view.scheduled = censuses?.[index]!.scheduled;
+    return { ...overview, counting: (statuses && !censuses) || undefined };
+  }
+
+  #statuses(): Promise<{ value?: QueueStatus[]; problem?: string }> {
+    const { gateway, redis } = this.#options;
+    return fromRedis(redis, () => Promise.all(gateway.handlers.map(({ queue }) => queue.inspect.status())));
+  }
+
+  #assemble({ statuses, censuses, apiProblem, redisProblem }: Findings): Overview {
+    const { gateway, redis, migrations } = this.#options;
+    const now = statuses?.[0]?.now ?? Date.now();
+    const reports = gateway.handlers.map((handler, index) =>
+      this.#reportOn(handler, statuses?.[index], censuses?.[index], now),
+    );
+    const controllers = reports.map(({ view }) => view);
+    const members = statuses && membersOf(controllers, statuses);
+    const outages = [apiProblem, redisProblem ?? (redis.problem && `Redis refuses work: ${redis.problem}`)];
+    const problems = [
+      ...outages.flatMap((message): Problem[] => (message ? [{ severity: 'error', message, outage: true }] : [])),
+      // Every watch fails with the API server, which would only repeat that.
+      ...(apiProblem ? [] : watchProblems(gateway)),
+      ...dataLossProblems(gateway.handlers),
+      ...migrations(),
+      ...workerProblems(members ?? []),
+      ...reports.flatMap((report) => report.problems),
+    ];
+    return {
+      now,
+      demand: statuses && demandOf(statuses),
+      problems: problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')),
+      controllers,
+      members,
+      watches: gateway.reflectors.map(({ name, state, objects }) => ({
+        name,
+        phase: apiProblem && state.phase === 'watching' ? 'failing' : state.phase,
+        objects: objects.size,
+      })),
+    };
+  }
+
+  #reportOn(
+    handler: EventHandler,
+    status: QueueStatus | undefined,
+    census: Census | undefined,
+    now: number,
+  ): { view: ControllerView; problems: Problem[] } {
+    const { name, resource } = handler.controller;
+    const { now: _now, members, releases, ...counts }: Partial<QueueStatus> = status ?? {};
+    const deletions = deletionTimesOf(handler);
+    const view: ControllerView = {
+      name,
+      kind: resource.id,
+      plural: resource.plural,
+      namespaced: resource.scope === 'Namespaced',
+      ...counts,
+      ...(hasListed(handler) && { ...handler.countObjects(), deleting: deletions.length }),
+      // Redis has only a copy of the record, which a wipe loses.
+      paused: status?.paused || (this.#options.gateway.pauses.stateOf(name)?.paused ?? status?.paused),
+      notReady: census?.notReady,
+      versions: census?.versions,
+      version: releases?.current.version,
+      workers: members?.filter(({ role }) => role === 'worker').length,
+    };
+    const stuckDeleting = deletions.filter((at) => now - at > STUCK_MS).length;
+    return { view, problems: controllerProblems(view, { members: members ?? [], census, stuckDeleting }) };
+  }
+}
+
+function demandOf(statuses: QueueStatus[]): number {
+  return statuses.reduce((sum, { demand }) => sum + demand, 0);
+}
+
+function deletionTimesOf({ primaryReflectors }: EventHandler): number[] {
+  const times: number[] = [];
+  for (const { objects } of primaryReflectors) {
+    for (const { deletionTimestamp } of objects.values())
+      if (deletionTimestamp) times.push(Date.parse(deletionTimestamp));
+  }
+  return times;
 }
 
 /** Each controller keeps its own list of the processes that serve it. */
@@ -56,42 +144,4 @@ function membersOf(controllers: ControllerView[], statuses: QueueStatus[]): Memb
       role: served[0]!.role,
       controllers: served.map(({ name, version, detail }) => ({ ...detail, name, version })),
     }));
-}
-
-function gatewayProblems(gateway: Gateway, { problem }: RedisConnection): Problem[] {
-  const unwatched = gateway.problems();
-  const problems: Problem[] = gateway.reflectors
-    .filter(({ name }) => name in unwatched)
-    .map(({ name, state }) =>
-      'problem' in state
-        ? { severity: 'error', message: `${name} is not being watched. ${state.problem}` }
-        : { severity: 'warning', message: `${name} is not being watched yet: ${unwatched[name]}.` },
-    );
-  const { state } = gateway.pauses;
-  if ('problem' in state) {
-    problems.push({ severity: 'warning', message: `Cannot tell which controllers are paused. ${state.problem}` });
-  }
-  if (problem) problems.push({ severity: 'error', message: `Redis refuses work: ${problem}` });
-  return problems;
-}
-
-function controllerProblems(view: ControllerView, { members }: QueueStatus): Problem[] {
-  const { name: controller, paused, demand, workers, failing, waiting, pausedObjects } = view;
-  const objects = (count: number): string =>
-    `${counted(count, `${shortKind(view.kind)} object`)} ${count === 1 ? 'is' : 'are'}`;
-  const replaced = members.filter(({ role, version }) => role === 'worker' && view.version && version !== view.version);
-  const found: [holds: boolean, Problem['severity'], message: string, state?: Problem['state']][] = [
-    [demand > 0 && workers === 0, 'error', `${objects(demand)} due, and no worker is alive.`, 'waiting'],
-    [failing > 0, 'error', `${objects(failing)} failing.`, 'failing'],
-    [paused, 'warning', `Controller ${controller} is paused. ${objects(waiting)} waiting.`, 'waiting'],
-    [pausedObjects > 0, 'warning', `${objects(pausedObjects)} paused.`, 'paused'],
-    [
-      replaced.length > 0,
-      'warning',
-      `${counted(replaced.length, 'worker')} of ${controller} ${replaced.length === 1 ? 'has' : 'have'} been replaced by newer code or settings, and ${replaced.length === 1 ? 'starts' : 'start'} no runs.`,
-    ],
-  ];
-  return found
-    .filter(([holds]) => holds)
-    .map(([, severity, message, state]) => ({ severity, message, controller, state }));
 }

@@ -3,17 +3,17 @@ import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { ActivityReader } from '../../../queue/activity.ts';
-import { RedisAwayError } from '../../../queue/connection.ts';
 import { rollBack } from '../../../queue/releases.ts';
 import { keyOf, parseKey } from '../../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../../model/resource/ownership.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import { detailOf } from './detail.ts';
 import type { ApiOptions } from './mount.ts';
-import { listObjects } from './objects.ts';
-import { overviewOf } from './overview.ts';
+import { failingKeys, listObjects } from './objects.ts';
+import { Overviews } from './overview.ts';
 import * as schemas from './schemas.ts';
-import { NO_NAMESPACE, shortKind } from './wording.ts';
+import { fromRedis, hasListed, Refusal, writePromptly } from './sources.ts';
+import { NO_NAMESPACE, shortKind, unlistedText } from './wording.ts';
 
 const CONTROLLER = '/api/controllers/:controller';
 const OBJECT = `${CONTROLLER}/objects/:namespace/:name`;
@@ -24,15 +24,13 @@ const objectParams = controllerParams.extend({
   name: z.string(),
 });
 
-class NotFoundError extends Error {
-  readonly statusCode = 404;
-}
-
 function answers<Schema>(schema: Schema): { 200: Schema; default: typeof schemas.refusal } {
   return { 200: schema, default: schemas.refusal };
 }
 
-export function addReadRoutes(server: FastifyInstance, { gateway, migrations, kube, redis, access }: ApiOptions): void {
+export function addReadRoutes(server: FastifyInstance, options: ApiOptions): void {
+  const { gateway, kube, redis, access } = options;
+  const overviews = new Overviews(options);
   const api = server.withTypeProvider<ZodTypeProvider>();
   const readers = new Map(gateway.handlers.map((handler) => [handler, new ActivityReader(handler.queue)]));
 
@@ -43,8 +41,19 @@ export function addReadRoutes(server: FastifyInstance, { gateway, migrations, ku
   );
   api.get(
     '/api/controllers',
-    { schema: { summary: 'Problems, queues, processes and watches', response: answers(schemas.overview) } },
-    () => redis.promptly(() => overviewOf(gateway, redis, migrations())),
+    { schema: { summary: 'The queues, for scalers. It fails without Redis', response: answers(schemas.queues) } },
+    () => overviews.ofQueues(),
+  );
+  api.get(
+    '/api/overview',
+    {
+      schema: {
+        summary: 'Problems, queues, processes and watches. What is not known is left out',
+        querystring: schemas.overviewQuery,
+        response: answers(schemas.overview),
+      },
+    },
+    ({ query }) => overviews.ofEverything(query.wait === true),
   );
   api.get(
     `${CONTROLLER}/activity`,
@@ -65,7 +74,7 @@ export function addReadRoutes(server: FastifyInstance, { gateway, migrations, ku
     { schema: { summary: 'Search objects', querystring: schemas.objectQuery, response: answers(schemas.objectList) } },
     ({ query }) => {
       const handlers = query.controller ? [handlerNamed(gateway.handlers, query.controller)] : gateway.handlers;
-      return redis.promptly(async () => listObjects(handlers, query, await redis.now()));
+      return listObjects(redis, handlers, query);
     },
   );
   api.get(
@@ -102,11 +111,16 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
   api.post(
     `${CONTROLLER}/retry`,
     {
-      schema: { summary: 'Run every failing object now', params: controllerParams, response: answers(schemas.queued) },
+      schema: {
+        summary: 'Run the failing objects that pass the filters now',
+        params: controllerParams,
+        querystring: schemas.objectFilter,
+        response: answers(schemas.queued),
+      },
     },
-    ({ params }) => {
+    ({ params, query }) => {
       const handler = handlerNamed(gateway.handlers, params.controller);
-      return redis.promptly(async () => run(handler, [...(await handler.queue.inspect.keysThatAre('failing', 0))]));
+      return redis.promptly(async () => run(handler, await failingKeys(handler, query)));
     },
   );
   api.post(
@@ -116,6 +130,7 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
     },
     async ({ params }) => {
       const handler = handlerNamed(gateway.handlers, params.controller);
+      requireListed(handler);
       // The pass itself takes a while, and should not be promised while Redis is away.
       await redis.promptly(() => redis.now());
       handler.outbox.resync('verify');
@@ -136,7 +151,8 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       const { queue } = handlerNamed(gateway.handlers, params.controller);
       const versions = await redis.promptly(() => rollBack(queue, query.to));
       if (versions) return versions;
-      throw new NotFoundError(
+      throw new Refusal(
+        404,
         `Controller ${queue.name} has had no earlier version${query.to ? ` that starts with "${query.to}"` : ''}.`,
       );
     },
@@ -152,7 +168,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       async ({ params }) => {
         const [handler, key] = objectNamed(gateway.handlers, params);
         const annotations = { [PAUSED_ANNOTATION]: paused ? 'true' : null };
-        await kube.patch(handler.controller.resource, parseKey(key), { metadata: { annotations } });
+        await writePromptly(kube, () =>
+          kube.patch(handler.controller.resource, parseKey(key), { metadata: { annotations } }),
+        );
         return { paused };
       },
     );
@@ -161,13 +179,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       { schema: { summary: `${verb} a controller`, params: controllerParams, response } },
       async ({ params }) => {
         const { controller, queue } = handlerNamed(gateway.handlers, params.controller);
-        const state = await gateway.pauses.set(controller.name, paused);
-        // It is on record, and gateways tell Redis as soon as that is back.
-        await redis
-          .promptly(() => queue.pause(state))
-          .catch((error: unknown) => {
-            if (!(error instanceof RedisAwayError)) throw error;
-          });
+        const state = await writePromptly(kube, () => gateway.pauses.set(controller.name, paused));
+        // If Redis is away, the pause is still on record, and gateways tell Redis as soon as it is back.
+        await fromRedis(redis, () => queue.pause(state));
         return { paused };
       },
     );
@@ -178,7 +192,7 @@ function handlerNamed(handlers: readonly EventHandler[], name: string): EventHan
   const handler = handlers.find(({ controller }) => controller.name === name);
   if (handler) return handler;
   const known = handlers.map(({ controller }) => controller.name).join(', ');
-  throw new NotFoundError(`This gateway has no controller "${name}". It has: ${known}.`);
+  throw new Refusal(404, `This gateway has no controller "${name}". It has: ${known}.`);
 }
 
 /** Only what the gateway watches, so that the API reaches no further than the controllers do. */
@@ -190,5 +204,10 @@ function objectNamed(
   const handler = handlerNamed(handlers, controller);
   const key = keyOf({ name, namespace: namespace === NO_NAMESPACE ? undefined : namespace });
   if (handler.fingerprintOf(key)) return [handler, key];
-  throw new NotFoundError(`This gateway sees no ${shortKind(handler.controller.resource.id)} ${key}.`);
+  requireListed(handler);
+  throw new Refusal(404, `This gateway sees no ${shortKind(handler.controller.resource.id)} ${key}.`);
+}
+
+function requireListed(handler: EventHandler): void {
+  if (!hasListed(handler)) throw new Refusal(503, unlistedText([handler.controller.name]));
 }

@@ -7,28 +7,38 @@ const ref = z.string().describe('Kind.group/namespace/name');
 const quantiles = z.array(z.number()).length(2).nullable().describe('The median and the 95th percentile.');
 
 const runResults = ['done', 'waiting', 'failed', 'stalled', 'conflict', 'paused', 'handedBack', 'gone'] as const;
-const stateFilters = ['failing', 'running', 'waiting', 'scheduled', 'paused'] as const;
+const states = ['failing', 'running', 'waiting', 'scheduled', 'paused', 'deleting', 'idle'] as const;
+const stateFilter = z.enum([...states, 'contested']);
 const result = z.enum(runResults);
 
 export const refusal = z.object({ message: z.string() });
 
 export const session = z.object({ right: z.enum(['read', 'act']), version: z.string() });
 
+/** A number that is not known is left out. */
+const known = count.optional();
+
 const controller = z.object({
   name: z.string(),
   kind: z.string().describe('Kind.group'),
   plural: z.string(),
   namespaced: z.boolean(),
-  paused: z.boolean(),
+  paused: z.boolean().optional(),
   version: z.string().optional().describe('Of the code and settings that may run.'),
-  demand: count.describe('Objects that are due or running. Those of a paused controller are not due.'),
-  objects: count,
-  waiting: count.describe('Objects that should start now, timers that have come due included.'),
-  running: count,
-  scheduled: count.describe('Timers that are not due yet.'),
-  failing: count,
-  pausedObjects: count,
-  workers: count,
+  demand: known.describe('Objects that are due or running. Those of a paused controller are not due.'),
+  objects: known,
+  waiting: known.describe('Objects that should start now, timers that have come due included.'),
+  running: known,
+  scheduled: known.describe('Timers that are not due yet. The overview leaves out the retries of objects that fail.'),
+  failing: known,
+  pausedObjects: known,
+  deleting: known,
+  notReady: known.describe('Objects whose last run ended as not ready. Only in the overview.'),
+  versions: z
+    .record(z.string(), count)
+    .optional()
+    .describe('Objects by the version that ran last. Only in the overview.'),
+  workers: known,
 });
 
 const member = z.object({
@@ -40,6 +50,8 @@ const member = z.object({
       version: z.string().describe('A hash of its code and settings.'),
       running: count.optional(),
       concurrency: count.optional(),
+      shortOf: z.enum(['cpu', 'memory']).optional().describe('Why it holds back runs.'),
+      stopping: z.boolean().optional().describe('It finishes its runs, and starts no more.'),
     }),
   ),
 });
@@ -54,16 +66,29 @@ const problem = z.object({
   severity: z.enum(['error', 'warning']),
   message: z.string(),
   controller: z.string().optional(),
-  state: z.enum(stateFilters).optional().describe('The filter that lists the objects concerned.'),
+  example: z.string().optional().describe('One of the objects concerned, and its message.'),
+  outage: z.boolean().optional().describe('The API server or Redis is away, which bears on every view.'),
+  state: stateFilter.optional().describe('With result and reason, the filter that lists the objects concerned.'),
+  result: result.optional(),
+  reason: z.string().optional(),
 });
 
 export const overview = z.object({
   now,
-  demand: count.describe('Objects that are due or running, over all controllers. Scale workers by this.'),
+  demand: known,
+  counting: z.boolean().optional().describe('The objects are still being counted, so problems may be missing.'),
   problems: z.array(problem).describe('The worst first.'),
   controllers: z.array(controller),
-  members: z.array(member),
+  members: z.array(member).optional(),
   watches: z.array(watch).describe('Those of the gateway that answered.'),
+});
+
+export const overviewQuery = z.object({
+  wait: z.stringbool().optional().describe('Wait until the objects are counted.'),
+});
+
+export const queues = overview.extend({
+  demand: count.describe('Objects that are due or running, over all controllers. Scale workers by this.'),
 });
 
 export const activity = z.object({
@@ -84,24 +109,40 @@ const objectRow = z.object({
   namespace: z.string().optional(),
   name: z.string(),
   state: z
-    .enum([...stateFilters, 'idle'])
-    .describe('The first that holds of: paused, failing, running, waiting, scheduled.'),
+    .enum([...states, 'unknown'])
+    .describe(
+      'The first that holds of: paused, failing, running, waiting, scheduled, deleting, idle. Without Redis, some are unknown.',
+    ),
+  deletingSince: z.number().optional().describe('Its deletionTimestamp, in milliseconds since 1970.'),
   running: z.boolean(),
   nextRunAt: time.optional().describe('At or before the present if it is waiting for a worker.'),
   contested: z
     .object({ ref, field: z.string().optional(), manager: z.string().optional() })
     .optional()
     .describe('What somebody keeps undoing, while the object backs off from repairing it.'),
-  last: z.object({ result, reason: z.string().optional(), at: time, failures: count.optional() }).optional(),
+  last: z
+    .object({
+      result,
+      reason: z.string().optional(),
+      at: time,
+      failures: count.optional(),
+      failingSince: time.optional(),
+      waitingSince: time.optional(),
+    })
+    .optional(),
 });
 
-export const objectQuery = z.object({
-  controller: z.string().optional(),
+export const objectFilter = z.object({
   search: z.string().max(320).optional().describe('Part of namespace/name, in any case.'),
   namespace: z.string().optional(),
   name: z.string().optional(),
-  state: z.enum(stateFilters).optional(),
   result: result.optional().describe('How the last run ended.'),
+  reason: z.string().optional().describe('Of the last run.'),
+});
+
+export const objectQuery = objectFilter.extend({
+  controller: z.string().optional(),
+  state: stateFilter.optional(),
   offset: z.coerce.number().int().min(0).default(0),
   limit: z.coerce.number().int().min(1).max(500).default(50),
 });
@@ -109,6 +150,7 @@ export const objectQuery = z.object({
 export const objectList = z.object({
   now,
   total: count,
+  unlisted: z.array(z.string()).optional().describe('Controllers whose objects the gateway has not listed yet.'),
   objects: z.array(objectRow).describe('Those that fail first, then by controller, namespace and name.'),
 });
 
@@ -116,7 +158,7 @@ const cause = z.object({
   type: z.string().describe('Such as edit, child, read, timer, retry, resync or manual.'),
   explanation: z.string(),
   ref: ref.optional(),
-  by: z.string().optional().describe('The field manager behind the change.'),
+  by: z.string().optional().describe('The field manager behind the change, if that is certain.'),
   at: time.optional(),
 });
 
@@ -128,6 +170,7 @@ const run = z.object({
   waitedMs: z.number(),
   worker: z.string(),
   causes: z.array(cause),
+  moreCauses: count.optional().describe('At least this many are left out.'),
   writes: z.array(z.object({ action: z.string(), ref })).describe('The first few of writeCount.'),
   writeCount: count,
   error: z.object({ step: z.string(), object: z.string().optional(), field: z.string().optional() }).optional(),
@@ -159,6 +202,8 @@ export const objectDetail = objectRow.extend({
   message: z.string().optional().describe('Of the condition that goes with the last run, if that did not end as done.'),
   conditions: z.array(condition).describe('Read from the API server for this request.'),
   conditionsProblem: z.string().optional(),
+  heldBy: z.array(z.string()).optional().describe('Its finalizers, while it is being deleted.'),
+  queueProblem: z.string().optional().describe('Why nothing is known of its runs, or of what it owns and reads.'),
   pending: z.array(cause).describe('What has asked for the next run.'),
   runs: z.array(run).describe('Newest first. After a long series of failures, the oldest is the first of them.'),
   omittedRuns: count.describe('Failures between the oldest run and the others.'),
@@ -186,6 +231,7 @@ export type MemberView = z.output<typeof member>;
 export type Problem = z.output<typeof problem>;
 export type Activity = z.output<typeof activity>;
 export type ObjectRow = z.output<typeof objectRow>;
+export type ObjectFilter = z.output<typeof objectFilter>;
 export type ObjectQuery = z.output<typeof objectQuery>;
 export type ObjectList = z.output<typeof objectList>;
 export type ObjectDetail = z.output<typeof objectDetail>;

@@ -12,7 +12,7 @@ export const resultNames: Record<RunView['result'], string> = {
   conflict: 'Write conflict',
   paused: 'Skipped',
   handedBack: 'Handed back',
-  gone: 'Gone',
+  gone: 'Released',
 };
 
 /** Below `/api`, and the page's own route as well. */
@@ -74,6 +74,7 @@ function spanText(milliseconds: number): string {
 
 export function nextRunText({ state, running, nextRunAt }: ObjectRow, now: number): string {
   if (state === 'paused') return 'when resumed';
+  if (state === 'unknown') return 'unknown';
   if (running) return 'running now';
   if (nextRunAt === undefined) return 'on change';
   return nextRunAt <= now ? 'due now' : relativeText(nextRunAt, now);
@@ -85,7 +86,25 @@ export function loadOf({ controllers }: MemberView): { running: number; concurre
   return { running: sum('running'), concurrency: sum('concurrency') };
 }
 
+/** What keeps a worker from starting runs. */
+export function restraintOf({ controllers }: MemberView): string | undefined {
+  if (controllers.some(({ stopping }) => stopping)) return 'stopping';
+  return controllers.some(({ shortOf }) => shortOf) ? 'holding back' : undefined;
+}
+
+export function shortVersion(version: string): string {
+  return version.slice(0, 6);
+}
+
+export function unlistedText(controllers: string[]): string {
+  return `This gateway has not listed the objects of ${controllers.join(', ')} yet.`;
+}
+
+export function causeLines({ causes, moreCauses }: Pick<RunView, 'causes' | 'moreCauses'>): string[] {
+  return [...causes.map(({ explanation }) => explanation), ...(moreCauses ? [`and at least ${moreCauses} more`] : [])];
+}
+
 /** Controllers with other settings have other versions. */
 export function versionsOf({ controllers }: MemberView): string {
-  return [...new Set(controllers.map(({ version }) => version.slice(0, 6)))].join(', ');
+  return [...new Set(controllers.map(({ version }) => shortVersion(version)))].join(', ');
 }
