@@ -19,6 +19,6 @@ COPY --from=build /src/node_modules node_modules
 COPY --from=build /src/package .
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 1000:1000
-EXPOSE 8080 9443
+EXPOSE 8080 9443 10250
 ENTRYPOINT ["node", "/app/dist/evenkeel.js"]
 CMD ["--help"]

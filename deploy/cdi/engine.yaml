@@ -894,6 +894,8 @@ spec:
           port: 8080
     - ports:
         - protocol: TCP
+          port: 10250
+        - protocol: TCP
           port: 9443
 ---
 apiVersion: networking.k8s.io/v1
@@ -1041,6 +1043,15 @@ spec:
         app.kubernetes.io/managed-by: evenkeel
     spec:
       automountServiceAccountToken: false
+      tolerations:
+        - key: node.kubernetes.io/not-ready
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
+        - key: node.kubernetes.io/unreachable
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
       enableServiceLinks: false
       securityContext:
         runAsUser: 999
@@ -1165,9 +1176,10 @@ spec:
           args:
             - gateway
             - cdi
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
             - --webhook-service=evenkeel-cdi/evenkeel-gateway
+            - --webhook-port=10250
           env:
             - name: REDIS_PASSWORD
               valueFrom:
@@ -1198,7 +1210,7 @@ spec:
             - name: http
               containerPort: 8080
             - name: webhooks
-              containerPort: 9443
+              containerPort: 10250
           livenessProbe:
             httpGet:
               path: /healthz
@@ -1288,7 +1300,7 @@ spec:
           args:
             - worker
             - cdi
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
           env:
             - name: REDIS_PASSWORD
@@ -1350,6 +1362,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-cdi
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: 8c5XnJjYGxUe
 webhooks:
   - name: validate.cdi.evenkeel.dev

@@ -354,6 +354,8 @@ spec:
           port: 8080
     - ports:
         - protocol: TCP
+          port: 10250
+        - protocol: TCP
           port: 9443
 ---
 apiVersion: networking.k8s.io/v1
@@ -501,6 +503,15 @@ spec:
         app.kubernetes.io/managed-by: evenkeel
     spec:
       automountServiceAccountToken: false
+      tolerations:
+        - key: node.kubernetes.io/not-ready
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
+        - key: node.kubernetes.io/unreachable
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
       enableServiceLinks: false
       securityContext:
         runAsUser: 999
@@ -625,9 +636,10 @@ spec:
           args:
             - gateway
             - designate
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
             - --webhook-service=evenkeel-designate/evenkeel-gateway
+            - --webhook-port=10250
           env:
             - name: REDIS_PASSWORD
               valueFrom:
@@ -654,7 +666,7 @@ spec:
             - name: http
               containerPort: 8080
             - name: webhooks
-              containerPort: 9443
+              containerPort: 10250
           livenessProbe:
             httpGet:
               path: /healthz
@@ -744,7 +756,7 @@ spec:
           args:
             - worker
             - designate
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
           env:
             - name: REDIS_PASSWORD
@@ -802,6 +814,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-designate
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: pMNitEuDFDIP
 webhooks:
   - name: mutate.zone.evenkeel.dev
@@ -879,6 +892,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-designate
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: Ide1co4AYFp2
 webhooks:
   - name: validate.designate.evenkeel.dev

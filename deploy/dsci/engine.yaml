@@ -640,6 +640,8 @@ spec:
           port: 8080
     - ports:
         - protocol: TCP
+          port: 10250
+        - protocol: TCP
           port: 9443
 ---
 apiVersion: networking.k8s.io/v1
@@ -787,6 +789,15 @@ spec:
         app.kubernetes.io/managed-by: evenkeel
     spec:
       automountServiceAccountToken: false
+      tolerations:
+        - key: node.kubernetes.io/not-ready
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
+        - key: node.kubernetes.io/unreachable
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
       enableServiceLinks: false
       securityContext:
         runAsUser: 999
@@ -911,9 +922,10 @@ spec:
           args:
             - gateway
             - dsci
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
             - --webhook-service=evenkeel-dsci/evenkeel-gateway
+            - --webhook-port=10250
           env:
             - name: REDIS_PASSWORD
               valueFrom:
@@ -940,7 +952,7 @@ spec:
             - name: http
               containerPort: 8080
             - name: webhooks
-              containerPort: 9443
+              containerPort: 10250
           livenessProbe:
             httpGet:
               path: /healthz
@@ -1030,7 +1042,7 @@ spec:
           args:
             - worker
             - dsci
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
           env:
             - name: REDIS_PASSWORD
@@ -1088,6 +1100,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-dsci
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: cX5yvCQvt_-D
 webhooks:
   - name: validate.dscinitialization.evenkeel.dev

@@ -582,6 +582,8 @@ spec:
           port: 8080
     - ports:
         - protocol: TCP
+          port: 10250
+        - protocol: TCP
           port: 9443
 ---
 apiVersion: networking.k8s.io/v1
@@ -729,6 +731,15 @@ spec:
         app.kubernetes.io/managed-by: evenkeel
     spec:
       automountServiceAccountToken: false
+      tolerations:
+        - key: node.kubernetes.io/not-ready
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
+        - key: node.kubernetes.io/unreachable
+          operator: Exists
+          effect: NoExecute
+          tolerationSeconds: 30
       enableServiceLinks: false
       securityContext:
         runAsUser: 999
@@ -853,9 +864,10 @@ spec:
           args:
             - gateway
             - openstack
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
             - --webhook-service=evenkeel-openstack/evenkeel-gateway
+            - --webhook-port=10250
           env:
             - name: REDIS_PASSWORD
               valueFrom:
@@ -882,7 +894,7 @@ spec:
             - name: http
               containerPort: 8080
             - name: webhooks
-              containerPort: 9443
+              containerPort: 10250
           livenessProbe:
             httpGet:
               path: /healthz
@@ -972,7 +984,7 @@ spec:
           args:
             - worker
             - openstack
-            - --host=0.0.0.0
+            - "--host=::"
             - --port=8080
           env:
             - name: REDIS_PASSWORD
@@ -1030,6 +1042,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-openstack
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: jyCQal5TCHfC
 webhooks:
   - name: mutate.openstackcontrolplane.evenkeel.dev
@@ -1239,6 +1252,7 @@ metadata:
     app.kubernetes.io/instance: evenkeel-openstack
     app.kubernetes.io/managed-by: evenkeel
   annotations:
+    admissions.enforcer/disabled: "true"
     evenkeel.dev/definition: BGLvdx1teDv8
 webhooks:
   - name: validate.openstackcontrolplane.evenkeel.dev

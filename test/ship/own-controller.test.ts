@@ -80,6 +80,26 @@ describe('an install that is limited to a namespace', () => {
     await widget(namespace, 'admitted');
   });
 
+  test("keeps AKS's admissions enforcer away, though the annotation was removed", async () => {
+    const { cluster } = site;
+    const annotation = 'admissions.enforcer/disabled';
+    const stored = async () => (await cluster.list(ValidatingWebhookConfiguration))[0]!;
+    const { metadata } = await stored();
+    expect(metadata.annotations![annotation]).toBe('true');
+    await cluster.kube.patch(ValidatingWebhookConfiguration, metadata, {
+      metadata: { annotations: { [annotation]: null } },
+    });
+    await expect.poll(async () => (await stored()).metadata.annotations![annotation], PATIENCE).toBe('true');
+  });
+
+  test('admits objects after its gateway is told to stop, as the Service still sends it reviews', async () => {
+    const url = await pods.gateway.url();
+    const isReady = () => fetch(url + pods.readinessPath).then(({ ok }) => ok, () => false);
+    pods.gateway.signal('SIGTERM');
+    await expect.poll(isReady).toBe(false);
+    await widget(namespace, 'draining');
+  });
+
   test('refuses objects with no gateway, and leaves them free once it is deleted', async () => {
     const { cluster } = site;
     await pods.gateway.stop('SIGKILL');

@@ -23,7 +23,7 @@ interface RoleFlags extends WebhookFlags {
   port: number;
   redisPrefix: string;
   lease?: number;
-  shutdownGrace?: number;
+  shutdownGrace: number;
   exitWhenIdle?: boolean;
   idleFor?: number;
   logLevel: Level | 'silent';
@@ -58,22 +58,14 @@ function roleCommand(name: string, description: string, roles: Role[]): Command 
     );
   if (roles.includes('gateway')) addWebhookOptions(command);
   if (roles.includes('worker')) {
-    command
-      .addOption(
-        durationOption(
-          '--lease <duration>',
-          'how long a frozen or cut-off worker keeps its runs, and the longest that a handler may compute without a break',
-          DEFAULTS.lease,
-          LEAST_LEASE_MS,
-        ),
-      )
-      .addOption(
-        durationOption(
-          '--shutdown-grace <duration>',
-          'how long runs get to finish before they are handed back',
-          DEFAULTS.shutdownGrace,
-        ),
-      );
+    command.addOption(
+      durationOption(
+        '--lease <duration>',
+        'how long a frozen or cut-off worker keeps its runs, and the longest that a handler may compute without a break',
+        DEFAULTS.lease,
+        LEAST_LEASE_MS,
+      ),
+    );
   }
   if (!roles.includes('gateway')) {
     command.option('--exit-when-idle', 'end, with code 0, once nothing is due or running').addOption(
@@ -83,6 +75,13 @@ function roleCommand(name: string, description: string, roles: Role[]): Command 
     );
   }
   return command
+    .addOption(
+      durationOption(
+        '--shutdown-grace <duration>',
+        'how long runs get to finish before they are handed back; webhooks behind a Service go on for up to 5s of it',
+        DEFAULTS.shutdownGrace,
+      ),
+    )
     .addOption(new Option('--log-level <level>').choices(LOG_LEVELS).env('LOG_LEVEL').default(DEFAULTS.logLevel))
     .addOption(
       new Option('--log-format <format>', 'default: pretty in a terminal, else json').choices(['json', 'pretty']),
@@ -127,7 +126,7 @@ async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, port
     host: flags.host,
     webhooks: webhooksFrom(flags),
     lease: flags.lease,
-    shutdownGrace: flags.shutdownGrace ?? 0,
+    shutdownGrace: flags.shutdownGrace,
     log,
   });
   try {

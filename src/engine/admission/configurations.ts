@@ -23,6 +23,11 @@ export const configurationKinds = {
 
 /** Tells a gateway that the rules are another version's, whether a gateway or the install's YAML wrote them. */
 export const DEFINITION = 'evenkeel.dev/definition';
+/**
+ * Without this, AKS adds to every `namespaceSelector`, and it and the gateways undo each other's writes for ever.
+ * Its aim is to spare `kube-system`, which these selectors already do.
+ */
+const NO_AKS_ENFORCER = { 'admissions.enforcer/disabled': 'true' };
 const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 
 /** The mutating and the validating configuration, without `caBundle`. Either may have no webhooks. */
@@ -33,7 +38,7 @@ export function webhookConfigurations(controllers: readonly Controller[], instal
       .filter((each) => each.stage === stage)
       .flatMap((each) => entriesOf(each, install).flatMap((entry) => entriesByVersion(entry, each)));
     if (stage === 'validate' && versionedResources(controllers).length > 0) entries.push(...removalEntries(install));
-    const annotations = { [DEFINITION]: digest(JSON.stringify(entries)) };
+    const annotations = { ...NO_AKS_ENFORCER, [DEFINITION]: digest(JSON.stringify(entries)) };
     return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks: entries };
   });
 }

@@ -94,7 +94,8 @@ export class Registration {
   }
 
   #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
-    const metadata = { ...this.#wanted.metadata, annotations: { [DEFINITION]: definition } };
+    const annotations = { ...this.#wanted.metadata.annotations, [DEFINITION]: definition };
+    const metadata = { ...this.#wanted.metadata, annotations };
     return applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks });
   }
 }

@@ -25,7 +25,10 @@ export async function createServer(routes: FastifyPluginAsync): Promise<FastifyI
 export async function listen(server: FastifyInstance, address: Address, flag: string): Promise<string> {
   await server.ready();
   try {
-    return await server.listen(address);
+    // Given no host, Node listens on `::`, or on 0.0.0.0 where the kernel has no IPv6 and would refuse `::`.
+    const url = await server.listen({ ...address, host: address.host === '::' ? '' : address.host });
+    // The URL goes into a link, which must name an address that a browser can open.
+    return url.replace('//[::]:', '//127.0.0.1:');
   } catch (error) {
     throw new SetupError(
       `Cannot listen on ${address.host}:${address.port} (${messageOf(error)}). Choose another with ${flag}.`,

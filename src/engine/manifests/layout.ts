@@ -40,7 +40,8 @@ export interface InstallObject {
   [field: string]: unknown;
 }
 
-export const PORTS = { http: 8080, webhooks: 9443, valkey: 6379 };
+/** The control plane of a private GKE cluster reaches pods only on 443, which needs privileges, and on 10250. */
+export const PORTS = { http: 8080, webhooks: 10_250, valkey: 6379 };
 
 export function layoutOf(choices: InstallChoices): Layout {
   const { controllers, home, namespaces, redisSecret, redisCaSecret } = choices;

@@ -7,6 +7,9 @@ type PolicySpec = Omit<NonNullable<BodyOf<typeof NetworkPolicy>['spec']>, 'podSe
 /** Pods in a namespace with this label may reach the HTTP ports, as an ingress controller or a sender of events must. */
 const CLIENTS = { namespaceSelector: { matchLabels: { 'evenkeel.dev/http-access': 'true' } } };
 
+/** The gateways of 0.1.0 listen here. An upgrade changes the policy at once, while they still answer every review. */
+const EARLIER_WEBHOOK_PORT = { protocol: 'TCP', port: 9443 };
+
 export function services(layout: Layout): InstallObject[] {
   const service = (part: Part, ports: Record<string, number>): InstallObject =>
     objectOf(layout, part, Service, {
@@ -33,7 +36,7 @@ export function networkPolicies(layout: Layout): InstallObject[] {
   ];
   const http = { from: [CLIENTS], ports: port('http') };
   // No selector can name the API server.
-  const webhooks = layout.webhooks ? [{ ports: port('webhooks') }] : [];
+  const webhooks = layout.webhooks ? [{ ports: [...port('webhooks'), EARLIER_WEBHOOK_PORT] }] : [];
   const engine = (['gateway', 'worker'] as const).map((part) => ({ podSelector: { matchLabels: selectorOf(part) } }));
   const valkey = { policyTypes: ['Ingress', 'Egress'], ingress: [{ from: engine, ports: port('valkey') }] };
   return [

@@ -5,6 +5,17 @@ import { deployment } from './workloads.ts';
 /** The image starts as root and then becomes this user, which `restricted` does not allow it to do itself. */
 const VALKEY_USER = 999;
 
+/**
+ * All work waits for Valkey, and by default a pod stays on a dead node for five minutes. This is still long enough for
+ * a kubelet to restart without costing the queue.
+ */
+const TOLERATIONS = ['not-ready', 'unreachable'].map((state) => ({
+  key: `node.kubernetes.io/${state}`,
+  operator: 'Exists',
+  effect: 'NoExecute',
+  tolerationSeconds: 30,
+}));
+
 /** One Valkey with nothing on disk: after a restart, the gateways queue everything again. */
 export function valkeyDeployment(layout: Layout): InstallObject {
   const settings = {
@@ -32,6 +43,11 @@ export function valkeyDeployment(layout: Layout): InstallObject {
     'valkey',
     // Two at once would be two queues, and one object could run in each.
     { replicas: 1, strategy: { type: 'Recreate' } },
-    { automountServiceAccountToken: false, securityContext: { runAsUser: VALKEY_USER }, containers: [valkey] },
+    {
+      automountServiceAccountToken: false,
+      securityContext: { runAsUser: VALKEY_USER },
+      tolerations: TOLERATIONS,
+      containers: [valkey],
+    },
   );
 }

@@ -16,9 +16,10 @@ export function gatewayDeployment(layout: Layout): InstallObject {
   const namespace = { name: 'EVENKEEL_NAMESPACE', value: home };
   // It runs before the kubelet looks up the gateway's variables. The other pods wait until the Secret is there.
   const credentials = { name: 'credentials', image, args: ['credentials'], env: [namespace] };
+  const webhookFlags = [`--webhook-service=${home}/${nameOf('gateway')}`, `--webhook-port=${PORTS.webhooks}`];
   const gateway: Container = {
     ...container,
-    args: [...container.args!, ...(webhooks ? [`--webhook-service=${home}/${nameOf('gateway')}`] : [])],
+    args: [...container.args!, ...(webhooks ? webhookFlags : [])],
     env: [...container.env!, namespace, credential('EVENKEEL_TOKEN'), credential('EVENKEEL_READ_TOKEN')],
     ports: [...container.ports!, ...(webhooks ? [{ name: 'webhooks', containerPort: PORTS.webhooks }] : [])],
     // An outage of Redis or of a watch hits every replica, and would take the webhooks off their Service.
@@ -103,7 +104,7 @@ function role(
     args: [
       part,
       ...modules.map(literal),
-      '--host=0.0.0.0',
+      '--host=::',
       `--port=${PORTS.http}`,
       ...(namespaces ? [`--namespace=${namespaces.join(',')}`] : []),
     ],
