@@ -13,6 +13,7 @@ export async function clusterIdOf(kube: KubeClient, log: Logger, signal: AbortSi
     try {
       return (await kube.get(Namespace, { name: 'kube-system' }))?.metadata.uid;
     } catch (error) {
+      if (error instanceof SetupError) throw error;
       if (hasStatus(error, 401)) {
         throw new SetupError('The API server refused the credentials (401). Check the user in the kubeconfig.');
       }

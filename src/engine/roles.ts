@@ -133,7 +133,9 @@ export class Roles {
   /** What keeps these roles from doing all of their job, by area. */
   problems(): Record<string, Record<string, string>> {
     const redis = this.connections.redis.problem;
+    const login = this.connections.kube.problem;
     return {
+      ...(login && { credentials: { login } }),
       redis: redis ? { connection: redis } : this.#started ? {} : { queue: 'waiting for the API server' },
       watches: this.gateway?.problems() ?? {},
       webhooks: this.admission?.problems() ?? {},

@@ -50,6 +50,11 @@ export class KubeClient {
     return new KubeClient(await Transport.open(kubeconfig, onRequest), { manager: 'evenkeel' });
   }
 
+  /** @internal */
+  get problem(): string | undefined {
+    return this.#transport.problem;
+  }
+
   /** A view on the same connections. */
   with(scope: ClientScope): KubeClient {
     return new KubeClient(this, scope);

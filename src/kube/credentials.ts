@@ -1,74 +1,105 @@
+import { addAbortListener } from 'node:events';
 import type { RequestOptions } from 'node:https';
+import { setTimeout } from 'node:timers/promises';
 import type { ConnectionOptions } from 'node:tls';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
-import { loadKubeconfig } from './kubeconfig.ts';
+import { type Kubeconfig, loadKubeconfig } from './kubeconfig.ts';
 
 export interface Credentials {
   readonly server: URL;
   readonly proxy: string | undefined;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: Readonly<Record<string, string | string[]>>;
   readonly tls: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized' | 'servername'>;
 }
 
-/** Asking client-node reads files and may start a plugin, so an answer serves every request for this long. */
+/** Asking client-node reads files, so an answer serves every request for this long. */
 const FRESH_MS = 5000;
 /** Wrong credentials must not start an exec plugin for every refused request. */
 const RELOAD_GAP_MS = 1000;
+/** An exec plugin that takes longer than this is probably waiting for somebody to log in. */
+const PATIENCE_MS = 5000;
 
 /** Keeps tokens and certificates current as files are swapped and plugins' tokens expire. */
 export class CredentialSource {
   readonly #paths: string | undefined;
-  #config: KubeConfig;
-  #current: Promise<Credentials>;
-  #fetchedAt = performance.now();
+  readonly #closing = new AbortController();
+  #kubeconfig: Kubeconfig;
+  #current!: Promise<Credentials>;
+  #lastGood: Credentials | undefined;
+  #fetchingSince: number | undefined;
+  #fetchedAt = -Infinity;
   #reloadedAt = -Infinity;
 
-  private constructor(paths: string | undefined, config: KubeConfig) {
+  private constructor(paths: string | undefined, kubeconfig: Kubeconfig) {
     this.#paths = paths;
-    this.#config = config;
-    this.#current = credentialsOf(config);
+    this.#kubeconfig = kubeconfig;
   }
 
+  /** It does not wait for a login, so that the process can answer probes and signals meanwhile. */
   static async open(paths: string | undefined): Promise<CredentialSource> {
     const source = new CredentialSource(paths, await loadKubeconfig(paths));
-    await source.#current.catch((error: unknown) => {
-      throw new SetupError(
-        `The cluster's credentials cannot be read: ${messageOf(error).trim()}. Check the kubeconfig.`,
-      );
-    });
+    await Promise.race([source.get(), setTimeout(PATIENCE_MS, undefined, { ref: false })]);
     return source;
   }
 
-  get(): Promise<Credentials> {
-    if (performance.now() - this.#fetchedAt > FRESH_MS) this.#fetch(() => credentialsOf(this.#config));
-    return this.#current;
+  /** Set while every request is held up. */
+  get problem(): string | undefined {
+    const { plugin } = this.#kubeconfig;
+    const waitedMs = performance.now() - (this.#fetchingSince ?? Infinity);
+    return plugin && waitedMs > PATIENCE_MS ? `waiting for the exec plugin ${plugin.name}` : undefined;
+  }
+
+  /** `signal` ends this caller's wait. A login that is under way goes on, for the others. */
+  get(signal?: AbortSignal): Promise<Credentials> {
+    if (performance.now() - this.#fetchedAt > FRESH_MS) this.#fetch();
+    return signal && this.#fetchingSince !== undefined ? unlessAborted(this.#current, signal) : this.#current;
   }
 
   /** After a 401. A new KubeConfig is the only way to make client-node forget a token that has not expired. */
   reload(): void {
-    if (performance.now() - this.#reloadedAt < RELOAD_GAP_MS) return;
+    if (this.#fetchingSince !== undefined || performance.now() - this.#reloadedAt < RELOAD_GAP_MS) return;
     this.#reloadedAt = performance.now();
     this.#fetch(async () => {
-      const config = await loadKubeconfig(this.#paths);
+      this.#kubeconfig.plugin?.forget();
+      const kubeconfig = await loadKubeconfig(this.#paths);
       // `kubectl config use-context` must never move a running controller to another cluster.
-      if (config.getCurrentCluster()?.server === this.#config.getCurrentCluster()?.server) this.#config = config;
-      return credentialsOf(this.#config);
+      if (serverOf(kubeconfig) === serverOf(this.#kubeconfig)) this.#kubeconfig = kubeconfig;
     });
   }
 
-  #fetch(read: () => Promise<Credentials>): void {
-    const previous = this.#current;
-    this.#fetchedAt = Infinity;
-    // A file can be missing for a moment while it is swapped. If the old credentials are dead, the server says so.
-    this.#current = read()
-      .catch(() => previous)
-      .finally(() => (this.#fetchedAt = performance.now()));
+  /** Ends an exec plugin that is running. */
+  close(): void {
+    this.#closing.abort();
+  }
+
+  #fetch(prepare?: () => Promise<void>): void {
+    [this.#fetchedAt, this.#fetchingSince] = [Infinity, performance.now()];
+    this.#current = Promise.resolve(prepare?.())
+      .then(async () => (this.#lastGood = await credentialsOf(this.#kubeconfig, this.#closing.signal)))
+      .catch((error: unknown) => {
+        // A file can be missing for a moment while it is swapped. If the old credentials are dead, the server says so.
+        if (this.#lastGood) return this.#lastGood;
+        throw new SetupError(
+          `The cluster's credentials cannot be read: ${messageOf(error).trim()}. Check the kubeconfig.`,
+        );
+      })
+      .finally(() => ([this.#fetchedAt, this.#fetchingSince] = [performance.now(), undefined]));
   }
 }
 
-async function credentialsOf(config: KubeConfig): Promise<Credentials> {
-  const { server, proxyUrl, skipTLSVerify } = config.getCurrentCluster()!;
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  const { promise: aborted, reject } = Promise.withResolvers<never>();
+  const listener = addAbortListener(signal, () => reject(signal.reason));
+  return Promise.race([promise, aborted]).finally(() => listener[Symbol.dispose]());
+}
+
+function serverOf({ config }: Kubeconfig): string {
+  return config.getCurrentCluster()!.server;
+}
+
+async function credentialsOf(kubeconfig: Kubeconfig, signal: AbortSignal): Promise<Credentials> {
+  const { config, plugin, impersonation, proxy } = kubeconfig;
+  const { server, skipTLSVerify } = config.getCurrentCluster()!;
   const options: RequestOptions = {};
   // client-node also builds an agent, which we do not use, and refuses to for plain HTTP unless this is set.
   if (server.startsWith('http:') && !skipTLSVerify) Object.assign(config.getCurrentCluster()!, { skipTLSVerify: true });
@@ -78,13 +109,16 @@ async function credentialsOf(config: KubeConfig): Promise<Credentials> {
     name.toLowerCase(),
     String(value).trim(),
   ]);
+  const { token, clientCertificateData, clientKeyData } = (await plugin?.credential(signal)) ?? {};
   return {
     server: new URL(server),
-    proxy: proxyUrl,
+    proxy,
     headers: {
       ...(auth && { authorization: `Basic ${Buffer.from(auth).toString('base64')}` }),
       ...Object.fromEntries(given),
+      ...(token && { authorization: `Bearer ${token.trim()}` }),
+      ...impersonation,
     },
-    tls: { ca, cert, key, rejectUnauthorized, servername },
+    tls: { ca, cert: clientCertificateData ?? cert, key: clientKeyData ?? key, rejectUnauthorized, servername },
   };
 }

@@ -77,7 +77,9 @@ async function converse(
       // A WebSocket hides why it was refused, so only an upgrade is passed on to it.
       let head: Omit<Exchanged, 'text'>;
       const body: Buffer[] = [];
-      return dispatch(options, {
+      // It also joins the values of a repeated header, which would make one group of all that are impersonated.
+      const repeated = { ...options, headers: { ...(options.headers as object), ...(headers as object) } };
+      return dispatch(repeated, {
         onRequestStart: (controller, context) => handler.onRequestStart?.(controller, context),
         onRequestUpgrade(controller, statusCode, replyHeaders, upgraded) {
           connection = upgraded;

@@ -1,35 +1,49 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, dirname, resolve } from 'node:path';
+import { delimiter, dirname, resolve, sep } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { z } from 'zod';
 import { describeIssues, messageOf, SetupError } from '../model/resource/errors.ts';
+import { isRecord } from '../model/resource/object.ts';
 import { parseYaml } from '../toolkit/yaml.ts';
+import type { ExecPlugin } from './exec-plugin.ts';
+import { impersonationFields, impersonationHeaders } from './impersonation.ts';
+import { proxyFor } from './proxy.ts';
 
-const settings = z.record(z.string(), z.unknown()).nullish();
+export interface Kubeconfig {
+  /** All that client-node handles as kubectl does. The other fields hold the rest. */
+  config: KubeConfig;
+  plugin?: ExecPlugin | undefined;
+  impersonation?: Record<string, string[]>;
+  proxy?: string | undefined;
+}
+
 const fileSchema = z.object({
   'current-context': z.string().nullish(),
   contexts: z
     .array(z.object({ name: z.string(), context: z.looseObject({ cluster: z.string(), user: z.string().optional() }) }))
     .nullish(),
   clusters: z.array(z.object({ name: z.string(), cluster: z.looseObject({ server: z.string() }) })).nullish(),
-  users: z.array(z.object({ name: z.string(), user: settings })).nullish(),
+  users: z.array(z.object({ name: z.string(), user: z.looseObject(impersonationFields).nullish() })).nullish(),
 });
 type File = z.output<typeof fileSchema>;
 
 const PATH_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+/** kubectl runs no exec plugin for a user who has one of these. */
+const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
 /**
  * The current context of the files in `paths` (as in KUBECONFIG), or the pod's service account. The files are merged
  * here because client-node refuses repeated names, where kubectl takes the first, and ignores `tokenFile`.
  */
-export async function loadKubeconfig(paths: string | undefined): Promise<KubeConfig> {
+export async function loadKubeconfig(paths: string | undefined): Promise<Kubeconfig> {
   const config = new KubeConfig();
   if (!paths) {
     if (!process.env.KUBERNETES_SERVICE_HOST) {
       throw new SetupError('No cluster to connect to. Set KUBECONFIG to a kubeconfig file, such as ~/.kube/config.');
     }
     config.loadFromCluster();
-    return config;
+    // A pod's HTTPS_PROXY is for the outside world, from which the cluster's own Service cannot be reached.
+    return { config };
   }
 
   const present = paths.split(delimiter).filter((path) => existsSync(path));
@@ -54,7 +68,8 @@ export async function loadKubeconfig(paths: string | undefined): Promise<KubeCon
   if (!/^https?:$/.test(URL.parse(cluster.cluster.server)?.protocol ?? '')) {
     throw new SetupError(`The kubeconfig ${paths} has a server that is not a URL. Write it as https://HOST:PORT.`);
   }
-  const user = { ...(context.user ? named('user', context.user, (file) => file.users).user : {}) };
+  const user = (context.user ? named('user', context.user, (file) => file.users).user : undefined) ?? {};
+  const exec = OWN_CREDENTIALS.some((key) => user[key]) ? undefined : user.exec;
   if (user.tokenFile) {
     Object.assign(user, {
       token: undefined,
@@ -66,10 +81,16 @@ export async function loadKubeconfig(paths: string | undefined): Promise<KubeCon
       'current-context': current,
       contexts: [{ name: current, context: { cluster: cluster.name, user: 'user' } }],
       clusters: [cluster],
-      users: [{ name: 'user', user }],
+      users: [{ name: 'user', user: { ...user, exec: undefined, as: undefined } }],
     }),
   );
-  return config;
+  const { server, proxyUrl } = config.getCurrentCluster()!;
+  return {
+    config,
+    plugin: exec ? new (await import('./exec-plugin.ts')).ExecPlugin(exec, cluster.cluster) : undefined,
+    impersonation: impersonationHeaders(user),
+    proxy: proxyUrl?.length ? proxyUrl : proxyFor(new URL(server), process.env),
+  };
 }
 
 async function readKubeconfig(path: string): Promise<File> {
@@ -88,6 +109,11 @@ async function readKubeconfig(path: string): Promise<File> {
   for (const entry of entries) {
     for (const key of PATH_KEYS) {
       if (entry?.[key] && typeof entry[key] === 'string') entry[key] = resolve(dirname(path), entry[key]);
+    }
+    // A bare name is looked up in PATH.
+    const exec = entry?.exec;
+    if (isRecord(exec) && typeof exec.command === 'string' && exec.command.includes(sep)) {
+      exec.command = resolve(dirname(path), exec.command);
     }
   }
   return file;

@@ -61,6 +61,11 @@ export class Transport {
     return new Transport(await CredentialSource.open(kubeconfig), onRequest);
   }
 
+  /** Why no request can be sent, if none can. */
+  get problem(): string | undefined {
+    return this.#credentials.problem;
+  }
+
   async send(request: Request): Promise<Reply> {
     const attempt: Attempt<Exchanged> = ({ requests, watches }, options) =>
       request.upgrade ? request.upgrade(watches, options, request.guard) : exchange(requests, options, request.guard);
@@ -85,7 +90,7 @@ export class Transport {
   ): Promise<Answer> {
     const { method, path, body, guard } = request;
     for (let attempt = 0; ; attempt++) {
-      const credentials = await this.#credentials.get();
+      const credentials = await this.#credentials.get(guard?.signal);
       const { server } = credentials;
       guard?.check?.();
       const sent: ApiRequest = { method, path, server, status: undefined, startedAt: performance.now() };
@@ -119,6 +124,7 @@ export class Transport {
   }
 
   async close(): Promise<void> {
+    this.#credentials.close();
     await Promise.all([this.#pools?.requests.destroy(), this.#pools?.watches.destroy()]);
   }
 

@@ -94,7 +94,11 @@ describe('an install that is limited to a namespace', () => {
 
   test('admits objects after its gateway is told to stop, as the Service still sends it reviews', async () => {
     const url = await pods.gateway.url();
-    const isReady = () => fetch(url + pods.readinessPath).then(({ ok }) => ok, () => false);
+    const isReady = () =>
+      fetch(url + pods.readinessPath).then(
+        ({ ok }) => ok,
+        () => false,
+      );
     pods.gateway.signal('SIGTERM');
     await expect.poll(isReady).toBe(false);
     await widget(namespace, 'draining');
