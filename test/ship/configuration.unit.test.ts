@@ -42,6 +42,7 @@ test("the page's Redis URLs mean what it says", () => {
     { port: 6379, db: 0, password: undefined, tls: undefined },
     { port: 6380, db: 2, password: 'PASSWORD' },
     { username: 'USER', tls: { servername: 'cache.example.com' } },
+    { nodes: [{ host: 'a.example.com' }, { host: 'b.example.com' }], password: 'PASSWORD' },
     { name: 'MASTER', db: 2, password: 'PASSWORD', sentinels: [sentinel, { port: 26_380 }] },
     { sentinels: [sentinel], enableTLSForSentinelMode: true },
   ]);
