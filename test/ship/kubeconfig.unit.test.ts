@@ -127,7 +127,7 @@ describe.concurrent('an exec plugin', () => {
   test('shows its prompt while it waits for a login', async () => {
     const KUBECONFIG = kubeconfig(plugin('echo "Log in, $$" >&2; exec sleep 20'));
     const command = new EngineProcess(['credentials'], { KUBECONFIG, EVENKEEL_NAMESPACE: 'a' });
-    await using _ = { [Symbol.asyncDispose]: async () => void (await command.stop('SIGKILL')) };
+    using _ = { [Symbol.dispose]: () => command.signal('SIGKILL') };
     await vi.waitFor(() => expect(command.output).toMatch(/Log in, \d+\n/), 15_000);
     process.kill(Number(/Log in, (\d+)/.exec(command.output)![1]));
     expect(await command.exited).toBe(1);
