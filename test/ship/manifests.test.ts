@@ -62,7 +62,7 @@ describe('rights', () => {
     const others = install({ controllers })
       .rights('worker')
       .filter((right) => !/widgets|podtemplates/.test(right));
-    expect(others).toEqual(['create events *']);
+    expect(others).toEqual(['create events *', 'get pods home', 'get replicasets home']);
     expect(caveatsOf(controllers)).toEqual([expect.stringContaining('"permissions"')]);
   });
 });
