@@ -71,14 +71,16 @@ async function round(number: number): Promise<void> {
   const kinds: FaultKind[] =
     removed?.faults ??
     faultKindsFor({ redisCluster }).filter((kind) => random.chance(/^(wipe|restart|fail|roll)/.test(kind) ? 0.2 : 0.7));
-  const atSomePoint = (name: string, act: (random: ReturnType<typeof randomFrom>) => Promise<void>) =>
-    setTimeout(random.between(0, 1000 * seconds)).then(() => act(randomFrom(`${seed}/${name}`)));
+  const atSomePoint = (name: string, act: (random: ReturnType<typeof randomFrom>) => Promise<void>, fromMs = 0) =>
+    setTimeout(random.between(fromMs, 1000 * seconds)).then(() => act(randomFrom(`${seed}/${name}`)));
 
+  // An overlap needs long runs, which are under way by the time that the fault comes.
+  const slow = removed?.breaks === 'overlap';
   const earlier = lives.filter(
     ({ deleted, spec }) => !deleted && (spec.periodMs || spec.pool !== undefined || random.chance(0.6)),
   );
   const born = Array.from({ length: OBJECTS_PER_SECOND * seconds }, (_, index) =>
-    plan(`r${number}-${index}`, random, { slow: removed?.breaks === 'overlap' }),
+    plan(`r${number}-${index}`, random, { slow }),
   );
   lives.push(...born);
   const endsAt = Date.now() + 1000 * seconds;
@@ -90,7 +92,7 @@ async function round(number: number): Promise<void> {
     ...earlier.map((life) => atSomePoint(life.name, () => end(cluster, life))),
     ...born.map((life) => atSomePoint(life.name, (own) => live(cluster, life, own))),
     ...Array.from({ length: kinds.length > 0 ? FAULTS_PER_SECOND * seconds : 0 }, (_, index) =>
-      atSomePoint(`fault ${number}/${index}`, (own) => fleet.inflict(own.pick(kinds), own)),
+      atSomePoint(`fault ${number}/${index}`, (own) => fleet.inflict(own.pick(kinds), own), slow ? 500 * seconds : 0),
     ),
   ]);
 }

@@ -10,6 +10,6 @@ test('the public types need no library that is bundled, and bring the models tha
   writeDeclarations(project.path);
   const read = (file: string) => readFileSync(join(project.path, file), 'utf8');
   const models = read('models.d.ts');
-  const used = ['V1Container', ...read('resource/builtin.d.ts').match(/(?<=k8s\.)\w+/g)!];
+  const used = ['V1Container', ...read('model/resource/builtin.d.ts').match(/(?<=k8s\.)\w+/g)!];
   expect(used.filter((name) => !models.includes(`class ${name} `))).toEqual([]);
 });

@@ -35,7 +35,9 @@ export async function emptyProject(folder: string) {
 export async function checkInstalled(cwd: string) {
   const installed = join(cwd, 'node_modules/evenkeel');
   const files = await readdir(installed, { recursive: true });
-  const stray = files.filter((file) => /^(test|bench|scripts|src\/(?!scaffold|queue$|queue\/lua))/.test(file));
+  const stray = files.filter((file) =>
+    /^(test|bench|scripts|src\/(?!cli$|cli\/scaffold|queue$|queue\/lua))/.test(file),
+  );
   assert.deepEqual(stray, []);
   for (const file of ['LICENSE', 'dist/dashboard/index.html', 'deploy/components/keda/keda.yaml']) {
     assert.ok(files.includes(file), `${file} is not in the package`);

@@ -175,7 +175,7 @@ test.concurrent('a resource that is only owned is checked too, and a rollback vo
   await cluster.controlPlane.installCrds([crd]);
   await cluster.run({ controllers: owner, roles: ['gateway'], webhooks: { checkEvery: 300 } });
   const misfit = {
-    metadata: { generateName: 'a', namespace: await cluster.namespace() },
+    metadata: { generateName: 'a', namespace: 'kube-system' },
     spec: { address: 'nowhere' },
   };
   const attempt = () =>

@@ -6,6 +6,7 @@ import { clientConfigOf } from '../../model/resource/endpoint.ts';
 import type { BodyOf, Kind } from '../../model/resource/kind.ts';
 import type { Manifest } from '../../model/resource/object.ts';
 import { MANAGED_BY } from '../../model/resource/ownership.ts';
+import { isVersioned } from '../../model/resource/versions/versions.ts';
 import { CHANGES_MORE_THAN_FINALIZERS } from './changes.ts';
 import { entriesByVersion } from './conversion/entries.ts';
 import { removalEntries } from './conversion/removal.ts';
@@ -74,7 +75,7 @@ function entriesOf(webhook: Webhook, install: Install): Entry[] {
   };
   return [entry, forRequests]
     .filter(({ rules }) => rules!.length > 0)
-    .flatMap((one) => withHome(one, controller, install));
+    .flatMap((one) => withExcluded(one, controller, install));
 }
 
 function entryOf(
@@ -107,15 +108,20 @@ function entryOf(
   };
 }
 
-function withHome(entry: Entry, { resource, admission }: Controller, { home, namespaces }: Install): Entry[] {
-  const servesHome = home && home !== 'kube-system' && (namespaces?.includes(home) ?? true);
-  if (!servesHome || resource.scope === 'Cluster' || isBuiltIn(resource)) return [entry];
-  // No gateway needs a custom resource in order to start, so those beside it keep their rules while one is up.
-  const namespaceSelector = {
-    matchLabels: { [NAMESPACE_NAME]: home },
-    ...(admission.namespaceLabels.length > 0 && { matchExpressions: [...admission.namespaceLabels] }),
-  };
-  return [entry, { ...entry, name: `home.${entry.name}`, namespaceSelector, failurePolicy: 'Ignore' }];
+/** No gateway needs a custom resource in order to start, so in the namespaces that are left out, it is reviewed while one is up. */
+function withExcluded(entry: Entry, { resource, admission }: Controller, { home, namespaces }: Install): Entry[] {
+  if (resource.scope === 'Cluster' || isBuiltIn(resource)) return [entry];
+  // One object that cannot be converted fails every list of its kind, whichever namespace it is in.
+  const places = { home: home !== 'kube-system' && home, system: isVersioned(resource) && 'kube-system' };
+  const lenient = Object.entries(places).flatMap(([prefix, namespace]) => {
+    if (!namespace || namespaces?.includes(namespace) === false) return [];
+    const namespaceSelector = {
+      matchLabels: { [NAMESPACE_NAME]: namespace },
+      ...(admission.namespaceLabels.length > 0 && { matchExpressions: [...admission.namespaceLabels] }),
+    };
+    return { ...entry, name: `${prefix}.${entry.name}`, namespaceSelector, failurePolicy: 'Ignore' };
+  });
+  return [entry, ...lenient];
 }
 
 function isBuiltIn({ group }: Kind): boolean {

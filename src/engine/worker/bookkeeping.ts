@@ -3,7 +3,8 @@ import { requeueDelayOf } from '../../model/controller/outcome.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
 import type { RunEnd, RunRecord, RunResult } from '../../queue/records.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
-import type { Ending, Run } from './run.ts';
+import type { Ending } from './ending.ts';
+import type { Run } from './run.ts';
 
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 5 * 60 * 1000;

@@ -6,7 +6,8 @@ import { timestamp } from '../../model/resource/conditions.ts';
 import { toWire } from '../../model/resource/merge-patch.ts';
 import { type KubeObject, parseKey } from '../../model/resource/object.ts';
 import { sendEvents } from './events.ts';
-import type { Ending, Opened } from './run.ts';
+import type { Ending } from './ending.ts';
+import type { Opened } from './run.ts';
 import { findVanished, type Identity, liveUidOf, remainsOf, unfinalized } from './vanished.ts';
 
 /** What a cleanup needs from the run that it is part of. */

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Controller, watchedKinds } from '../../model/controller/controller.ts';
-import { done, isResult, type Outcome, type Result, waiting } from '../../model/controller/outcome.ts';
+import { done, isResult, type Result } from '../../model/controller/outcome.ts';
 import { reportReady } from '../../model/controller/ready.ts';
 import { mayBeHeld, wakesOnStatus } from '../../model/controller/selection.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { isTerminating } from '../../kube/refusal.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
 import { LeaseLostError } from '../../queue/lease.ts';
 import type { RunEnd, RunStep } from '../../queue/records.ts';
 import { controllerBehind, managerOf } from '../../model/resource/claim.ts';
-import { messageOf, ReconcileError } from '../../model/resource/errors.ts';
+import { ReconcileError } from '../../model/resource/errors.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { Masker } from '../../toolkit/masking/masker.ts';
 import { copyOf } from '../../model/resource/merge-patch.ts';
@@ -19,14 +18,15 @@ import { PAUSED_ANNOTATION } from '../../model/resource/ownership.ts';
 import { isResource } from '../../model/resource/resource.ts';
 import { Cleanup } from './cleanup.ts';
 import { RunContext, type Surroundings } from './context.ts';
+import { type Ending, endingFor, outcomeOf, suspensionOf } from './ending.ts';
 import { sendEvents } from './events.ts';
 import { Observations } from './observations.ts';
 import { fightAfter, fightEventOf, type IntendedWrite } from './fights.ts';
 import { Freshness } from './reads/shared-replies.ts';
 import type { Sharing } from './reads/sharing.ts';
 import { isInStatus, validatedOrRetried } from './reads/reads.ts';
-import { isConflict, type RunScope } from './run-scope.ts';
-import { Primary, PrimaryGoneError } from './primary.ts';
+import type { RunScope } from './run-scope.ts';
+import { Primary } from './primary.ts';
 import { findPrimary, type Found, type Standing } from './selection.ts';
 import { type Identity, wasHeldBy } from './vanished.ts';
 import { Witness } from './witness.ts';
@@ -44,18 +44,6 @@ export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'service
   readonly now?: () => number;
 }
 
-export class ShutdownError extends ReconcileError {
-  constructor() {
-    super({ reason: 'ShuttingDown', message: 'The worker is stopping' });
-  }
-}
-
-/** How a run ended, before the queue's bookkeeping. */
-export type Ending =
-  | { type: 'gone' | 'paused' | 'handedBack' | 'conflict' }
-  | Result
-  | { type: 'failed'; error: ReconcileError; step: RunStep; suspended?: boolean };
-
 /** One object as a run works on it. A run opens a second if it must also clean up after one that has vanished. */
 export interface Opened {
   scope: RunScope;
@@ -63,8 +51,6 @@ export interface Opened {
   ctx: RunContext;
 }
 
-/** A conflict is not a failure, unless it never clears. */
-const MAX_CONFLICTS = 10;
 /** How long an aborted handler gets to stop, before the run goes on without it. */
 const ABORT_GRACE_MS = 1000;
 
@@ -191,7 +177,7 @@ export class Run {
     if (known && last?.witness) ctx.witness.state = trusted ? last.witness : 'unsure';
 
     let ending =
-      this.#suspension() ?? (await this.#handle(primary, ctx).catch((error: unknown) => this.#endingFor(error)));
+      suspensionOf(this.#item) ?? (await this.#handle(primary, ctx).catch((error: unknown) => this.#endingFor(error)));
     this.#over = true;
     // It may hold the only record of what the handler did outside, and a failed write resets it.
     const status = this.#environment.controller.finalize && { ...ctx.status };
@@ -296,7 +282,7 @@ export class Run {
     const { controller } = this.#environment;
     const report =
       controller.report ?? (controller.reconcile && isResource(controller.resource) ? reportReady : undefined);
-    const outcome = this.#outcomeOf(ending);
+    const outcome = outcomeOf(ending, this.#masker);
     if (outcome && report) {
       ctx.readiness.stalled = outcome.type === 'failed' && outcome.permanent;
       if (report(outcome, ctx, stored) !== false) ctx.draft.markObserved();
@@ -309,43 +295,11 @@ export class Run {
     return ending;
   }
 
-  #outcomeOf(ending: Ending): Outcome | undefined {
-    if (ending.type === 'done' || ending.type === 'waiting')
-      return { ...ending, message: this.#masker.text(ending.message) };
-    if (ending.type !== 'failed') return undefined;
-    const { reason, message, permanent } = ending.error;
-    return { type: 'failed', reason, message: this.#masker.text(message), permanent, error: ending.error };
-  }
-
   #endingFor(error: unknown): Ending {
-    if (error instanceof ShutdownError || error instanceof LeaseLostError) return { type: 'handedBack' };
-    const overtaken = error instanceof PrimaryGoneError || isConflict(error);
-    if (overtaken && (this.#item.last?.conflicts ?? 0) < MAX_CONFLICTS) return { type: 'conflict' };
-    // The object is about to be deleted too, which starts its next run. The timer is for a namespace that is held up.
-    if (isTerminating(error, parseKey(this.#item.key).namespace)) {
-      return waiting({ reason: 'NamespaceTerminating', message: 'Its namespace is being deleted', requeueAfter: '5m' });
-    }
-    const named =
-      error instanceof ReconcileError
-        ? error
-        : new ReconcileError({ reason: 'ReconcileFailed', message: messageOf(error), cause: error });
-    return { type: 'failed', error: named, step: this.#step };
+    return endingFor(error, this.#item, this.#step);
   }
 
-  /** An object whose runs keep dying with their worker sits out a backoff, so that it cannot take down one after another. */
-  #suspension(): Ending | undefined {
-    const { interruptions, isCulprit } = this.#item;
-    if (!isCulprit) return undefined;
-    const message = `The worker died, or stalled past its lease, during each of this object's last ${interruptions} runs, and no other suspect was running the last time`;
-    return {
-      type: 'failed',
-      error: new ReconcileError({ reason: 'WorkerLost', message }),
-      step: 'reconcile',
-      suspended: true,
-    };
-  }
-
-  /** `memory` tells which of the run's objects is asking, as a handler may leave work behind after it has returned. */
+  /** `observations` tells which of the run's objects is asking, as a handler may leave work behind after it has returned. */
   #check(observations = this.#observations): void {
     const { lease } = this.#item;
     if (lease.lost || lease.signal.aborted) throw lease.signal.reason;

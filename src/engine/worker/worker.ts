@@ -11,7 +11,8 @@ import type { Kind } from '../../model/resource/kind.ts';
 import type { KubeObject } from '../../model/resource/object.ts';
 import { bookkeepingFor } from './bookkeeping.ts';
 import { Sharing, WorkerSharing } from './reads/sharing.ts';
-import { type Ending, Run, type RunEnvironment, ShutdownError } from './run.ts';
+import { type Ending, ShutdownError } from './ending.ts';
+import { Run, type RunEnvironment } from './run.ts';
 
 export interface FinishedRun {
   controller: Controller;
