@@ -1,7 +1,7 @@
 // Builds dist/. The `dependencies` in package.json are installed beside it. Every other library is bundled, which halves
 // the time that a worker takes to start and keeps the install small.
 /// <reference types="node" />
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -100,6 +100,9 @@ const dashboard = await build({
 // Bull Board's server is bundled, and reads its page from files.
 const BOARD_PAGE = 'node_modules/@bull-board/ui';
 cpSync(`${BOARD_PAGE}/dist`, 'dist/bull-board/dist', { recursive: true });
+// Its page asks an outside host for a font.
+const boardTemplate = readFileSync(`${BOARD_PAGE}/dist/index.ejs`, 'utf8');
+writeFileSync('dist/bull-board/dist/index.ejs', boardTemplate.replaceAll(/<link [^>]*href="https:[^>]*>/g, ''));
 
 const bundled = [...bundledFolders([engine.metafile, dashboard.metafile]), BOARD_PAGE];
 refuseInstalledCopies(bundled);

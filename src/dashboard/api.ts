@@ -1,6 +1,7 @@
 import { keepPreviousData, QueryCache, QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import type { Overview, Session } from '../engine/http/api/schemas.ts';
+import { SIGNED_OUT_COOKIE } from '../engine/http/api/wording.ts';
 
 const TOKEN_KEY = 'evenkeel-token';
 const PATIENCE_MS = 8000;
@@ -76,7 +77,13 @@ export function signIn(token: string): void {
   tokenChanged();
 }
 
+/** Only the gateway can remove the pass for Bull Board, and it may be away. It honours none that comes with this cookie. */
+export function markSignedOut(isOut: boolean): void {
+  document.cookie = `${SIGNED_OUT_COOKIE}=1; SameSite=Strict; Max-Age=${isOut ? 24 * 3600 : 0}`;
+}
+
 export function signOut(): void {
+  markSignedOut(true);
   localStorage.removeItem(TOKEN_KEY);
   tokenChanged();
 }

@@ -7,6 +7,7 @@ import { ObjectsPage } from './objects/objects-page.tsx';
 import { OverviewPage } from './overview/overview-page.tsx';
 import { Notices } from './parts/action.tsx';
 import { Callout, Empty } from './parts/panels.tsx';
+import { RawQueues } from './raw-queues.tsx';
 import { OLD_LINK, useRoute } from './route.ts';
 import { SignIn } from './sign-in.tsx';
 
@@ -53,6 +54,7 @@ function Dashboard(): ReactNode {
 
 function View({ path, query }: { path: string; query: URLSearchParams }): ReactNode {
   if (path === '/') return <OverviewPage />;
+  if (path === '/queues') return <RawQueues to={query.get('to') ?? ''} />;
   if (path === '/objects') return <ObjectsPage query={query} />;
   if (/^\/controllers\/[\w-]+\/objects\/[\w-]+\/[^/\\]+$/.test(path)) return <ObjectPage key={path} path={path} />;
   return (

@@ -1,25 +1,18 @@
 import { ArrowUpRight, Keyboard, LogOut, SunMoon } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { request, signOut, useSession } from './api.ts';
-import { useNotify } from './parts/action.tsx';
 import { Badge } from './parts/badges.tsx';
+import { navigate } from './route.ts';
 import { onKey, shortcuts, switchTheme } from './shortcuts.ts';
 
 export function Header({ path, live }: { path: string; live: boolean }): ReactNode {
   const session = useSession();
-  const notify = useNotify();
   const help = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
   }, []);
 
-  const openRawQueues = (): void => {
-    request('GET', '/queues-pass').then(
-      () => location.assign('queues/'),
-      (error: Error) => notify(error.message),
-    );
-  };
   // The token goes even if the gateway cannot be reached to take the pass back.
   const leave = (): void => void request('DELETE', '/queues-pass').then(signOut, signOut);
 
@@ -35,7 +28,7 @@ export function Header({ path, live }: { path: string; live: boolean }): ReactNo
         <a href="#/objects" aria-current={path.includes('/objects') && 'page'}>
           Objects
         </a>
-        <button onClick={openRawQueues}>
+        <button onClick={() => navigate('/queues')}>
           Raw queues <ArrowUpRight />
         </button>
       </nav>

@@ -9,7 +9,7 @@ import { type Filters, queryOf } from '../route.ts';
 const NOTICE_MS = 5000;
 const Notify = createContext<(text: string) => void>(() => {});
 
-export function useNotify(): (text: string) => void {
+function useNotify(): (text: string) => void {
   return use(Notify);
 }
 

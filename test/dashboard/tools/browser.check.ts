@@ -158,9 +158,20 @@ test('a read-only token cannot press a button, and opens Bull Board until it sig
   await page.getByRole('link', { name: 'lamp' }).first().click();
   await page.getByText('A job gets its object').waitFor();
   await page.goto(url);
+  await page.context().setOffline(true);
   await button('Sign out').click();
   await page.getByLabel('Token').waitFor();
-  expect((await page.goto(`${url}/queues/`))!.status()).toBe(401);
+  await page.context().setOffline(false);
+  expect(await page.evaluate("fetch('queues/api/queues').then(({ status }) => status)")).toBe(401);
+});
+
+test('a shared address of the raw queues opens after signing in, and names no outside host', async () => {
+  await page.goto(`${url}/queues/queue/lamp`);
+  await page.getByLabel('Token').fill(READ_TOKEN);
+  await page.keyboard.press('Enter');
+  await page.getByText('A job gets its object').waitFor();
+  expect(page.url()).toBe(`${url}/queues/queue/lamp`);
+  expect(await page.locator(`link[href^="http"]:not([href^="${url}"])`).count()).toBe(0);
 });
 
 test('an outage is shown over the last data, and clears by itself', async () => {

@@ -5,6 +5,7 @@ import type { KubeClient } from '../../../kube/client.ts';
 import type { RedisConnection } from '../../../queue/connection.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import type { Problem } from './schemas.ts';
+import { SIGNED_OUT_COOKIE } from './wording.ts';
 
 export interface ApiOptions {
   gateway: Gateway;
@@ -62,8 +63,14 @@ function mountRawQueues(server: FastifyInstance, prefix: string, { access, gatew
   });
 
   const admit = async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
-    const pass = new RegExp(`(?:^|; )${PASS_COOKIE}=([^;]+)`).exec(request.headers.cookie ?? '')?.[1];
-    return pass && access.honours(pass) ? undefined : mayRead(request, reply);
+    const { cookie = '', accept, authorization } = request.headers;
+    const valueOf = (name: string): string | undefined => new RegExp(`(?:^|; )${name}=([^;]+)`).exec(cookie)?.[1];
+    const pass = valueOf(PASS_COOKIE);
+    if (pass && access.honours(pass) && !valueOf(SIGNED_OUT_COOKIE)) return undefined;
+    if (authorization || !accept?.includes('text/html')) return mayRead(request, reply);
+    // A person has opened a shared address. The dashboard signs them in, and brings them back.
+    const to = request.url.slice(`${prefix}${QUEUES}/`.length);
+    return reply.redirect(`${prefix}/#${QUEUES}?${new URLSearchParams({ to }).toString()}`);
   };
   const board = lazily(
     prefix,

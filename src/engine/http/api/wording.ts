@@ -4,6 +4,8 @@ import type { MemberView, ObjectRow, RunView, Link } from './schemas.ts';
 /** Stands for the namespace of a cluster-scoped object in a path. No namespace can have this name. */
 export const NO_NAMESPACE = '-';
 
+export const SIGNED_OUT_COOKIE = 'evenkeel-signed-out';
+
 export const resultNames: Record<RunView['result'], string> = {
   done: 'Done',
   waiting: 'Not ready',
