@@ -7,6 +7,7 @@ import {
   Event,
   findCondition,
   ignoreStatus,
+  LimitRange,
   Secret,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
@@ -49,7 +50,6 @@ const finalized: unknown[] = [];
 const controllers = [
   defineController({
     resource: Widget,
-    reads: [defineKind({ apiVersion: 'test.example.com/v9', kind: 'Other' })],
     reconcile() {},
     finalize: ({ spec }) => void finalized.push(spec),
   }),
@@ -86,7 +86,10 @@ beforeAll(async () => {
     controllers,
     crds: [crdOf(Global), looseCrd(Widget), looseCrd(Flat, { status: false }), looseCrd(resourceNamed('Other'))],
   });
-  await cluster.run();
+  const reads = [defineKind({ apiVersion: 'test.example.com/v9', kind: 'Other' })];
+  await cluster.run({
+    controllers: [defineController({ resource: LimitRange, reads, reconcile() {} }), ...controllers],
+  });
 });
 afterAll(() => cluster.stop());
 

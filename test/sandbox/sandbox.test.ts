@@ -14,7 +14,7 @@ import { onFreePort } from '../../src/toolkit/programs/ports.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 
 const run = promisify(execFile);
-const source = (file: string) => JSON.stringify(new URL(`../../src/sandbox/${file}`, import.meta.url).href);
+const source = (file: string) => JSON.stringify(new URL(`../../src/${file}`, import.meta.url).href);
 const folder = await mkdtemp(join(tmpdir(), 'evenkeel-sandbox-test-'));
 afterAll(() => rm(folder, { recursive: true }));
 
@@ -114,8 +114,8 @@ test('a program that fails to start shows its log', async () => {
 
 test('Ctrl-C reaches the parent alone, and nothing survives when the parent is killed', async () => {
   const script = `
-    const plane = await (await import(${source('control-plane.ts')})).startControlPlane();
-    await (await import(${source('valkey.ts')})).startValkey();
+    const plane = await (await import(${source('testing/sandbox/control-plane.ts')})).startControlPlane();
+    await (await import(${source('toolkit/programs/valkey.ts')})).startValkey();
     process.on('SIGINT', async () => console.log((await plane.kubectl(['get', '--raw', '/readyz'])).stdout));
     console.log(plane.directory);`;
   const parent = spawn(process.execPath, ['-e', script], { detached: true, stdio: ['ignore', 'pipe', 'inherit'] });
@@ -174,7 +174,7 @@ describe('finding tools', () => {
     const bin = join(folder, name, 'bin');
     const cache = join(folder, name, 'cache');
     await mkdir(bin, { recursive: true });
-    const script = `import(${source('tools.ts')}).then((tools) => tools.findTool('etcd')).then(console.log, (error) => console.log(String(error)))`;
+    const script = `import(${source('toolkit/programs/tools.ts')}).then((tools) => tools.findTool('etcd')).then(console.log, (error) => console.log(String(error)))`;
     return {
       bin,
       installs: async () => (await readdir(join(cache, 'tools'))).filter((entry) => entry.startsWith('install-')),

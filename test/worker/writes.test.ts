@@ -118,10 +118,11 @@ describe.concurrent('a status that somebody else writes during the run', () => {
   });
 });
 
+const LARGE = ['9007199254740993', '9223372036854775807', '-9223372036854775808'];
+// Both ways go around the client's own JSON, which is what is being tested.
+const disks = LARGE.map((digits) => ({ capacity: (JSON as any).rawJSON(digits) }));
+
 describe.concurrent('64-bit integers', () => {
-  const LARGE = ['9007199254740993', '9223372036854775807', '-9223372036854775808'];
-  // Both ways go around the client's own JSON, which is what is being tested.
-  const disks = LARGE.map((digits) => ({ capacity: (JSON as any).rawJSON(digits) }));
   async function capacities(plural: string, { metadata: { namespace, name } }) {
     const path = `/apis/${apiVersion}/namespaces/${namespace}/${plural}/${name}`;
     return (await transport.send({ method: 'GET', path })).text.match(/(?<="capacity":)[^,}]+/g);
@@ -170,15 +171,6 @@ describe.concurrent('64-bit integers', () => {
     const edited = [{ capacity: 2 ** 53 }, ...disks.slice(1)];
     await cluster.ready(Route!, await cluster.patch(Route!, route, { spec: { disks: edited } }));
     expect(await capacities('pools', route)).toEqual(['9007199254740992', ...LARGE.slice(1)]);
-  });
-
-  test('survive plan', async ({ expect }) => {
-    const copy: Handler = ({ spec }, ctx) => ctx.apply(Pool!, { metadata: { name: 'main' }, spec });
-    const { metadata } = await start(copy, { kind: Lone!, spec: { disks } });
-    const log = await createLogger({ level: 'silent' });
-    const namespaces = [metadata.namespace];
-    const text = await planText(await makePlan({ controllers: [lone], kube: cluster.kube, env: {}, namespaces, log }));
-    expect(text.match(/(?<=\+ +- capacity: )[-\d]+/g)).toEqual(LARGE);
   });
 });
 
@@ -291,4 +283,14 @@ test('an Event that was refused is sent by the next run, and engines keep their 
   await cluster.runNow(Lone!, object);
   expect(await events()).toHaveLength(1);
   await second.stop();
+});
+
+// A plan stops every write of its thread, so nothing may run beside it.
+test('64-bit integers survive plan', async ({ expect }) => {
+  const copy: Handler = ({ spec }, ctx) => ctx.apply(Pool!, { metadata: { name: 'main' }, spec });
+  const { metadata } = await start(copy, { kind: Lone!, spec: { disks } });
+  const log = await createLogger({ level: 'silent' });
+  const namespaces = [metadata.namespace];
+  const text = await planText(await makePlan({ controllers: [lone], kube: cluster.kube, env: {}, namespaces, log }));
+  expect(text.match(/(?<=\+ +- capacity: )[-\d]+/g)).toEqual(LARGE);
 });
