@@ -136,9 +136,10 @@ try {
     violations = await violationsOnceHealed();
     const changes = lives.reduce((sum, { steps }) => sum + steps.length, 0);
     const faults = fleet.faults.filter(({ kind }) => kind !== 'start' && kind !== 'starved proxies').length;
+    const rolls = ['roll out', 'roll back'].map((name) => fleet.faults.filter(({ kind }) => kind === name).length);
     const { excused, aborted } = checkJournal(journal, fleet.faults);
     console.log(
-      `seed ${seed}, round ${number}: ${changes} changes, ${faults} faults, ${runsIn(journal).length} runs, ${aborted} aborted, ${excused} overlaps after a freeze or loss of data, ${violations.length} violations`,
+      `seed ${seed}, round ${number}: ${changes} changes, ${faults} faults (${rolls[0]} rollouts, ${rolls[1]} rollbacks), ${runsIn(journal).length} runs, ${aborted} aborted, ${excused} overlaps after a freeze or loss of data, ${violations.length} violations`,
     );
   }
   if (violations.length > 0 && !isCaught()) await keepEvidence(violations);
