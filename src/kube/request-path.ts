@@ -48,6 +48,7 @@ function segment(value: string | undefined, what: string): string {
   throw invalid(value ? `${JSON.stringify(value)} is not a valid ${what}` : `The object's ${what} is missing`);
 }
 
+/** @internal */
 export function selectorsOf({ within, at, ...selector }: Selection): Query {
   return {
     ...queryOf(intersect(parseSelector(selector), within)),

@@ -8,7 +8,7 @@ import { writeDeclarations } from '../../scripts/declarations.mjs';
 import { demos } from '../../src/cli/demos.ts';
 import { applySample } from '../../src/cli/dev/samples.ts';
 import { parseYaml } from '../../src/toolkit/yaml.ts';
-import { packagePath } from '../../src/runtime/package-files.ts';
+import { packagePath } from '../../src/package-files.ts';
 import { startStage } from '../../src/testing/demo/stage.ts';
 import { commandPath } from '../../src/testing/process.ts';
 import { until } from '../../src/testing/wait.ts';
