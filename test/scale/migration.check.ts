@@ -67,21 +67,26 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
   const writes = await boxes.underWrites(async (betweenWrites) => {
     await deploy(both({ storage: 'v2' }));
     await expect.poll(async () => (await progress()).done, patiently).toBeGreaterThan(0);
-    const status = new EngineProcess(['status', '--url', await gateways[0]!.url()], env);
-    await status.exited;
-    expect(status.output).toMatch(/Box is being migrated to v2: \d+ of 5000 objects done/);
+    const migrating = gateways.find(({ output }) => output.includes('Migrating every Box'))!;
+    const status = async () => {
+      const command = new EngineProcess(['status', '--url', await migrating.url()], env);
+      return command.exited.then(() => command.output);
+    };
+    await expect.poll(status).toMatch(/Box is being migrated to v2: \d+ of 5000 objects done/);
 
     const before = await progress();
     expect(before.done).toBeLessThan(COUNT);
     // The API server does not repeat a review that was sent, so a write that is in a gateway as it dies must fail.
-    await betweenWrites(() => gateways.find(({ output }) => output.includes('Migrating every Box'))!.stop('SIGKILL'));
+    await betweenWrites(() => migrating.stop('SIGKILL'));
     const caOf = async () => (await crd()).spec.conversion!.webhook!.clientConfig!.caBundle;
     const ca = await caOf();
     await cluster.delete(Secret, { name: NAME, namespace: 'default' });
     await expect.poll(caOf, patiently).not.toBe(ca);
     await expect.poll(async () => (await crd()).status!.storedVersions, patiently).toEqual(['v2']);
     expect((await progress()).by).not.toBe(before.by);
-    expect(gateways.find(({ alive }) => alive)!.output).toContain('The webhooks have a new certificate');
+    await expect
+      .poll(() => gateways.find(({ alive }) => alive)!.output)
+      .toContain('The webhooks have a new certificate');
   });
   console.log(`${writes} writes in ${Math.round((performance.now() - startedAt) / 1000)} s of migration`);
   await boxes.expectWhole();

@@ -7,6 +7,7 @@ import { afterAll, expect, test } from 'vitest';
 import { writeDeclarations } from '../../scripts/declarations.mjs';
 import { demos } from '../../src/cli/demos.ts';
 import { applySample } from '../../src/cli/dev/samples.ts';
+import { Designate, RecordSet, Zone } from '../../src/controllers/designate/index.ts';
 import { parseYaml } from '../../src/toolkit/yaml.ts';
 import { packagePath } from '../../src/package-files.ts';
 import { startStage } from '../../src/testing/demo/stage.ts';
@@ -51,9 +52,16 @@ test("they run on today's build, with their webhooks", async () => {
     const flags = ['--lease', '30s', '--webhook-url', 'https://127.0.0.1:0'];
     const engine = await cluster.spawn('run', [...modules, ...flags], stage.settings).ready();
     await cluster.webhooksInForce();
-    for (const sample of stage.demos.flatMap(({ samples }) => samples)) await applySample(cluster.kube, sample);
+    // The samples are today's, and the release had no RecordSet.
+    const samples = stage.demos.flatMap((demo) => demo.samples).filter(({ kind }) => kind !== RecordSet.kind);
+    for (const sample of samples) await applySample(cluster.kube, sample);
+    for (const { kind, metadata } of samples) {
+      const resource = [Designate, Zone].find((one) => one.kind === kind);
+      if (resource) await cluster.ready(resource, { namespace: 'default', ...metadata }, { timeoutMs: 120_000 });
+    }
+    const others = stage.demos.filter((demo) => !demo.samples.some(({ kind }) => kind === RecordSet.kind));
     await until(
-      async () => (await Promise.all(stage.demos.map((demo) => demo.isReady(cluster)))).every(Boolean),
+      async () => (await Promise.all(others.map((demo) => demo.isReady(cluster)))).every(Boolean),
       () => `The samples are not ready.\n${engine.output.slice(-4000)}`,
       { timeoutMs: 240_000 },
     );
