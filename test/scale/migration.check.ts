@@ -57,9 +57,9 @@ test('5,000 objects migrate under writes in both versions, a killed gateway and 
     await startBalancer(ports),
   ];
   const env = { GROUP, RELEASE: '3', EVENKEEL_TOKEN: 'a-token-for-this-check-alone' };
-  const gateways = await Promise.all(
-    ports.map((port) => cluster.spawn('gateway', [...flags, '--webhook-port', `${port}`], env).ready()),
-  );
+  const gateways = ports.map((port) => cluster.spawn('gateway', [...flags, '--webhook-port', `${port}`], env));
+  // Their first list is converted one object at a time, which can take a slow machine more than a minute.
+  await vi.waitFor(() => Promise.all(gateways.map((gateway) => gateway.ready())), patiently);
   await cluster.webhooksInForce();
   await vi.waitFor(() => boxes.expectWhole(), patiently);
 
