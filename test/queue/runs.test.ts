@@ -127,6 +127,22 @@ describe.concurrent('G2', () => {
     expect(typesOf(site.started[0]!)).toEqual(['interrupted']);
   });
 
+  test('G1: a run that ends after its successor may have written after it, so the key runs again', async ({
+    expect,
+  }) => {
+    await using site = open('late-end');
+    const { queue } = site;
+    await site.edit(['a/0']);
+    const frozen = await site.byHand('frozen');
+    await queue.begin(frozen(1));
+    await lapse(site, expect, 'frozen');
+    const successor = await site.byHand('successor');
+    await queue.begin(successor(1));
+    await queue.finish(successor(1).id, 'a/0', ended());
+    await queue.finish(frozen(1).id, 'a/0', ended());
+    expect(await queue.begin(successor(2))).toMatchObject({ key: 'a/0', interruptions: 0 });
+  });
+
   test('a run is aborted if a failover has lost the record of its start', async ({ expect }) => {
     await using site = open('lost-start');
     await site.edit(['a/0', 'a/1']);

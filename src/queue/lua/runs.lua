@@ -190,6 +190,20 @@ local function checkSubscriptions(key, topics)
   end
 end
 
+-- The end of a run whose key has been taken from its worker.
+local function endLate(id, key)
+  local current = runOf(id.worker, id.job)
+  -- The job has gone on to its next run, so this end was only sent twice.
+  if current and current.sequence > id.sequence then return end
+  if objects.get(key, 'blamed') == id.job then
+    -- The worker was only cut off or frozen, which is not the object's doing.
+    objects.set(key, 'interruptions', interruptionsOf(key) - 1)
+    redis.call('HDEL', keys.object(key), 'blamed', 'culprit')
+  end
+  -- It may have written a status after its successor read the object, and an object's own status wakes nobody.
+  requests.request(key, { type = 'interrupted', verify = true })
+end
+
 function runs.finish(run)
   local id, key = run.id, run.key
   if keyHeldBy(id) then
@@ -198,10 +212,8 @@ function runs.finish(run)
     release(id.worker, id.job, key)
     if run.again then objects.noteCause(key, run.again) end
     judgeCauses(key, run.gone)
-  elseif objects.get(key, 'blamed') == id.job then
-    -- The worker was only cut off or frozen, which is not the object's doing.
-    objects.set(key, 'interruptions', interruptionsOf(key) - 1)
-    redis.call('HDEL', keys.object(key), 'blamed', 'culprit')
+  else
+    endLate(id, key)
   end
   return run.next and runs.begin(run.next)
 end
