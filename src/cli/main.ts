@@ -1,8 +1,11 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { SetupError } from '../model/resource/errors.ts';
+import { prepareLeaseThread } from '../queue/thread-start.ts';
 import { ToolError } from '../toolkit/programs/toolchain.mjs';
 import { loadCommands } from './commands/index.ts';
+
+if (['run', 'worker'].includes(process.argv[2]!)) prepareLeaseThread();
 
 const program = new Command('evenkeel')
   .description('Kubernetes controllers in TypeScript, run from a shared queue')

@@ -6,8 +6,9 @@
 //
 // Assumed: if Redis sees a direct connection close, so does the worker. Behind a proxy that need not be so, and there
 // the worker does not let Redis watch its connection.
+import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { Cluster, type Redis } from 'ioredis';
 import { encode } from './codec.ts';
 import { RedisConnection } from './connection.ts';
@@ -15,7 +16,9 @@ import { keySpaceOf, presenceChannelOf } from './keys.ts';
 import { LeaseState, type LeaseThreadData, monotonicMs } from './lease-state.ts';
 import { runScript } from './scripts.ts';
 
-const { redis: settings, worker, leaseMs, leases: buffers } = workerData as LeaseThreadData;
+const [{ redis: settings, worker, leaseMs, leases: buffers }] = (await once(parentPort!, 'message')) as [
+  LeaseThreadData,
+];
 
 const RENEW_MS = Math.min(500, leaseMs / 4);
 /** How long Redis waits for a worker whose lease is in doubt. */
@@ -85,4 +88,6 @@ async function renewAll(): Promise<void> {
 redis.opened.then(() => {
   parentPort!.on('message', () => void renewAll());
   setInterval(() => void renewAll(), RENEW_MS);
+  // A request to renew may have come while nothing listened.
+  void renewAll();
 }, ignore);

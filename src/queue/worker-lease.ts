@@ -1,9 +1,7 @@
-import { getCompileCacheDir } from 'node:module';
-import { dirname } from 'node:path';
-import { Worker as Thread } from 'node:worker_threads';
-import { builtPath } from '../package-files.ts';
+import type { Worker as Thread } from 'node:worker_threads';
 import type { RedisSettings } from './address.ts';
 import { LeaseState, type LeaseThreadData, monotonicMs } from './lease-state.ts';
+import { takeLeaseThread } from './thread-start.ts';
 
 /** After Redis has lost its data, the other processes get this long to tell it again which release is current. */
 const SETTLING_MS = 1500;
@@ -75,16 +73,8 @@ export class LeaseKeeper {
   #startThread(): Thread {
     const { redis, worker, leaseMs, onError } = this.#options;
     const leases = Object.fromEntries(this.leases.entries().map(([name, { state }]) => [name, state.buffer]));
-    // Whatever the program preloads, such as an agent for traces, has no business on this thread.
-    const { NODE_OPTIONS: _preloads, ...env } = process.env;
-    // Node names the folder for its own version, and the setting is the one above that.
-    const compileCache = getCompileCacheDir();
-    const thread = new Thread(builtPath('lease-thread.js'), {
-      workerData: { redis, worker, leaseMs, leases } satisfies LeaseThreadData,
-      execArgv: [],
-      env: compileCache ? { ...env, NODE_COMPILE_CACHE: dirname(compileCache) } : env,
-      resourceLimits: { maxYoungGenerationSizeMb: 1 },
-    });
+    const thread = takeLeaseThread();
+    thread.postMessage({ redis, worker, leaseMs, leases } satisfies LeaseThreadData);
     thread.on('message', () => this.leases.forEach((lease) => lease.onGranted?.()));
     thread.on('error', (error) => {
       // Its connection has closed, so Redis will soon give this worker's keys to others.
