@@ -18,7 +18,7 @@ const NAME = 'scale.webhooks.evenkeel.dev';
 async function startBalancer(ports: number[]) {
   let turn = 0;
   const pass = (client: Socket, [port, ...others]: number[]) => {
-    const gateway = connect(port!, '127.0.0.1');
+    const gateway = connect({ port: port!, host: '127.0.0.1', noDelay: true });
     const refused = () => (others.length > 0 ? pass(client, others) : client.destroy());
     gateway.once('error', refused).once('connect', () => {
       gateway.off('error', refused).on('error', () => client.destroy());
