@@ -149,17 +149,19 @@ describe.concurrent('with one engine', () => {
     const { lamp, namespace, path } = await newLamp();
     await cluster.patch(Lamp, lamp, { metadata: { finalizers: ['example.com/hold'] } });
     await cluster.settled(Lamp, lamp);
+    // Each step gets its own run, as two changes that wait together are told as one.
+    const results = async () => (await api.get(path)).runs.map(({ result }) => result);
     await api.post(`${path}/pause`);
+    await expect.poll(results).toContain('paused');
     await cluster.delete(Lamp, lamp);
+    await expect.poll(() => explanationsOf(path)).toContain('Its deletion was requested');
     await expect.poll(async () => (await api.get(path)).diagnosis).toContain('Resuming it lets the deletion go ahead');
     await api.post(`${path}/resume`);
+    await expect.poll(results).toEqual(expect.arrayContaining(['gone', 'paused', 'done']));
     await expect.poll(() => api.get(path)).toMatchObject({ state: 'deleting', heldBy: ['example.com/hold'] });
-    const { diagnosis, runs } = await api.get(path);
-    expect(diagnosis).toMatch(/^Its deletion was requested .*held by example.com\/hold/);
-    expect(runs.map(({ result }) => result)).toEqual(expect.arrayContaining(['gone', 'paused', 'done']));
-    expect(await explanationsOf(path)).toContain('Its deletion was requested');
-    expect((await api.get(`/objects?state=deleting&namespace=${namespace}`)).total).toBe(1);
-    expect((await api.get('/overview')).controllers[0].deleting).toBe(1);
+    expect((await api.get(path)).diagnosis).toMatch(/^Its deletion was requested .*held by example.com\/hold/);
+    await expect.poll(() => api.get(`/objects?state=deleting&namespace=${namespace}`)).toMatchObject({ total: 1 });
+    await expect.poll(async () => (await api.get('/overview')).controllers[0].deleting).toBe(1);
 
     await cluster.patch(Lamp, lamp, { metadata: { finalizers: null } });
     await expect.poll(() => cluster.runs(Lamp, lamp)).toEqual([]);
