@@ -200,7 +200,7 @@ describe.concurrent('while the engine runs', () => {
     // It must be done before `spare` returns.
     const pin = () =>
       execFileSync(kubectl, ['label', 'configmap/pinned', 'pinned=yes', '-n', namespace], {
-        env: { KUBECONFIG: cluster.controlPlane.kubeconfig },
+        env: { KUBECONFIG: cluster.controlPlane.kubeconfig, HOME: cluster.controlPlane.directory },
       });
     const kubectl = await findTool('kubectl');
     const account = await make(ServiceAccount, 'main', IN);
