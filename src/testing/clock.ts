@@ -1,9 +1,9 @@
 import type { Engine } from '../engine/engine.ts';
 import type { Reflector } from '../engine/gateway/reflector.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { isNewerVersion, keyOf } from '../model/resource/object.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import { until, type WaitOptions } from './wait.ts';
+import { isRunning, keysBehind } from './watches.ts';
 
 /** What waits on the clock, or may yet set a timer. */
 export interface Timed {
@@ -63,7 +63,7 @@ export class TestClock {
   }
 
   get #running(): Engine[] {
-    return this.#timed.engines.filter((engine) => !engine.problems().process?.state);
+    return this.#timed.engines.filter(isRunning);
   }
 
   async #busyQueue(): Promise<string | undefined> {
@@ -87,15 +87,6 @@ export class TestClock {
   }
 
   async #isCurrent(reflector: Reflector): Promise<boolean> {
-    const { kind, namespace, basis } = reflector;
-    if (basis !== 'list' || kind.inMemory) return basis !== 'nothing';
-    const stored = await this.#timed.kube.list(kind, { namespace, within: kind.selector, metadataOnly: true });
-    return (
-      stored.length === reflector.objects.size &&
-      stored.every(({ metadata }) => {
-        const seen = reflector.objects.get(keyOf(metadata));
-        return seen && !isNewerVersion(metadata.resourceVersion, seen.version);
-      })
-    );
+    return reflector.basis !== 'nothing' && (await keysBehind(this.#timed.kube, reflector)).size === 0;
   }
 }

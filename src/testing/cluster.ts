@@ -20,6 +20,7 @@ import { type Command, EngineProcess } from './process.ts';
 import { limitedKubeconfig } from './rights.ts';
 import { ClusterRuns } from './runs.ts';
 import type { WaitOptions } from './wait.ts';
+import { firstPassOf } from './watches.ts';
 import { loopbackWebhooks, removeWebhooks, webhooksInForce } from './webhooks.ts';
 
 export interface ClusterOptions extends ControlPlaneOptions {
@@ -56,7 +57,6 @@ export class TestCluster extends ClusterRuns {
   readonly valkey: Valkey;
   readonly #controllers: readonly Controller[];
   readonly #stops: (() => Promise<unknown>)[] = [];
-  readonly #engines: Engine[] = [];
   readonly #processes: EngineProcess[] = [];
   readonly #clock: TestClock;
   #revision = 0;
@@ -73,7 +73,7 @@ export class TestCluster extends ClusterRuns {
     this.controlPlane = controlPlane;
     this.valkey = valkey;
     this.#controllers = controllers;
-    this.#clock = new TestClock({ kube, queues: [...this.queues.values()], engines: this.#engines });
+    this.#clock = new TestClock({ kube, queues: [...this.queues.values()], engines: this.engines });
   }
 
   /**
@@ -97,9 +97,10 @@ export class TestCluster extends ClusterRuns {
       kubeconfig: options.kubeconfig ?? (await this.kubeconfigFor({ ...options, webhooks })),
       env,
     });
-    this.#engines.push(engine);
+    this.engines.push(engine);
     this.#stops.push(() => engine.stop());
     await engine.start();
+    await firstPassOf(engine);
     if (webhooks) await this.webhooksInForce();
     return engine;
   }

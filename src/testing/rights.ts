@@ -69,11 +69,15 @@ async function grant(kube: KubeClient, user: string, rights: readonly Right[]): 
     const metadata = { name: user, namespace };
     const objects = { role: { metadata, rules: [...rules, markerRule] }, binding: { metadata, ...bound } };
     await Promise.all([kube.create(role, objects.role), kube.create(binding, objects.binding)]);
-    const review = { metadata: { name: '' }, spec: { user, resourceAttributes: { ...marker, namespace } } };
-    await until(
-      async () => ((await kube.create(Review, review)) as KubeObject<{ status: { allowed: boolean } }>).status.allowed,
-      () => `The API server takes no notice of the new ${role.kind} ${user}`,
-    );
+    await untilAllowed(kube, user, { ...marker, namespace });
   });
   await Promise.all(granted);
+}
+
+export async function untilAllowed(kube: KubeClient, user: string, resourceAttributes: object): Promise<void> {
+  const review = { metadata: { name: '' }, spec: { user, resourceAttributes } };
+  await until(
+    async () => ((await kube.create(Review, review)) as KubeObject<{ status: { allowed: boolean } }>).status.allowed,
+    () => `The API server takes no notice of the new role of ${user}`,
+  );
 }

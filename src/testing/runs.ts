@@ -1,3 +1,4 @@
+import type { Engine } from '../engine/engine.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Controller, isQueued } from '../model/controller/controller.ts';
 import { findCondition } from '../model/resource/conditions.ts';
@@ -11,6 +12,7 @@ import { WorkQueue } from '../queue/work-queue.ts';
 import { toYaml } from '../toolkit/yaml.ts';
 import { ClusterObjects, type Named, nameOf } from './objects.ts';
 import { until, type WaitOptions } from './wait.ts';
+import { caughtUp, isRunning } from './watches.ts';
 
 type WithStatus = KubeObject<{ status?: StandardStatus }>;
 
@@ -22,6 +24,8 @@ export class ClusterRuns extends ClusterObjects {
   readonly logs: string[] = [];
   /** @internal */
   protected readonly queues: ReadonlyMap<Controller, WorkQueue>;
+  /** Those that `run` has started. @internal */
+  protected readonly engines: Engine[] = [];
 
   /** @internal */
   constructor(kube: KubeClient, redis: RedisConnection, controllers: readonly Controller[]) {
@@ -63,8 +67,9 @@ export class ClusterRuns extends ClusterObjects {
     );
   }
 
-  /** Waits until the object's current generation has been run, and no further run of it is queued or under way. */
-  settled<K extends Kind>(kind: K, target: Named, options?: WaitOptions): Promise<ObjectOf<K>> {
+  /** Waits until the object has run for its current generation and for all earlier changes, and no run is queued or under way. */
+  async settled<K extends Kind>(kind: K, target: Named, options?: WaitOptions): Promise<ObjectOf<K>> {
+    await this.#caughtUp(kind, options);
     return this.waitFor(
       kind,
       target,
@@ -92,9 +97,9 @@ export class ClusterRuns extends ClusterObjects {
   }
 
   /** Waits for the object to settle, then throws unless a further run, which reads every child afresh, stores nothing. */
-  async assertQuiet(kind: Kind, target: Named): Promise<void> {
-    await this.settled(kind, target);
-    const { writeCount, writes } = await this.#runFor({ type: 'manual', verify: true }, kind, target);
+  async assertQuiet(kind: Kind, target: Named, options?: WaitOptions): Promise<void> {
+    await this.settled(kind, target, options);
+    const { writeCount, writes } = await this.#runFor({ type: 'manual', verify: true }, kind, target, options);
     if (writeCount === 0) return;
     throw new Error(
       `A further run of ${refOf(kind, nameOf(target))} wrote: ${writes.map(({ action, ref }) => `${ref} (${action})`).join(', ')}`,
@@ -106,8 +111,9 @@ export class ClusterRuns extends ClusterObjects {
     return this.queue(kind).inspect.historyOf(keyOf(nameOf(target)));
   }
 
-  /** Waits until nothing of this kind is waiting or running. */
+  /** Waits until all earlier changes have reached the queue, and nothing of this kind is waiting or running. */
   async idle(kind: Kind, options?: WaitOptions): Promise<void> {
+    await this.#caughtUp(kind, options);
     const busy = async (): Promise<number> =>
       this.queue(kind)
         .inspect.status()
@@ -147,6 +153,16 @@ export class ClusterRuns extends ClusterObjects {
     return [...this.queues].find(([{ resource }]) => resource.id === kind.id)?.[1];
   }
 
+  /** A change that is still in a watch has queued nothing yet, so the queue alone would look quiet. */
+  async #caughtUp(kind: Kind, options: WaitOptions | undefined): Promise<void> {
+    const { name } = this.queue(kind);
+    const handlers = this.engines
+      .filter(isRunning)
+      .flatMap(({ gateway }) => gateway?.handlers ?? [])
+      .filter(({ queue }) => queue.name === name && queue.redis.prefix === this.redis.prefix);
+    await Promise.all(handlers.map((handler) => caughtUp(this.kube, handler, options)));
+  }
+
   async #runFor(cause: Cause, kind: Kind, target: Named, options?: WaitOptions): Promise<RunRecord> {
     // A run that started in this very millisecond may have read the object before the caller's last write.
     const askedAt = Date.now() + 1;
@@ -155,10 +171,18 @@ export class ClusterRuns extends ClusterObjects {
       () => 'The clock stands still',
     );
     await this.queue(kind).request({ key: keyOf(nameOf(target)), cause });
-    const find = async (): Promise<RunRecord | undefined> =>
-      (await this.runs(kind, target)).findLast(({ startedAt }) => startedAt >= askedAt);
+    const find = async (): Promise<RunRecord | undefined> => {
+      const [first, second] = (await this.runs(kind, target)).filter(({ startedAt }) => startedAt >= askedAt).reverse();
+      // A run can leave the queue just before the request and start just after it. Its reads may then be older.
+      return first && mayServe(first, cause) ? first : second;
+    };
     return until(find, () => this.describe(kind, target), options);
   }
+}
+
+/** A record lists only the first few causes, and a run that was interrupted has taken its causes with it. */
+function mayServe({ causes, moreCauses }: RunRecord, cause: Cause): boolean {
+  return moreCauses !== undefined || causes.some(({ type }) => type === cause.type || type === 'interrupted');
 }
 
 function isObserved({ metadata, status }: WithStatus): boolean {

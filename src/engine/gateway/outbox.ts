@@ -28,6 +28,8 @@ export class Outbox {
   readonly #options: OutboxOptions;
   readonly #releases: ReleaseTracker;
   #unsent: Change[] = [];
+  /** How many changes the batch that is on its way holds. */
+  #inFlight = 0;
   #resyncWanted: Extent | undefined = 'differences';
   #resync: { pass: Resync; pages: AsyncIterator<Correction[] | 'later'>; resumeAt: number } | undefined;
   /** Each batch has a number, which Redis stores. `confirmed` is the last that it is known to have got. */
@@ -42,7 +44,12 @@ export class Outbox {
 
   /** Whether Redis has everything that the reflectors have seen. */
   get drained(): boolean {
-    return !this.#resyncWanted && !this.#resync && this.#unsent.length === 0;
+    return !this.#resyncWanted && !this.#resync && !this.isSending;
+  }
+
+  /** Whether there are changes that Redis has yet to confirm. */
+  get isSending(): boolean {
+    return this.#unsent.length + this.#inFlight > 0;
   }
 
   get unsent(): number {
@@ -119,6 +126,7 @@ export class Outbox {
     const counted = queue.count(member.id, number, this.#releases.record?.retired.length ? confirmed : undefined);
     // In every batch, and ahead of its requests: this may be the first to reach an empty Redis.
     const pause = this.#options.pause();
+    this.#inFlight = Math.min(this.#unsent.length, BATCH);
     const sent: unknown[] = [
       pause && queue.pause(pause),
       ...corrections.map((correction) => queue.correct(correction)),
@@ -130,6 +138,7 @@ export class Outbox {
     }
     const [previous] = await Promise.all([counted, ...sent]);
     this.#count.confirmed = number;
+    this.#inFlight = 0;
     // The batch was sent twice after a cut, so the answer says nothing of the time before.
     if (previous === number) this.resync('differences');
     if (previous >= confirmed) return;
