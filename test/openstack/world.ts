@@ -166,8 +166,11 @@ export class Site {
     return this.create(KeystoneAPI, name, { metadata, spec: keystoneSample.spec });
   }
 
-  edit(spec: object) {
-    return this.cluster.patch(OpenStackControlPlane, this.plane, { spec });
+  /** Unless the control plane is paused, it returns once a run has taken the edit up, so none is left with the old spec. */
+  async edit(spec: object) {
+    const edited = await this.cluster.patch(OpenStackControlPlane, this.plane, { spec });
+    if (!edited.metadata.annotations?.[PAUSED]) await this.waitFor(OpenStackControlPlane, 'openstack', isObserved);
+    return edited;
   }
 
   patch(kind: Kind, name: string, patch: object) {
@@ -185,6 +188,14 @@ export class Site {
 
   waitFor(kind: Kind, name: string, test?: (object: any) => unknown): Promise<any> {
     return this.cluster.waitFor(kind, this.at(name), test, PATIENCE);
+  }
+
+  ready(kind: Kind, name: string) {
+    return this.cluster.ready(kind, this.at(name), PATIENCE);
+  }
+
+  assertQuiet(kind: Kind, name = 'openstack') {
+    return this.cluster.assertQuiet(kind, this.at(name), PATIENCE);
   }
 
   gone(kind: Kind, name: string) {

@@ -42,7 +42,7 @@ export function brokerScenarios(world: World) {
     await site.until(BROKERS_READY, WAITING, 'cert-rabbitmq-svc');
     // Neither a later broker nor a later step is held up, and the timer survives them.
     await site.waitFor(OpenStackClient, 'openstackclient');
-    await site.cluster.ready(RabbitMq, site.at('zebra'));
+    await site.ready(RabbitMq, 'zebra');
     for (let pass = 0; pass < 3; pass++) expect(state(await site.rerun(), BROKERS_READY)).toBe(WAITING);
     const untilTimer = async () => (await site.cluster.timer(OpenStackControlPlane, site.plane))! - Date.now();
     await expect.poll(untilTimer).toSatisfy((ms: number) => ms > 1000 && ms <= 5000);
@@ -254,7 +254,7 @@ export function brokerScenarios(world: World) {
     expect(await selectors()).toEqual([undefined, { disk: 'ssd' }, {}, undefined]);
     expect(plane.metadata.generation).toBe(edited.metadata.generation);
     expect(plane.spec.rabbitmq.templates.heir).not.toHaveProperty('nodeSelector');
-    await site.cluster.assertQuiet(OpenStackControlPlane, site.plane);
+    await site.assertQuiet(OpenStackControlPlane);
   });
 
   test.concurrent('a release that names no RabbitMQ version changes that of no broker', async ({ expect }) => {

@@ -121,7 +121,7 @@ export function clientScenarios(world: World) {
     const replacedOnceBy = async (change: () => Promise<unknown>) => {
       await change();
       pod = await nextPod(site, pod);
-      await site.cluster.ready(OpenStackClient, site.at(NAME));
+      await site.ready(OpenStackClient, NAME);
       await site.cluster.runNow(OpenStackClient, site.at(NAME));
       const created = (await site.cluster.runs(OpenStackClient, site.at(NAME))).flatMap(({ writes, startedAt }) =>
         writes.filter(({ action, ref }) => startedAt >= since && action === 'created' && ref.startsWith('Pod/')),
@@ -185,7 +185,7 @@ export function clientScenarios(world: World) {
 
     await enforce('baseline');
     await site.cluster.runNow(OpenStackClient, site.at(NAME));
-    await site.cluster.ready(OpenStackClient, site.at(NAME));
+    await site.ready(OpenStackClient, NAME);
     await nextPod(site, await site.cluster.patchStatus(Pod, site.at(NAME), { phase: 'Failed' }));
   });
 }

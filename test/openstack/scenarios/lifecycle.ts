@@ -38,7 +38,7 @@ export function lifecycleScenarios(world: World) {
       const { nova, glance } = sample.spec;
       // The real CRD adds its defaults.
       expect(plane.spec)[world.upstream ? 'toMatchObject' : 'toEqual']({ ...plane.spec, nova, glance });
-      await site.cluster.assertQuiet(OpenStackControlPlane, site.at(name));
+      await site.assertQuiet(OpenStackControlPlane, name);
     }
   });
 
@@ -63,13 +63,13 @@ export function lifecycleScenarios(world: World) {
       return objects.flat().map(({ kind, metadata }) => `${kind}/${metadata.name}@${metadata.resourceVersion}`);
     };
     for (const kind of [Issuer, Certificate])
-      for (const name of await site.names(kind)) await site.cluster.ready(kind, site.at(name));
+      for (const name of await site.names(kind)) await site.ready(kind, name);
     const before = await versions();
     // Timestamps are in whole seconds, so a renewed one shows only in a later second.
     await expect.poll(() => timestamp() > findCondition<any>(plane, 'Ready').lastTransitionTime).toBe(true);
-    await site.cluster.assertQuiet(OpenStackControlPlane, site.plane);
-    await site.cluster.assertQuiet(OpenStackVersion, site.plane);
-    await site.cluster.assertQuiet(OpenStackClient, site.at('openstackclient'));
+    await site.assertQuiet(OpenStackControlPlane);
+    await site.assertQuiet(OpenStackVersion);
+    await site.assertQuiet(OpenStackClient, 'openstackclient');
     expect(await versions()).toEqual(before);
   });
 
@@ -90,7 +90,8 @@ export function lifecycleScenarios(world: World) {
     await site.gone(OpenStackControlPlane, 'openstack');
     const left = async () => (await Promise.all(CHILDREN.map((kind) => site.names(kind)))).flat();
     await expect.poll(left, { interval: 500, timeout: PATIENCE.timeoutMs }).toEqual([]);
-    await site.cluster.idle(OpenStackControlPlane, PATIENCE);
+    // Its last run forgets the history. The whole queue may never be idle, as other scenarios share it.
+    await expect.poll(() => site.cluster.runs(OpenStackControlPlane, site.plane)).toEqual([]);
     expect(await site.names(OpenStackVersion)).toEqual([]);
     expect(await site.get(Secret, 'combined-ca-bundle')).toBeDefined();
   });

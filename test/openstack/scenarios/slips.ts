@@ -121,11 +121,11 @@ export function unguardedSlipScenarios(world: World) {
   test.concurrent('slip: a misspelt name keeps the old broker, until that is confirmed', async ({ expect }) => {
     const site = await siteWith({ cell1: {}, other: {} });
     await site.edit(brokers({ cell1: null, celll: {} }));
-    await site.cluster.ready(RabbitMq, site.at('celll'));
+    await site.ready(RabbitMq, 'celll');
     await site.rerun();
     expect(await site.names(RabbitMq)).toEqual(['cell1', 'celll', 'other']);
     await site.until(BROKERS_READY, FAILED, 'Broker cell1 has no template');
-    await site.cluster.assertQuiet(OpenStackControlPlane, site.plane);
+    await site.assertQuiet(OpenStackControlPlane);
 
     // The correction is a swap too.
     await site.edit(brokers({ cell1: {}, celll: null }));

@@ -129,6 +129,6 @@ export function trustScenarios(world: World) {
     });
     expect(controllerOf(labelled[0])).toBeUndefined();
     expect((await site.get(Certificate, 'rabbitmq-svc')).spec.issuerRef.name).toBe('corporate');
-    await site.cluster.assertQuiet(OpenStackControlPlane, site.plane);
+    await site.assertQuiet(OpenStackControlPlane);
   });
 }

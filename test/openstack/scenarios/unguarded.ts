@@ -42,7 +42,7 @@ export function unguardedScenarios(world: World) {
     const before = await specOf(site);
     const templates = { foo_bar: {}, good: {}, rabbitmq: { topologyRef: { name: 'theirs', namespace: 'other' } } };
     await site.edit({ rabbitmq: { templates } });
-    await site.cluster.ready(RabbitMq, site.at('good'));
+    await site.ready(RabbitMq, 'good');
     const plane = await site.until(BROKERS_READY, FAILED, 'spec.rabbitmq.templates[foo_bar]: the name must be');
     expect(message(plane, BROKERS_READY)).toContain('spec.rabbitmq.templates[rabbitmq].topologyRef.namespace');
     expect(await site.names(RabbitMq)).toEqual(['good', 'rabbitmq']);

@@ -67,7 +67,7 @@ export function updateScenarios(world: World) {
     const { status } = await deployed(site, 'B');
     expect(status.conditions.map(({ type }: any) => type)).toEqual(['Ready', 'Initialized']);
     expect(Object.keys(status.containerImageVersionDefaults)).toEqual(['A', 'B']);
-    await site.cluster.assertQuiet(OpenStackVersion, site.plane);
+    await site.assertQuiet(OpenStackVersion);
   });
 
   test.concurrent('a target that is left out, or a version that is lost, starts no update', async ({ expect }) => {
