@@ -10,7 +10,7 @@ let url: string;
 let older: any;
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers });
+  cluster = await startCluster({ controllers, controllerManager: false });
   older = await (await site()).declare('older', { domain: 'no-dots.', email: 'a+b@example.com' });
   const gateway = cluster.spawn('gateway', ['designate', '--webhook-url', 'https://127.0.0.1:0'], {
     EVENKEEL_TOKEN: 'act',

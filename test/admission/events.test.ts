@@ -27,7 +27,7 @@ let cluster: TestCluster;
 let url: string;
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: gadgets });
+  cluster = await startCluster({ controllers: gadgets, controllerManager: false });
   const engine = await cluster.run({
     namespaces: [namespace],
     env: { EVENKEEL_TOKEN: 'act', EVENKEEL_READ_TOKEN: 'look' },

@@ -27,7 +27,7 @@ let post: Awaited<ReturnType<typeof clientOf>>;
 const runs: string[] = [];
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: gadgets });
+  cluster = await startCluster({ controllers: gadgets, controllerManager: false });
   engine = await cluster.run({ webhooks: true, onRun: ({ key }) => runs.push(key) });
   post = await clientOf(cluster, engine);
 });

@@ -1,4 +1,4 @@
-import { ConfigMap, defineController, defineKind, Event, Namespace, Secret, toYaml } from 'evenkeel';
+import { ConfigMap, defineController, defineKind, Event, Namespace, Secret, ServiceAccount, toYaml } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
@@ -51,12 +51,17 @@ const gadgets = defineController({
 
 const configMaps = defineController({
   resource: ConfigMap,
-  admission: { labels: { reviewed: true }, timeout: '1s' },
+  admission: { labels: { reviewed: true } },
   mutate(configMap) {
     (configMap.data ??= {}).stamp = 'yes';
   },
-  async validate({ metadata, data }, ctx) {
-    if (!data?.hang) return;
+});
+
+// No other hook has so short a timeout, which a busy machine would miss.
+const hanging = defineController({
+  resource: ServiceAccount,
+  admission: { labels: { reviewed: true }, timeout: '1s' },
+  async validate({ metadata }, ctx) {
     ctx.signal.addEventListener('abort', () => aborted.add(metadata.namespace!));
     await new Promise(() => {});
   },
@@ -83,7 +88,7 @@ let post: Awaited<ReturnType<typeof clientOf>>;
 let stored: any;
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: [gadgets, configMaps, secrets] });
+  cluster = await startCluster({ controllers: [gadgets, configMaps, hanging, secrets], controllerManager: false });
   const metadata = { name: 'older', namespace: await cluster.namespace(), finalizers: ['example.com/keep'] };
   stored = await cluster.create(Gadget, { metadata, spec: { size: 1, min: 2 } });
   engine = await cluster.run({ webhooks: true, env: { MAX_SIZE: '9' } });
@@ -186,8 +191,8 @@ describe.concurrent('through the API server', () => {
   });
 
   test('a hook that overruns is aborted and denies', async ({ expect }) => {
-    const object = { metadata: { name: 'a', namespace: 'slow' }, data: { hang: 'yes' } };
-    const { body } = await post('/validate--v1-configmap', reviewOf(ConfigMap, object));
+    const object = { metadata: { name: 'a', namespace: 'slow' } };
+    const { body } = await post('/validate--v1-serviceaccount', reviewOf(ServiceAccount, object));
     expect(body.response).toMatchObject({
       allowed: false,
       status: { code: 504, message: expect.stringContaining('900 ms') },

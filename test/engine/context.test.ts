@@ -1,6 +1,8 @@
 import {
   ClusterRole,
   ConfigMap,
+  defineController,
+  defineResource,
   Deployment,
   done,
   Event,
@@ -14,19 +16,28 @@ import {
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { z } from 'zod';
 import { startApiProxy } from '../support/api-proxy.ts';
 import { queueKey, tracesOf } from '../support/redis-contents.ts';
 import controller, { play, Script } from '../support/scripted.ts';
+
+const Hang = defineResource({ apiVersion: 'test.example.com/v1', kind: 'Hang', spec: z.object({}) });
+/** The `ctx` of the first run that hung. */
+let stale;
+const hanging = defineController({
+  resource: Hang,
+  owns: [ConfigMap],
+  timeout: '1s',
+  reconcile: (_, ctx) => new Promise(() => (stale ??= ctx)),
+});
 
 let cluster: TestCluster;
 let proxy: Awaited<ReturnType<typeof startApiProxy>>;
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: controller });
+  cluster = await startCluster({ controllers: [controller, hanging] });
   proxy = await startApiProxy(cluster);
-  const engine = await cluster.run({ kubeconfig: proxy.kubeconfig });
-  // The start-up pass would otherwise add a run to whichever test came first.
-  while (!engine.gateway!.handlers[0]!.outbox.drained) await cluster.get(Namespace, { name: 'default' });
+  await cluster.run({ kubeconfig: proxy.kubeconfig });
 });
 afterAll(async () => {
   await cluster.stop();
@@ -428,6 +439,7 @@ describe.concurrent('status', () => {
     });
     const failing = await cluster.create(Script, { metadata: at('failing'), spec: {} });
     await expect.poll(async () => (await cluster.runs(Script, failing)).length).toBeGreaterThan(4);
+    await cluster.settled(Script, object);
     expect(await cluster.runs(Script, object)).toHaveLength(1);
     expect(
       new Set(
@@ -475,9 +487,8 @@ describe.concurrent('status', () => {
   });
 
   test('G10: a handler that hangs is timed out, and can do nothing afterwards', async ({ expect }) => {
-    let stale;
-    const { object } = await play(cluster, (_, ctx) => new Promise(() => (stale ??= ctx)));
-    await cluster.ready(Script, object, { reason: 'Timeout' });
+    const object = await cluster.create(Hang, { metadata: { name: 'main', namespace: 'default' }, spec: {} });
+    await cluster.ready(Hang, object, { reason: 'Timeout' });
     expect(stale.signal.aborted).toBe(true);
     await expect(stale.apply(ConfigMap, map('late'))).rejects.toThrow('took more than');
   });

@@ -5,6 +5,7 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { z } from 'zod';
 import { keySpaceOf } from '../../src/queue/keys.ts';
+import { FIGHT_CALM_MS } from '../../src/queue/records.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 import { probeModule, runsIn } from '../support/journal.ts';
@@ -27,6 +28,8 @@ beforeAll(async () => {
 afterAll(() => cluster.stop());
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
+/** An object may always run once more than it must, which says nothing about the order. */
+const withoutRepeats = (values) => values.filter((value, index) => value !== values[index - 1]);
 
 /** A namespace with a Valkey and real processes of its own. */
 async function install(url?: string) {
@@ -143,7 +146,7 @@ describe.concurrent('G14', () => {
       (await cluster.controlPlane.kubectl(['rollout', 'undo', 'deployment/worker', '-n', namespace])).stdout,
     ).toContain('rolled back');
     await cluster.ready(Probe, probe);
-    expect(site.runs().map(({ release, value }) => release + value)).toEqual(['ba', 'ab']);
+    expect(withoutRepeats(site.runs().map(({ release, value }) => release + value))).toEqual(['ba', 'ab']);
   });
 
   test('"evenkeel rollback" lets replaced settings run again', async ({ expect }) => {
@@ -151,7 +154,7 @@ describe.concurrent('G14', () => {
     const old = await site.spawn('run', { RELEASE: 'a', EVENKEEL_TOKEN: 'token' }).ready();
     await cluster.ready(Probe, await site.create('p', {}));
     site.spawn('worker', { RELEASE: 'b' });
-    const releases = () => site.runs().map(({ release }) => release);
+    const releases = () => withoutRepeats(site.runs().map(({ release }) => release));
     await expect.poll(releases).toEqual(['a', 'b']);
     const command = new EngineProcess(['rollback', '--url', await old.url()], { EVENKEEL_TOKEN: 'token' });
     expect([await command.exited, command.output]).toEqual([0, expect.stringContaining('Controller probe went back')]);
@@ -197,6 +200,8 @@ describe.concurrent('G16: loops', () => {
           .filter(({ reason }) => reason === 'Contested')
           .map(({ message }) => message),
       longestGap: () => Math.max(...runs.slice(1).map((at, index) => at - runs[index]!)),
+      runsSinceCalm: () =>
+        runs.length - runs.findLastIndex((at, index) => at - (runs[index - 1] ?? -Infinity) > FIGHT_CALM_MS),
       [Symbol.asyncDispose]: () => engine.stop(),
     };
   }
@@ -215,7 +220,8 @@ describe.concurrent('G16: loops', () => {
     };
     for (let round = 0; round < 20; round++) await undo();
     expect(await site.contested()).toEqual([]);
-    for (let round = 0; round < 12; round++) await undo();
+    // A machine that stalls gives the calm that ends a fight, and the count then starts again.
+    while (site.runsSinceCalm() < 32) await undo();
     expect(await site.contested()).toEqual([
       expect.stringMatching(/^other keeps undoing data.value of ConfigMap.*child/),
     ]);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { ConfigMap, findCondition } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { entriesOf, probeModule, runsIn } from '../support/journal.ts';
+import { entriesOf, gateIn, probeModule, runsIn } from '../support/journal.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { startTcpProxy } from '../support/tcp-proxy.ts';
 
@@ -10,7 +10,7 @@ let cluster: TestCluster;
 let JOURNAL: string;
 
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: probes });
+  cluster = await startCluster({ controllers: probes, controllerManager: false });
   JOURNAL = join(cluster.controlPlane.directory, 'journal');
 });
 afterAll(() => cluster.stop());
@@ -20,6 +20,7 @@ const childIs = (probe, value) => cluster.waitFor(ConfigMap, probe, ({ data }) =
 const edit = (probe, spec) => cluster.patch(Probe, probe, { spec });
 const create = async (spec, name = 'probe', namespace?: string) =>
   cluster.create(Probe, { metadata: { name, namespace: namespace ?? (await cluster.namespace()) }, spec });
+const newGate = () => gateIn(cluster.controlPlane.directory);
 const gapsOf = (runs) => runs.slice(1).map((run, index) => run.start - runs[index].end);
 
 describe('one gateway and three workers', () => {
@@ -30,7 +31,12 @@ describe('one gateway and three workers', () => {
       ...[1, 2, 3].map(() => cluster.spawn('worker', [probeModule], { JOURNAL }).ready()),
     ]);
   const stop = () => Promise.all(processes.map((process) => process.stop()));
-  beforeAll(async () => void (processes = await start()));
+  beforeAll(async () => {
+    // Only the gateway's first pass can queue this one. That pass would otherwise add a run to the first tests' objects.
+    const early = await create({ value: 'a' });
+    processes = await start();
+    await cluster.ready(Probe, early);
+  });
   afterAll(async () => {
     await cluster.kube.list(Probe).then((all) => Promise.all(all.map((probe) => cluster.delete(Probe, probe))));
     await stop();
@@ -70,10 +76,15 @@ describe('one gateway and three workers', () => {
   });
 
   test.concurrent('G3: edits during a run give exactly one more', async ({ expect }) => {
-    const probe = await create({ value: '1', delayMs: 3000 });
+    const gate = newGate();
+    const probe = await create({ value: '1', gate: gate.path });
     await expect.poll(() => runsOf(probe)).toHaveLength(1);
     await edit(probe, { value: '2' });
-    await edit(probe, { value: '3' });
+    const { metadata } = await edit(probe, { value: '3' });
+    await expect
+      .poll(() => cluster.queue(Probe).inspect.causesOf(`${metadata.namespace}/probe`))
+      .toContainEqual(expect.objectContaining({ version: metadata.resourceVersion }));
+    gate.open();
     await childIs(probe, '3');
     await cluster.settled(Probe, probe);
     expect(runsOf(probe).map(({ value }) => value)).toEqual(['1', '3']);
@@ -99,7 +110,8 @@ describe('one gateway and three workers', () => {
     await edit(probe, { value: 'b' });
     const failures = async () =>
       (await cluster.queue(Probe).inspect.stateOf(`${probe.metadata.namespace}/probe`)).last!.failures;
-    await expect.poll(failures).toBeLessThan(5);
+    const runsSinceEdit = () => runsOf(probe).filter(({ value }) => value === 'b').length;
+    await expect.poll(async () => (await failures())! - runsSinceEdit()).toBeLessThanOrEqual(0);
     await edit(probe, { failRate: 0 });
     await cluster.ready(Probe, probe);
   });
@@ -135,6 +147,7 @@ describe('one gateway and three workers', () => {
     const distant = await create({ value: 'a', periodMs: 3_600_000 });
     await expect.poll(() => runsOf(steady).length).toBeGreaterThan(6);
     expect(Math.min(...gapsOf(runsOf(steady)))).toBeGreaterThanOrEqual(300);
+    await cluster.settled(Probe, distant);
     const due = await cluster.timer(Probe, distant);
 
     expect(await stop()).toEqual([0, 0, 0, 0]);
@@ -167,9 +180,11 @@ describe('when workers die', () => {
   test('a run that was killed is picked up by another worker', async ({ expect }) => {
     await using site = await install();
     const first = site.worker();
-    const probe = await create({ value: 'a', delayMs: 2000 }, 'probe', site.namespace);
+    const gate = newGate();
+    const probe = await create({ value: 'a', gate: gate.path }, 'probe', site.namespace);
     await expect.poll(() => runsOf(probe)).toHaveLength(1);
     await first.stop('SIGKILL');
+    gate.open();
     site.worker();
     await cluster.ready(Probe, probe);
   });
@@ -177,12 +192,14 @@ describe('when workers die', () => {
   test("G2: a frozen run wakes up aborted, and its successor's value stands", async ({ expect }) => {
     await using site = await install();
     const frozen = site.worker({}, '--lease', '2s');
-    const probe = await create({ value: 'old', delayMs: 1500 }, 'probe', site.namespace);
-    await expect.poll(() => runsOf(probe)).toHaveLength(1);
+    const gate = newGate();
+    const probe = await create({ value: 'old', gate: gate.path }, 'probe', site.namespace);
+    await expect.poll(() => runsOf(probe)).not.toEqual([]);
     frozen.signal('SIGSTOP');
-    await edit(probe, { value: 'new', delayMs: 0 });
+    await edit(probe, { value: 'new', gate: null });
     site.worker();
     const child = await childIs(probe, 'new');
+    gate.open();
     frozen.signal('SIGCONT');
     await expect.poll(() => frozen.output).toContain('lost its lease');
     expect(await cluster.get(ConfigMap, probe)).toEqual(child);
@@ -194,9 +211,10 @@ describe('when workers die', () => {
     onTestFinished(proxy.close);
     site.worker({ REDIS_URL: cluster.valkey.url.replace(/\d+$/, `${proxy.port}`) }, '--lease', '2s');
     const probe = await create({ value: 'a', delayMs: 600_000 }, 'probe', site.namespace);
-    await expect.poll(() => runsOf(probe)).toHaveLength(1);
+    // On a busy machine so short a lease may have been lost before, and the run repeated.
+    await expect.poll(() => runsOf(probe)).not.toEqual([]);
     proxy.stall(true);
-    await expect.poll(() => runsOf(probe)[0]!.aborted).toBe(true);
+    await expect.poll(() => runsOf(probe).at(-1)!.aborted).toBe(true);
     expect(await cluster.get(ConfigMap, probe)).toBeUndefined();
   });
 

@@ -169,8 +169,7 @@ describe.concurrent('G15', () => {
 
   test('under "run", the event of an edit serves its run', async ({ expect }) => {
     await using here = await site((object, ctx) => write(ctx, object, object.spec.value));
-    const { gateway } = await here.run();
-    await expect.poll(() => gateway.handlers[0].outbox.drained).toBe(true);
+    await here.run();
     const [object] = await here.create(['only']);
     await cluster.ready(Reader, object);
     await expect.poll(here.isIdle).toBe(true);

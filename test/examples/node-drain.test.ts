@@ -1,4 +1,4 @@
-import { Node, Pod, PodDisruptionBudget, timestamp } from 'evenkeel';
+import { Node, Pod, PodDisruptionBudget, ServiceAccount, timestamp } from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
 import { afterAll, expect, test } from 'vitest';
 import nodeDrain, { AUTO_DRAIN } from '../../examples/node-drain.ts';
@@ -8,6 +8,8 @@ afterAll(() => cluster.stop());
 await cluster.run();
 cluster.kubelet();
 const namespace = await cluster.namespace();
+// The API server refuses pods until then.
+await cluster.waitFor(ServiceAccount, { name: 'default', namespace });
 
 const report = (name: string, status: string) =>
   cluster.patchStatus(

@@ -1,7 +1,14 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const probeModule = join(import.meta.dirname, 'probe.ts');
+
+/** Holds the runs of a Probe whose `spec.gate` is its `path`, until it is opened. */
+export function gateIn(folder: string) {
+  const path = join(folder, randomUUID());
+  return { path, open: () => writeFileSync(path, '') };
+}
 
 export interface JournalRun {
   key: string;

@@ -1,5 +1,5 @@
 // A controller that does what each object's spec tells it to, and keeps a journal of its runs outside Redis.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { ConfigMap, defineController, defineResource, done } from 'evenkeel';
 import { z } from 'zod';
@@ -10,6 +10,8 @@ export const Probe = defineResource({
   spec: z.object({
     value: z.string(),
     delayMs: z.int().default(0),
+    /** A run waits until this file exists. */
+    gate: z.string().optional(),
     /** How long it computes without a break. */
     computeMs: z.int().optional(),
     /** It reads the pool, which held at least this number when the spec was written. */
@@ -67,6 +69,7 @@ export default defineController({
       }
       if (spec.computeMs) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, spec.computeMs);
       if (spec.delayMs) await setTimeout(spec.delayMs, undefined, { signal: ctx.signal });
+      while (spec.gate && !existsSync(spec.gate)) await setTimeout(20, undefined, { signal: ctx.signal });
       if (Math.random() < spec.failRate) throw new Error('asked to fail');
       const data = {
         value: spec.value,

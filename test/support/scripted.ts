@@ -30,7 +30,6 @@ export default defineController({
   peeks: [Namespace],
   permissions: [allow('', ['namespaces'], ['delete'])],
   replaces: ['old-operator'],
-  timeout: '8s',
   reconcile: (object, ctx) => scripts.get(object.metadata.namespace!)?.reconcile(object, ctx as any),
   finalizeIf: ({ metadata }) => scripts.get(metadata.namespace!)?.finalize !== undefined,
   finalize: (object, ctx) => scripts.get(object.metadata.namespace!)!.finalize!(object, ctx as any),

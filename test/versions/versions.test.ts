@@ -221,10 +221,13 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   const caOf = async () => (await crdIn(cluster, GROUP)).spec.conversion!.webhook!.clientConfig!.caBundle;
   const ca = await caOf();
   await boxes.underWrites(async () => {
-    await deploy(later(both({ storage: 'v2' })));
-    await expect
-      .poll(() => staying.admission!.conversions!.notices())
-      .toMatchObject([{ message: expect.stringMatching(/Box is being migrated to v2/) }]);
+    // The notice lasts only as long as the migration, so the looking starts first.
+    await Promise.all([
+      expect
+        .poll(() => staying.admission!.conversions!.notices())
+        .toMatchObject([{ message: expect.stringMatching(/Box is being migrated to v2/) }]),
+      deploy(later(both({ storage: 'v2' }))),
+    ]);
     await leaving.stop();
     await cluster.delete(Secret, { name: webhooks.name, namespace: 'default' });
     await expect.poll(caOf).not.toBe(ca);

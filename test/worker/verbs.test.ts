@@ -157,7 +157,7 @@ describe('evict', () => {
       },
     );
     // No controller has processed this budget, so the API server asks for a retry in ten seconds.
-    expect((await cluster.ready(Script, object)).status?.note).toBe('blocked absent');
+    expect((await cluster.settled(Script, object)).status?.note).toBe('blocked absent');
     expect((await cluster.runs(Script, object))[0]!.durationMs).toBeLessThan(10_000);
 
     await edit('idle');
@@ -454,8 +454,10 @@ describe.concurrent('a long run whose object is deleted', () => {
     await cluster.delete(Script, object);
     await aborted;
     await cluster.gone(Script, object);
-    expect(cluster.logs.filter((line: any) => line.object === `${namespace}/main` && line.result === 'failed')).toEqual(
-      [],
-    );
+    const results = cluster.logs
+      .map((line) => JSON.parse(line))
+      .flatMap((line) => (line.object === `${namespace}/main` && line.result) || []);
+    expect(results).not.toEqual([]);
+    expect(results).not.toContain('failed');
   });
 });

@@ -62,8 +62,7 @@ export function lifecycleScenarios(world: World) {
       const objects = await Promise.all(kinds.map((kind) => site.cluster.list<Kind>(kind, { namespace })));
       return objects.flat().map(({ kind, metadata }) => `${kind}/${metadata.name}@${metadata.resourceVersion}`);
     };
-    for (const kind of [Issuer, Certificate])
-      for (const name of await site.names(kind)) await site.ready(kind, name);
+    for (const kind of [Issuer, Certificate]) for (const name of await site.names(kind)) await site.ready(kind, name);
     const before = await versions();
     // Timestamps are in whole seconds, so a renewed one shows only in a later second.
     await expect.poll(() => timestamp() > findCondition<any>(plane, 'Ready').lastTransitionTime).toBe(true);
