@@ -1,8 +1,8 @@
-import { addAbortListener } from 'node:events';
 import type { RequestOptions } from 'node:https';
 import { setTimeout } from 'node:timers/promises';
 import type { ConnectionOptions } from 'node:tls';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
+import { unlessAborted } from '../toolkit/abort.ts';
 import { type Kubeconfig, loadKubeconfig } from './kubeconfig.ts';
 
 export interface Credentials {
@@ -85,12 +85,6 @@ export class CredentialSource {
       })
       .finally(() => ([this.#fetchedAt, this.#fetchingSince] = [performance.now(), undefined]));
   }
-}
-
-function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  const { promise: aborted, reject } = Promise.withResolvers<never>();
-  const listener = addAbortListener(signal, () => reject(signal.reason));
-  return Promise.race([promise, aborted]).finally(() => listener[Symbol.dispose]());
 }
 
 function serverOf({ config }: Kubeconfig): string {

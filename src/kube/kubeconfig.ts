@@ -4,10 +4,10 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { z } from 'zod';
 import { describeIssues, messageOf, SetupError } from '../model/resource/errors.ts';
 import { isRecord } from '../model/resource/object.ts';
+import { proxyFor } from '../toolkit/outbound/proxy.ts';
 import { parseYaml } from '../toolkit/yaml.ts';
 import type { ExecPlugin } from './exec-plugin.ts';
 import { impersonationFields, impersonationHeaders } from './impersonation.ts';
-import { proxyFor } from './proxy.ts';
 
 export interface Kubeconfig {
   /** All that client-node handles as kubectl does. The other fields hold the rest. */

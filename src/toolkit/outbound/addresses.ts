@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns';
 import type { LookupFunction } from 'node:net';
+import { promisify } from 'node:util';
 import ipaddr from 'ipaddr.js';
 
 export class PrivateAddressError extends Error {}
@@ -14,6 +15,11 @@ export function isPublicAddress(text: string): boolean {
   // An IPv6-only cluster reaches IPv4 hosts through this prefix.
   if (address.match(NAT64)) return ipaddr.fromByteArray(address.toByteArray().slice(12)).range() === 'unicast';
   return address.match(GLOBAL_UNICAST) && address.range() === 'unicast';
+}
+
+/** One address of a name that has only public ones. IPv4 comes first, as it is for a proxy, which may have no IPv6. */
+export async function publicAddressOf(hostname: string): Promise<string> {
+  return (await promisify(lookupPublic)(hostname, { order: 'ipv4first' })) as string;
 }
 
 /** The socket connects to the very addresses that were checked, so a name cannot change its answer in between. */

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { Agent } from 'undici';
+import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { lookupPublic } from './addresses.ts';
 
 /** PEM text, never paths. */
@@ -13,22 +13,32 @@ export interface TlsOptions {
   insecure?: boolean | undefined;
 }
 
+/** Straight to the server, or through a proxy. `servername` is for a server that the proxy is given by its address. */
+export type Route = { publicOnly: boolean } | { proxy: string; servername?: string | undefined };
+
 // Enough to keep a slow service busy, and few enough that a burst of runs does not flood it.
 const CONNECTIONS_PER_ORIGIN = 16;
 
 // Closing lets requests in flight finish.
-const agents = new LRUCache<string, Agent>({ max: 256, dispose: (agent) => void agent.close() });
+const agents = new LRUCache<string, Dispatcher>({ max: 256, dispose: (agent) => void agent.close() });
 
-/** A connection is shared only between requests with the same trust, identity and address rule. @internal */
-export function poolFor(publicOnly: boolean, { ca, cert, key, insecure = false }: TlsOptions = {}): Agent {
-  const id = hash('sha256', JSON.stringify([publicOnly, ca, cert, key, insecure]));
-  const agent =
-    agents.get(id) ??
-    new Agent({
-      connections: CONNECTIONS_PER_ORIGIN,
-      allowH2: false,
-      connect: { ca, cert, key, rejectUnauthorized: !insecure, ...(publicOnly && { lookup: lookupPublic }) },
-    });
+/** A connection is shared only between requests with the same trust, identity and route. @internal */
+export function poolFor(route: Route, { ca, cert, key, insecure = false }: TlsOptions = {}): Dispatcher {
+  const id = hash('sha256', JSON.stringify([route, ca, cert, key, insecure]));
+  const agent = agents.get(id) ?? agentFor(route, { ca, cert, key, rejectUnauthorized: !insecure });
   agents.set(id, agent);
   return agent;
+}
+
+function agentFor(route: Route, tls: Omit<TlsOptions, 'insecure'> & { rejectUnauthorized: boolean }): Dispatcher {
+  const limits = { connections: CONNECTIONS_PER_ORIGIN, allowH2: false };
+  if ('publicOnly' in route) {
+    return new Agent({ ...limits, connect: { ...tls, ...(route.publicOnly && { lookup: lookupPublic }) } });
+  }
+  return new ProxyAgent({
+    uri: route.proxy,
+    requestTls: { ...tls, servername: route.servername },
+    // Given as options, the limits would not apply to plain HTTP.
+    factory: (origin, options) => new Pool(origin, { ...options, ...limits }),
+  });
 }

@@ -4,9 +4,11 @@ import { buffer, text } from 'node:stream/consumers';
 import type { Dispatcher } from 'undici';
 import { toMilliseconds } from '../../model/resource/duration.ts';
 import { messageOf } from '../../model/resource/errors.ts';
-import { isPublicAddress, PrivateAddressError } from './addresses.ts';
+import { unlessAborted } from '../abort.ts';
+import { isPublicAddress, PrivateAddressError, publicAddressOf } from './addresses.ts';
 import { admit, OutboundError } from './policy.ts';
-import { poolFor } from './pools.ts';
+import { poolFor, type Route } from './pools.ts';
+import { proxyFor, unbracketed } from './proxy.ts';
 import type { OutboundRequest, OutboundResponse } from './request.ts';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -49,7 +51,8 @@ export async function send(target: string | URL, request: OutboundRequest): Prom
     for (let redirects = 0; ; redirects++) {
       // Headers may hold credentials, which are for the first origin alone.
       const headers = url.origin === first.origin ? { ...basicAuth(first), ...request.headers } : {};
-      const reply = await sendOnce(url, { ...request, headers, signal });
+      // undici heeds the signal only once it has a connection, which a proxy may hold back for minutes.
+      const reply = await unlessAborted(sendOnce(url, { ...request, headers, signal }), signal);
       const { location } = reply.headers;
       if (!maxRedirects || method !== 'GET' || !REDIRECTS.has(reply.statusCode) || typeof location !== 'string') {
         // A body that nobody reads is aborted at the deadline, which must not become an uncaught error.
@@ -72,20 +75,35 @@ export async function send(target: string | URL, request: OutboundRequest): Prom
   }
 }
 
-function sendOnce(url: URL, request: OutboundRequest): Promise<Dispatcher.ResponseData> {
+async function sendOnce(url: URL, request: OutboundRequest): Promise<Dispatcher.ResponseData> {
   const { allow, tls, method = 'GET', headers, body, signal } = request;
   const publicOnly = admit(url, allow) === 'public-only';
   // A literal address is never looked up, so the pool's check would not see it.
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = unbracketed(url.hostname);
   if (publicOnly && isIP(host) && !isPublicAddress(host)) throw new PrivateAddressError();
-  return poolFor(publicOnly, tls).request({
-    origin: url.origin,
-    path: url.pathname + url.search,
-    method,
-    headers: { 'user-agent': 'evenkeel', ...headers },
-    body,
-    signal,
-  });
+  const sendBy = (route: Route, origin: string, more = {}): Promise<Dispatcher.ResponseData> =>
+    poolFor(route, tls).request({
+      origin,
+      path: url.pathname + url.search,
+      method,
+      headers: { 'user-agent': 'evenkeel', ...more, ...headers },
+      body,
+      signal,
+    });
+
+  const proxy = proxyFor(url, process.env);
+  if (!proxy) return sendBy({ publicOnly }, url.origin);
+  if (!publicOnly || isIP(host)) return sendBy({ proxy }, url.origin);
+  // The proxy would look the name up again, and might be given a private address. So it gets the one that was checked.
+  try {
+    const address = await publicAddressOf(host);
+    const origin = `https://${isIP(address) === 6 ? `[${address}]` : address}:${url.port || 443}`;
+    return await sendBy({ proxy, servername: host }, origin, { host: url.host });
+  } catch (cause) {
+    if (cause instanceof PrivateAddressError) throw cause;
+    const remedy = `If the proxy needs the name and not an address, list ${host} in ${allow.setting}.`;
+    throw new Error(`${messageOf(cause)}. ${remedy}`, { cause });
+  }
 }
 
 function parseUrl(target: string | URL, base?: URL): URL {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { proxyFor } from '../../src/kube/proxy.ts';
+import { proxyFor } from '../../src/toolkit/outbound/proxy.ts';
 
 test.for([
   ['api.example.com', '', true],

@@ -1,10 +1,10 @@
 import { BlockList, isIP } from 'node:net';
-import { SetupError } from '../model/resource/errors.ts';
+import { SetupError } from '../../model/resource/errors.ts';
 
 const NEVER_PROXIED = ['127.0.0.0/8', '::1'];
 
 /**
- * The proxy that kubectl would use for this server. undici reads the same variables by other rules: it proxies
+ * The proxy for this server, by the rules of kubectl and other Go programs. undici reads the same variables by other rules: it proxies
  * loopback, and knows no address ranges, which is how NO_PROXY usually names a cluster.
  */
 export function proxyFor(server: URL, env: NodeJS.ProcessEnv): string | undefined {
@@ -44,6 +44,6 @@ function inRange(address: string, range: string): boolean {
   return list.check(address, family);
 }
 
-function unbracketed(host: string): string {
+export function unbracketed(host: string): string {
   return host.replace(/^\[(.*)\]$/, '$1');
 }
