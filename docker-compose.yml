@@ -54,7 +54,7 @@ services:
 
   gateway:
     <<: *role
-    command: gateway ${EVENKEEL_CONTROLLERS:-designate} --host=0.0.0.0
+    command: 'gateway ${EVENKEEL_CONTROLLERS:-designate} --host=::'
     ports: ['127.0.0.1:8080:8080']
 
   worker:

@@ -133,7 +133,7 @@ export function webhooksOf(options: WebhookOptions, host: string | undefined): A
   // Registered and out of reach, they would fail every request that they match.
   if (host === undefined && rules.isRemote(options)) {
     throw new SetupError(
-      `The API server would not reach webhooks that listen on ${DEFAULTS.host}. Set host: '0.0.0.0'.`,
+      `The API server would not reach webhooks that listen on ${DEFAULTS.host}. Set host: '::' for every address.`,
     );
   }
   const url = options.url === undefined ? undefined : new URL(options.url);

@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { Access } from './http/auth.ts';
+import { drain } from './http/drain.ts';
 import { KubeClient } from '../kube/client.ts';
 import { RedisConnection } from '../queue/connection.ts';
 import { type Duration, toMilliseconds } from '../model/resource/duration.ts';
@@ -63,15 +64,15 @@ export class Engine implements PublicEngine {
     this.#stopAsked.resolve();
     // Whoever asked for the opening hears why it failed.
     const roles = this.#roles ?? (await this.#opening?.catch(() => undefined));
+    const server = this.#server?.catch(() => undefined);
+    // Events and scalers' requests go on arriving through a gateway's Service. With no kubeconfig, this is a pod.
+    const { kubeconfig, webhooks } = this.#config;
+    const drains = roles?.gateway && this.url && (!kubeconfig || (webhooks && 'service' in webhooks.endpoint));
     try {
-      await Promise.all([
-        roles?.stop(graceMs),
-        this.#server?.then(
-          (server) => server.close(),
-          () => undefined,
-        ),
-      ]);
+      await Promise.all([roles?.stop(graceMs), drains && server?.then((open) => drain(open!.server, graceMs))]);
     } finally {
+      // Probes and metrics are answered for as long as runs are finishing.
+      await (await server)?.close();
       for (const close of this.#closers.toReversed()) await close();
     }
   }

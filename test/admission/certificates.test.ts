@@ -12,7 +12,9 @@ import {
   ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { Agent, request } from 'undici';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { DRAIN_MS } from '../../src/engine/http/drain.ts';
 import { renewed } from '../../src/engine/admission/certificates.ts';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import type { Engine } from '../../src/engine/engine.ts';
@@ -20,6 +22,12 @@ import { webhookConfigurations } from '../../src/engine/admission/configurations
 import { installOf, webhookRules } from '../../src/engine/admission/install.ts';
 import { createAccount, kubeconfigOf } from '../support/accounts.ts';
 import { Gadget, registered } from './fixtures.ts';
+
+vi.mock('node:timers/promises', async (original) => {
+  const timers = await original<typeof import('node:timers/promises')>();
+  return { ...timers, setTimeout: vi.fn(timers.setTimeout) };
+});
+const { setTimeout: wait } = process.getBuiltinModule('node:timers/promises');
 
 const sizing = (size: number) =>
   defineController({ resource: Gadget, mutate: (gadget) => void (gadget.spec = { size, ...gadget.spec }) });
@@ -144,6 +152,22 @@ test('a configuration that is edited or deleted is restored', async () => {
   await expect.poll(current).toEqual(webhooks);
 });
 
+test('a writer that keeps changing a configuration is named in one warning', async () => {
+  const engine = await gateway({ checkEvery: 50 });
+  const { metadata, webhooks } = await registered(cluster, engine);
+  const enforcer = cluster.kube.with({ manager: 'enforcer' });
+  const logged = cluster.logs.length;
+  const warnings = () => cluster.logs.slice(logged).filter((line) => line.includes('keeps changing'));
+  for (let round = 1; round <= 5; round++) {
+    await enforcer.patch(ValidatingWebhookConfiguration, metadata, {
+      webhooks: [{ ...webhooks![0], failurePolicy: 'Ignore' }],
+    });
+    await expect.poll(async () => (await registered(cluster, engine)).webhooks).toEqual(webhooks);
+    if (round === 2) expect(warnings()).toEqual([]);
+  }
+  expect(warnings()).toEqual([expect.stringMatching(/enforcer.*ValidatingWebhookConfiguration/)]);
+});
+
 test('in a rollout the later rules stand, though the earlier gateway is still there', async () => {
   const rollout = { name: 'rollout', checkEvery: 20 };
   await gateway(rollout, { controllers: [defineController({ resource: Gadget, validate() {} })] });
@@ -216,4 +240,30 @@ test('behind a Service, the exported rules are enough to register', async () => 
   expect(await registered(cluster, engine)).toMatchObject(webhookConfigurations([gadgets], install)[1]!);
   const secret = await cluster.get(Secret, { name: install.name, namespace });
   expect(readCertificates(atob(secret!.data!['tls.crt']!))[0]!.hosts).toEqual([`hooks.${namespace}.svc`]);
+});
+
+test('a stopping gateway behind a Service answers on both ports, and ends each connection with its reply', async () => {
+  const service = `${await cluster.namespace()}/hooks`;
+  const engine = await gateway({ service }, { host: '127.0.0.1', port: 0 });
+  const dispatcher = new Agent({ connect: { rejectUnauthorized: false } });
+  onTestFinished(() => dispatcher.destroy());
+  const urls = [`${engine.url}/healthz`, `https://127.0.0.1:${engine.admission!.port}/`];
+  const connections = () =>
+    Promise.all(urls.map(async (url) => (await request(url, { dispatcher })).headers.connection));
+  expect(await connections()).toEqual(['keep-alive', 'keep-alive']);
+
+  // The drain's clock stands still, so that a stalled machine cannot end it early.
+  const ended = Promise.withResolvers<void>();
+  vi.mocked(setTimeout).mockImplementation(
+    (ms, ...rest) => (ms === DRAIN_MS ? ended.promise : wait(ms, ...rest)) as any,
+  );
+  const stopped = engine.stop('20s');
+  try {
+    await expect.poll(connections).toEqual(['close', 'close']);
+  } finally {
+    vi.mocked(setTimeout).mockReset();
+    ended.resolve();
+    await stopped;
+  }
+  await expect(connections()).rejects.toThrow();
 });

@@ -21,7 +21,7 @@ test.for([
   [{ shutdownGrace: 'soon' }, '"soon" is not a duration'],
   [{ webhooks: {} }, 'give either "url" or "service"'],
   [{ webhooks: { url: 'https://a.example.com/hooks' } }, 'with no path'],
-  [{ webhooks: { service: 'ops/hooks' } }, "Set host: '0.0.0.0'"],
+  [{ webhooks: { service: 'ops/hooks' } }, "Set host: '::'"],
   [{ log: console }, 'expected a Pino logger'],
   [{ log: pino(), logLevel: 'debug' }, 'Set them on that logger'],
   [{ env: { LOG_LEVEL: 'loud' } }, 'LOG_LEVEL is not understood'],

@@ -22,7 +22,8 @@ await Fastify()
     return zone ? recordSets.list(zone).flatMap(({ records }) => records) : [];
   })
   .post<{ Params: { count: string } }>('/seed/:count', ({ params }) => {
-    for (let index = 0; index < Number(params.count); index++) zones.seed(projectId, { name: `seeded-${index}.example.` });
+    for (let index = 0; index < Number(params.count); index++)
+      zones.seed(projectId, { name: `seeded-${index}.example.` });
     return {};
   })
   .listen({ host: '', port: 8081 });

@@ -1,6 +1,11 @@
 // What a user does with an install of `designate`, however it was installed. The objects are all in one namespace.
 import assert from 'node:assert/strict';
-import { cloudSamples, recordSetSample, SIMULATED_CLOUD, zoneSample } from '../../src/controllers/designate/demo/index.ts';
+import {
+  cloudSamples,
+  recordSetSample,
+  SIMULATED_CLOUD,
+  zoneSample,
+} from '../../src/controllers/designate/demo/index.ts';
 import { Designate, Zone } from '../../src/controllers/designate/resources.ts';
 import { findCondition } from '../../src/model/resource/conditions.ts';
 import type { Kind } from '../../src/model/resource/kind.ts';

@@ -17,7 +17,19 @@ import { Program } from '../../src/toolkit/programs/program.ts';
 import { manifests, run } from '../ship/yaml.ts';
 import { releasedBuild } from '../support/released-build.ts';
 import { cloud } from './cloud.ts';
-import { apply, assertNoRestart, buildImage, kube, kubectl, pipeTo, podsIn, report, rolledOut, settled, step } from './cluster.ts';
+import {
+  apply,
+  assertNoRestart,
+  buildImage,
+  kube,
+  kubectl,
+  pipeTo,
+  podsIn,
+  report,
+  rolledOut,
+  settled,
+  step,
+} from './cluster.ts';
 import { assertWebhooksAnswer, createNamespace, deleteObjects, syncRecordSet, syncZone } from './designate.ts';
 import { convergeMany } from './many-zones.ts';
 import { underTraffic } from './traffic.ts';
@@ -103,7 +115,9 @@ async function changeTo(yaml: string, itsImage: string) {
   await rolledOut(HOME);
   await apply(yaml, '--force-conflicts');
   await rolledOut(HOME);
-  const images = [...(await podsOf('gateway')), ...(await podsOf('worker'))].map(({ spec }) => spec.containers[0].image);
+  const images = [...(await podsOf('gateway')), ...(await podsOf('worker'))].map(
+    ({ spec }) => spec.containers[0].image,
+  );
   assert.deepEqual(images, Array(4).fill(itsImage));
 }
 
@@ -116,7 +130,8 @@ async function replaceCa() {
 }
 
 async function rotateCredentials() {
-  const credentials = async () => secretValues((await kube.get(Secret, { name: 'evenkeel', namespace: HOME })) as object);
+  const credentials = async () =>
+    secretValues((await kube.get(Secret, { name: 'evenkeel', namespace: HOME })) as object);
   const before = await credentials();
   await atHome('delete', 'secret', 'evenkeel');
   await atHome('rollout', 'restart', 'deployment');
@@ -127,9 +142,13 @@ async function rotateCredentials() {
   await using running = new AsyncDisposableStack();
   const args = ['port-forward', `--namespace=${HOME}`, 'service/evenkeel-gateway', ':8080'];
   const forward = running.adopt(new Program('kubectl', args), (program) => program.stop());
-  const address = await until(() => /127\.0\.0\.1:\d+/.exec(forward.log)?.[0], () => forward.log);
+  const address = await until(
+    () => /127\.0\.0\.1:\d+/.exec(forward.log)?.[0],
+    () => forward.log,
+  );
   const statusWith = async ({ EVENKEEL_TOKEN }: typeof before) =>
-    (await fetch(`http://${address}/api/controllers`, { headers: { authorization: `Bearer ${EVENKEEL_TOKEN}` } })).status;
+    (await fetch(`http://${address}/api/controllers`, { headers: { authorization: `Bearer ${EVENKEEL_TOKEN}` } }))
+      .status;
   await settled(HOME, async () => (await statusWith(after)) !== 200 && 'The new token is refused');
   assert.equal(await statusWith(before), 401);
 }
@@ -155,5 +174,8 @@ async function uninstall(...installs: string[]) {
   // Only now can no gateway register its webhooks again.
   const kinds = 'crds,clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations';
   const left = (await kubectl('get', kinds, '--output=name')).split('\n');
-  assert.deepEqual(left.filter((name) => name.includes(HOME) || name.endsWith('.dns.openstack.org')), []);
+  assert.deepEqual(
+    left.filter((name) => name.includes(HOME) || name.endsWith('.dns.openstack.org')),
+    [],
+  );
 }

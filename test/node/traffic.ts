@@ -43,7 +43,11 @@ export async function underTraffic(home: string, disturb: () => Promise<unknown>
   }
   /** A refused write is sent again, as a pipeline would. */
   async function write(name: string, ttl: number, request: () => Promise<unknown>) {
-    await until(() => succeeds(request), () => failures.at(-1)!, { timeoutMs: 120_000 });
+    await until(
+      () => succeeds(request),
+      () => failures.at(-1)!,
+      { timeoutMs: 120_000 },
+    );
     wanted.set(`${name}.example.`, ttl);
     edits++;
   }
@@ -67,5 +71,8 @@ export async function underTraffic(home: string, disturb: () => Promise<unknown>
     const lost = [...wanted].find(([domain, ttl]) => held[domain] !== ttl);
     return lost ? `${lost[0]} has the TTL ${held[lost[0]]}, and not ${lost[1]}` : notReady(Zone);
   });
-  return { failures, summary: `${failures.length} of ${requests} admissions failed, and none of ${edits} edits was lost` };
+  return {
+    failures,
+    summary: `${failures.length} of ${requests} admissions failed, and none of ${edits} edits was lost`,
+  };
 }

@@ -12,7 +12,12 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 
 const [PRIVATE, PUBLIC] = ['127.0.0.1', '127.0.0.2'];
-const ADDRESSES = { 'public.test': [PUBLIC], 'other.test': [PUBLIC], 'inside.test': [PRIVATE], 'both.test': [PUBLIC, PRIVATE] };
+const ADDRESSES = {
+  'public.test': [PUBLIC],
+  'other.test': [PUBLIC],
+  'inside.test': [PRIVATE],
+  'both.test': [PUBLIC, PRIVATE],
+};
 const ca = await issueCa({ commonName: 'ca', lifetime: '1h' });
 const hosts = ['public.test', 'inside.test', 'unknown.test'];
 const pair = await issueCertificate(ca, { commonName: 'site', hosts, usages: ['server'], lifetime: '1h' });
@@ -54,7 +59,8 @@ async function proxy(variable = 'HTTPS_PROXY', answer: string | null = '200 OK')
   }).on('connect', ({ url, headers }, socket) => {
     asked.push(url!);
     onTestFinished(() => void socket.destroy());
-    if (headers['proxy-authorization'] !== `Basic ${btoa('ann:secret')}`) return void socket.end('HTTP/1.1 407 No\r\n\r\n');
+    if (headers['proxy-authorization'] !== `Basic ${btoa('ann:secret')}`)
+      return void socket.end('HTTP/1.1 407 No\r\n\r\n');
     if (answer) socket.write(`HTTP/1.1 ${answer}\r\n\r\n`);
     if (answer !== '200 OK') return void socket.on('error', () => {});
     const [host, port] = url!.split(':');
@@ -71,7 +77,9 @@ async function read(url: string, listed = '', more = {}) {
 
 test('a listed host goes to the proxy by name, and need not be known here', async () => {
   const [asked, port] = [await proxy(), await site(PRIVATE)];
-  expect(await read(`https://unknown.test:${port}`, 'unknown.test')).toBe(`unknown.test:${port} unknown.test undefined`);
+  expect(await read(`https://unknown.test:${port}`, 'unknown.test')).toBe(
+    `unknown.test:${port} unknown.test undefined`,
+  );
   expect(asked).toEqual([`unknown.test:${port}`]);
 });
 

@@ -42,6 +42,7 @@ Environment:
   EVENKEEL_READ_TOKEN      a second token, which can look but not act
   EVENKEEL_NAMESPACE       where paused controllers are recorded; default: the pod's own, else "default"
   EVENKEEL_REVISION        a number that is higher for each release, so that older code never follows newer
+  HTTPS_PROXY, NO_PROXY    for outside requests, and for the API server of a kubeconfig
   OTEL_*                   traces are on once OTEL_EXPORTER_OTLP_ENDPOINT is set`;
 
 function roleCommand(name: string, description: string, roles: Role[]): Command {
@@ -78,7 +79,7 @@ function roleCommand(name: string, description: string, roles: Role[]): Command 
     .addOption(
       durationOption(
         '--shutdown-grace <duration>',
-        'how long runs get to finish before they are handed back; webhooks behind a Service go on for up to 5s of it',
+        'how long runs get to finish before they are handed back; a gateway behind a Service answers for up to 5s of it',
         DEFAULTS.shutdownGrace,
       ),
     )

@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Controller } from '../../model/controller/controller.ts';
+import { drain, DRAIN_MS } from '../http/drain.ts';
 import { type Address, listen } from '../http/server.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
@@ -17,6 +18,7 @@ import { webhooksOf } from './webhooks.ts';
 import { certificateFiles, type IdentitySource, sharedSecret } from './certificates.ts';
 import { Hints } from './hints.ts';
 import { Registration } from './registration.ts';
+import { Repairs } from './repairs.ts';
 import { createWebhookServer, present } from './server.ts';
 
 export interface WebhookOptions extends Omit<InstallOptions, 'namespaces'> {
@@ -41,9 +43,6 @@ export interface AdmissionOptions extends WebhookOptions {
   onAnswered(path: string, status: number, seconds: number): void;
 }
 
-/** A Service goes on sending reviews to a pod for a moment after the pod is told to stop. */
-const DRAIN_MS = 5000;
-
 /** A place in which the API server finds the CA: a webhook configuration or a CRD. */
 type Registered = Pick<Registration, 'read' | 'write'>;
 
@@ -55,6 +54,7 @@ export class Admission {
   readonly conversions: Conversions | undefined;
   readonly #options: AdmissionOptions;
   readonly #server: FastifyInstance<Server>;
+  readonly #repairs: Repairs;
   readonly #stopping = new AbortController();
   #startProblem: string | undefined = 'starting';
   #presented: string | undefined;
@@ -64,6 +64,7 @@ export class Admission {
     const { controllers, kube, namespaces, log, now } = options;
     const { endpoint, name, home } = options;
     this.#options = options;
+    this.#repairs = new Repairs(log);
     this.install = installOf([...controllers.keys()], { endpoint, name, home, namespaces });
     this.#server = createWebhookServer(
       webhooksOf([...controllers.keys()]).map((webhook) => {
@@ -115,7 +116,7 @@ export class Admission {
   async stop(graceMs: number): Promise<void> {
     this.#stopping.abort();
     await this.conversions?.stop();
-    if ('service' in this.install.endpoint && !this.#startProblem) await setTimeout(Math.min(graceMs, DRAIN_MS));
+    if ('service' in this.install.endpoint && !this.#startProblem) await drain(this.#server.server, graceMs);
     const cutOff = globalThis.setTimeout(() => this.#server.server.closeAllConnections(), Math.min(graceMs, DRAIN_MS));
     await this.#server.close();
     clearTimeout(cutOff);
@@ -168,7 +169,10 @@ export class Admission {
       if (this.#presented) this.#options.log.info('The webhooks have a new certificate');
       this.#presented = identity.cert;
     }
-    await Promise.all(registrations.map((registration) => registration.write(identity.bundle)));
+    const replaced = await Promise.all(registrations.map((registration) => registration.write(identity.bundle)));
+    // The start and a new CA are the gateways' own reasons to write.
+    if (!this.#startProblem && identity.bundle === this.#published)
+      for (const each of replaced) if (each) this.#repairs.add(each);
     this.#published = identity.bundle;
   }
 }

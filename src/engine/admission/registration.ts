@@ -5,6 +5,7 @@ import type { Kind } from '../../model/resource/kind.ts';
 import type { KubeObject } from '../../model/resource/object.ts';
 import { MANAGED_BY } from '../../model/resource/ownership.ts';
 import { type Configuration, configurationKinds, DEFINITION, type Entry } from './configurations.ts';
+import type { Replaced } from './repairs.ts';
 
 type Stored = KubeObject<{ webhooks?: Entry[] }>;
 
@@ -43,10 +44,14 @@ export class Registration {
     return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
   }
 
-  /** Without a bundle, whichever is registered stays. */
-  async write(bundle: string | undefined): Promise<void> {
-    if (this.#stored || this.#wanted.webhooks.length > 0) await this.#update(bundle);
+  /** Without a bundle, whichever is registered stays. Returns what was there, if it had to be changed. */
+  async write(bundle: string | undefined): Promise<Replaced | undefined> {
+    const found = this.#stored;
+    if (found || this.#wanted.webhooks.length > 0) await this.#update(bundle);
     this.#hadItsWay = true;
+    return this.#stored?.metadata.resourceVersion === found?.metadata.resourceVersion
+      ? undefined
+      : (found ?? this.#wanted);
   }
 
   async #update(bundle: string | undefined): Promise<void> {
@@ -93,9 +98,9 @@ export class Registration {
     return replaced && Date.now() - this.#yieldingSince! < YIELD_MS;
   }
 
-  #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
+  async #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
     const annotations = { ...this.#wanted.metadata.annotations, [DEFINITION]: definition };
     const metadata = { ...this.#wanted.metadata, annotations };
-    return applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks });
+    return (this.#stored = await applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks }));
   }
 }

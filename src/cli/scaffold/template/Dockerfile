@@ -7,4 +7,4 @@ COPY src src
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 1000
 ENTRYPOINT ["node_modules/.bin/evenkeel"]
-CMD ["run", "src/controller.ts", "--host", "0.0.0.0"]
+CMD ["run", "src/controller.ts", "--host", "::"]

@@ -5,6 +5,7 @@ import { clientConfigOf, type Endpoint } from '../../../model/resource/endpoint.
 import { crdNameOf, type ObjectOf } from '../../../model/resource/kind.ts';
 import { conversionPath } from '../../../model/resource/versions/crd.ts';
 import type { Versioned } from '../../../model/resource/versions/versions.ts';
+import type { Replaced } from '../repairs.ts';
 
 export type StoredCrd = ObjectOf<typeof CustomResourceDefinition>;
 
@@ -52,8 +53,9 @@ export class CrdRegistration {
     return Buffer.from(this.crd?.spec.conversion!.webhook!.clientConfig!.caBundle ?? '', 'base64').toString();
   }
 
-  /** Without a bundle, whichever is registered stays. */
-  async write(bundle: string | undefined): Promise<void> {
+  /** Without a bundle, whichever is registered stays. Returns what was there, if it had to be changed. */
+  async write(bundle: string | undefined): Promise<Replaced | undefined> {
+    let replaced: Replaced | undefined;
     const config = this.#stored?.spec.conversion?.webhook?.clientConfig;
     // A Service with a CA is another install's, which converts too. One without has never been served.
     if (config && (this.crd ?? (!config.caBundle || (config.url && !this.#hadItsWay)))) {
@@ -66,11 +68,13 @@ export class CrdRegistration {
       };
       if (!isDeepStrictEqual(wanted, { url: config.url, service: config.service, caBundle: config.caBundle })) {
         const clientConfig = { ...wanted, url: wanted.url ?? null, service: wanted.service ?? null };
+        replaced = this.#stored;
         await this.patch({ spec: { conversion: { webhook: { clientConfig } } } });
       }
     }
     await this.#disown();
     this.#hadItsWay = true;
+    return replaced;
   }
 
   /** Fails with a conflict if the CRD has changed since it was last seen. */
