@@ -39,6 +39,6 @@ function agentFor(route: Route, tls: Omit<TlsOptions, 'insecure'> & { rejectUnau
     uri: route.proxy,
     requestTls: { ...tls, servername: route.servername },
     // Given as options, the limits would not apply to plain HTTP.
-    factory: (origin, options) => new Pool(origin, { ...options, ...limits }),
+    factory: (origin, options: Pool.Options) => new Pool(origin, { ...options, ...limits }),
   });
 }
