@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { headerOf, scratch, startFileServer, tarballOf } from './archives.ts';
+import { headerOf, scratch, startFileServer, tarballOf } from '../dsci/archives.ts';
 
 const MIB = 2 ** 20;
 // A gzip file may be a series of members, so a large one needs no compressing.
