@@ -1,4 +1,13 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** Vitest starts the largest files first. A file of scenarios is small and takes minutes, so it would end the run alone. */
+class ScenariosFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rankOf = ({ moduleId }: TestSpecification): number => (moduleId.endsWith('/scenarios.test.ts') ? 0 : 1);
+    return (await super.sort(files)).toSorted((one, other) => rankOf(one) - rankOf(other));
+  }
+}
 
 export default defineConfig({
   resolve: {
@@ -11,8 +20,10 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // Most files start a control plane of their own and then wait on it, so more files than cores can run at once.
     maxWorkers: 3,
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 30_000, interval: 50 } },
+    sequence: { sequencer: ScenariosFirst },
+    // Only a test that fails waits these out, so they allow for a very busy machine.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
   },
 });

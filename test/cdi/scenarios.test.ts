@@ -1,5 +1,5 @@
 // The controller from end to end: on our CRD, and again on the real CRDs and samples if EVENKEEL_UPSTREAM is set.
-import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe } from 'vitest';
 import { worldsOf } from '../support/upstream.ts';
 import { certificateScenarios } from './scenarios/certificates.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
@@ -10,8 +10,6 @@ import { schemaScenarios } from './scenarios/schema.ts';
 import { settingScenarios } from './scenarios/settings.ts';
 import { upgradeScenarios } from './scenarios/upgrades.ts';
 import { World } from './world.ts';
-
-vi.setConfig({ testTimeout: 240_000 });
 
 describe.each(worldsOf(World))('on $crds CRDs', ({ world }) => {
   beforeAll(() => world.start());

@@ -15,7 +15,7 @@ import { shareScenarios } from './scenarios/shares.ts';
 import { PATIENCE } from './scenarios/site.ts';
 import { startWorld, type World } from './scenarios/world.ts';
 
-vi.setConfig({ maxConcurrency: isReal ? 4 : 12, testTimeout: 240_000 });
+vi.setConfig({ maxConcurrency: isReal ? 4 : 12 });
 
 let world: World;
 beforeAll(async () => {
