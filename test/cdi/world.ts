@@ -14,7 +14,7 @@ import {
   ValidatingWebhookConfiguration,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import controller, { CDI } from '../../src/controllers/cdi/index.ts';
 import {
   DataVolume,
@@ -25,6 +25,7 @@ import {
   VolumePopulator,
 } from '../../src/controllers/cdi/kinds.ts';
 import { prunedKinds } from '../../src/controllers/cdi/relations.ts';
+import { isReady } from '../../src/controllers/cdi/rollout.ts';
 import { operandCrds } from '../../src/controllers/cdi/demo/crds.ts';
 import { sample } from '../../src/controllers/cdi/demo/index.ts';
 import { standInCrd } from '../../src/testing/demo/stand-in-crd.ts';
@@ -65,6 +66,11 @@ export class World {
   readonly upstream: string | undefined;
   #engines: Awaited<ReturnType<TestCluster['run']>>[] = [];
   readonly #kubeconfigs = new Map<'gateway' | 'worker', string>();
+
+  /** Slow scenarios to which the CRDs make no difference run only in the first world. */
+  get isRepeat() {
+    return this.upstream !== undefined;
+  }
 
   /** `upstream` is a folder with the real CRDs and samples. */
   constructor(upstream?: string) {
@@ -217,8 +223,20 @@ export class World {
     return this.cluster.waitFor(CDI, { name }, test, PATIENCE);
   }
 
+  /** Waits until CDI is Available and will stay so. The status alone may be from before a run that rolls a Deployment. */
   deployed() {
-    return this.until((cdi) => cdi.status?.phase === 'Deployed' && summary(cdi) === 'Available');
+    const isAvailable = (cdi) => cdi.status?.phase === 'Deployed' && summary(cdi) === 'Available';
+    return this.until(
+      async (cdi) =>
+        isAvailable(cdi) &&
+        (await this.deployments()).every(isReady) &&
+        isAvailable(await this.cluster.settled(CDI, this, PATIENCE)),
+    );
+  }
+
+  /** The resource has no timer while a run is queued or under way, so this waits for one. */
+  timer() {
+    return vi.waitUntil(() => this.cluster.timer(CDI, this), PATIENCE.timeoutMs);
   }
 
   /** Waits until `Degraded` has this reason, and gives its message. */
@@ -233,7 +251,7 @@ export class World {
 
   /** Checks that further runs store nothing, and that a routine one does not even ask to. */
   async assertQuiet() {
-    await this.cluster.assertQuiet(CDI, this);
+    await this.cluster.assertQuiet(CDI, this, PATIENCE);
     const writesOfRun = async () => {
       const from = this.proxy.requests.length;
       await this.runNow();

@@ -64,7 +64,8 @@ export async function startProxy(target: string) {
     /** A request whose token expired on the way changes nothing, and is sent again. */
     writes: () => proxy.seen.filter(({ method, status }) => method !== 'GET' && status !== 401),
     /** The first page of each poll. */
-    polls: () => proxy.seen.filter(({ isListing, url }) => isListing && !url.searchParams.has('marker')),
+    polls: () =>
+      proxy.seen.filter(({ isListing, url, status }) => isListing && !url.searchParams.has('marker') && status !== 401),
     stop: () => server.close().closeAllConnections(),
   };
   return proxy;

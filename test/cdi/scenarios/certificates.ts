@@ -1,7 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { ConfigMap, readCertificates, Secret } from 'evenkeel';
 import { expect, test } from 'vitest';
-import { CDI } from '../../../src/controllers/cdi/index.ts';
 import {
   age,
   assertTrusted,
@@ -53,47 +52,51 @@ export function certificateScenarios(world: World) {
     });
   });
 
-  test('targets renew at 12 h and signers at 24 h, the old CA is trusted until it expires, and no pod restarts', async () => {
-    const generations = await world.generations();
-    expect(await renewed(world, await age(world, { signer: 23.9, target: 11.9 }))).toEqual([]);
-    await assertTrusted(world);
-    expect(await renewed(world, await age(world, { signer: 12.1, target: 12.1 }))).toEqual(TARGETS);
-    await assertTrusted(world);
+  if (!world.isRepeat) {
+    test('targets renew at 12 h and signers at 24 h, the old CA is trusted until it expires, and no pod restarts', async () => {
+      const generations = await world.generations();
+      expect(await renewed(world, await age(world, { signer: 23.9, target: 11.9 }))).toEqual([]);
+      await assertTrusted(world);
+      expect(await renewed(world, await age(world, { signer: 12.1, target: 12.1 }))).toEqual(TARGETS);
+      await assertTrusted(world);
 
-    // The targets are due too, and wait until the new signers have had time to be trusted.
-    const old = await age(world, { signer: 24.1, target: 12.1 });
-    expect(await renewed(world, old)).toEqual(SIGNERS);
-    for (const signer of SIGNERS)
-      expect(await bundleOf(world, signer)).toBe(old[signer] + (await certOf(world, signer)));
-    await assertTrusted(world);
+      // The targets are due too, and wait until the new signers have had time to be trusted.
+      const old = await age(world, { signer: 24.1, target: 12.1 });
+      expect(await renewed(world, old)).toEqual(SIGNERS);
+      for (const signer of SIGNERS)
+        expect(await bundleOf(world, signer)).toBe(old[signer] + (await certOf(world, signer)));
+      await assertTrusted(world);
 
-    const [expired, expiring] = await Promise.all([caFrom(hoursAgo(48.1)), caFrom(hoursAgo(47.9))]);
-    const later = await age(world, { signer: 23, target: 20 }, expired.cert + expiring.cert);
-    expect(await renewed(world, later)).toEqual(TARGETS);
-    const bundle = await bundleOf(world, SIGNERS[0]!);
-    expect(bundle).toBe(expiring.cert + later[SIGNERS[0]!]);
-    await assertTrusted(world);
-    // A pod that has not seen its new Secret yet is still trusted, and a stranger is not.
-    await opensslVerify(world, later[TARGETS[0]!]!, bundle);
-    await expect(opensslVerify(world, later[TARGETS[1]!]!, bundle)).rejects.toThrow('verification failed');
-    expect(await world.generations()).toEqual(generations);
-  });
-
-  test('a garbled target, a signer with the wrong key and a garbled bundle are replaced', async () => {
-    const { cluster } = world;
-    const before = await current();
-    await world.halt();
-    await cluster.patch(Secret, at('cdi-apiserver-server-cert'), { data: { 'tls.crt': btoa('garbled') } });
-    const { key } = await caFrom(new Date());
-    await cluster.patch(Secret, at('cdi-uploadserver-signer'), { data: { 'tls.key': btoa(key) } });
-    await cluster.patch(ConfigMap, at('cdi-uploadproxy-signer-bundle'), {
-      data: { 'ca-bundle.crt': '-----BEGIN CERTIFICATE-----\ngarbled' },
+      const [expired, expiring] = await Promise.all([caFrom(hoursAgo(48.1)), caFrom(hoursAgo(47.9))]);
+      const later = await age(world, { signer: 23, target: 20 }, expired.cert + expiring.cert);
+      expect(await renewed(world, later)).toEqual(TARGETS);
+      const bundle = await bundleOf(world, SIGNERS[0]!);
+      expect(bundle).toBe(expiring.cert + later[SIGNERS[0]!]);
+      await assertTrusted(world);
+      // A pod that has not seen its new Secret yet is still trusted, and a stranger is not.
+      await opensslVerify(world, later[TARGETS[0]!]!, bundle);
+      await expect(opensslVerify(world, later[TARGETS[1]!]!, bundle)).rejects.toThrow('verification failed');
+      expect(await world.generations()).toEqual(generations);
     });
-    await world.run();
-    expect((await world.runNow()).result).toBe('done');
-    expect(await renewed(world, before)).toEqual(['cdi-uploadserver-signer', 'cdi-apiserver-server-cert']);
-    await assertTrusted(world);
-  });
+  }
+
+  if (!world.isRepeat) {
+    test('a garbled target, a signer with the wrong key and a garbled bundle are replaced', async () => {
+      const { cluster } = world;
+      const before = await current();
+      await world.halt();
+      await cluster.patch(Secret, at('cdi-apiserver-server-cert'), { data: { 'tls.crt': btoa('garbled') } });
+      const { key } = await caFrom(new Date());
+      await cluster.patch(Secret, at('cdi-uploadserver-signer'), { data: { 'tls.key': btoa(key) } });
+      await cluster.patch(ConfigMap, at('cdi-uploadproxy-signer-bundle'), {
+        data: { 'ca-bundle.crt': '-----BEGIN CERTIFICATE-----\ngarbled' },
+      });
+      await world.run();
+      expect((await world.runNow()).result).toBe('done');
+      expect(await renewed(world, before)).toEqual(['cdi-uploadserver-signer', 'cdi-apiserver-server-cert']);
+      await assertTrusted(world);
+    });
+  }
 
   test('a new certConfig reissues at once; a bad one is InvalidSpec, and the last good one goes on', async () => {
     const client = 'cdi-uploadserver-client-cert';
@@ -102,9 +105,8 @@ export function certificateScenarios(world: World) {
     expect(await renewed(world, before)).toEqual([client]);
     const [issued] = readCertificates(await certOf(world, client));
     expect(hoursOf(issued!)).toBe(2);
-    await world.cluster.settled(CDI, world);
     // Sooner than the next routine run, which is a minute away.
-    expect((await world.cluster.timer(CDI, world))! - run.startedAt).toBeLessThan(58_000);
+    expect((await world.timer()) - run.startedAt).toBeLessThan(58_000);
 
     await world.change({ certConfig: { client: { renewBefore: '2h' } } });
     expect(await world.degraded('InvalidSpec')).toContain('spec.certConfig.client.renewBefore');

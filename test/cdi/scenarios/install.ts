@@ -54,7 +54,7 @@ export function installScenarios(world: World) {
     expect(await world.degraded('OrphansExist')).toMatch(/: ClusterRole cdi, ClusterRole cdi-cronjob$/);
     await cluster.settled(CDI, world);
     const [lastRun] = await cluster.runs(CDI, world);
-    expect((await cluster.timer(CDI, world))! - lastRun!.startedAt).toBeGreaterThan(50_000);
+    expect((await world.timer()) - lastRun!.startedAt).toBeGreaterThan(50_000);
     expect((await world.cdi()).metadata.finalizers).toBeUndefined();
     expect(await world.get(Namespace, { name: 'cdi' })).toBeUndefined();
 
@@ -188,7 +188,7 @@ export function installScenarios(world: World) {
 
   test('a write that keeps meeting conflicts is retried, and is not reported as a failure', async () => {
     // A run's Events are sent after its status.
-    await world.cluster.settled(CDI, world);
+    await world.cluster.settled(CDI, world, PATIENCE);
     const [{ status }, earlier] = [await world.cdi(), await world.events()];
     // More than one apply retries by itself, so that whole runs end with the conflict.
     let conflicts = 20;

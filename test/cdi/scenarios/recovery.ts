@@ -152,43 +152,47 @@ export function recoveryScenarios(world: World) {
       expect(await world.get(Secret, at('mine'))).toBeDefined();
     });
 
-    test('with cdi-apiserver down for long, CDI is not Available, and its APIService is withdrawn', async () => {
-      const { cluster } = world;
-      const recover = world.kubelet.hold(({ metadata }) => metadata.name.startsWith('cdi-apiserver'));
-      using _recovery = { [Symbol.dispose]: recover };
-      const isDown = (deployment) => findCondition<any>(deployment, 'Available')?.status === 'False';
-      const { status } = await cluster.waitFor(Deployment, at('cdi-apiserver'), isDown);
-      await world.runNow();
-      expect(await world.get(APIService, uploads)).toBeDefined();
+    if (!world.isRepeat) {
+      test('with cdi-apiserver down for long, CDI is not Available, and its APIService is withdrawn', async () => {
+        const { cluster } = world;
+        const recover = world.kubelet.hold(({ metadata }) => metadata.name.startsWith('cdi-apiserver'));
+        using _recovery = { [Symbol.dispose]: recover };
+        const isDown = (deployment) => findCondition<any>(deployment, 'Available')?.status === 'False';
+        const { status } = await cluster.waitFor(Deployment, at('cdi-apiserver'), isDown);
+        await world.runNow();
+        expect(await world.get(APIService, uploads)).toBeDefined();
 
-      const conditions = status!.conditions!.map((one) => ({ ...one, lastTransitionTime: '2020-01-01T00:00:00Z' }));
-      await cluster.kube.patch(Deployment, at('cdi-apiserver'), { status: { conditions } }, 'status');
-      expect(await world.degraded('DeploymentDown')).toContain('cdi-apiserver');
-      expect([summary(await world.cdi()), await world.get(APIService, uploads)]).toEqual(['Degraded', undefined]);
-      recover();
-      await world.deployed();
-      expect(await world.get(APIService, uploads)).toBeDefined();
-    });
+        const conditions = status!.conditions!.map((one) => ({ ...one, lastTransitionTime: '2020-01-01T00:00:00Z' }));
+        await cluster.kube.patch(Deployment, at('cdi-apiserver'), { status: { conditions } }, 'status');
+        expect(await world.degraded('DeploymentDown')).toContain('cdi-apiserver');
+        expect([summary(await world.cdi()), await world.get(APIService, uploads)]).toEqual(['Degraded', undefined]);
+        recover();
+        await world.deployed();
+        expect(await world.get(APIService, uploads)).toBeDefined();
+      });
+    }
 
-    test("deleting CDI's namespace finishes, holds up no other, and is followed by a new install", async () => {
-      const { cluster } = world;
-      const other = { name: await cluster.namespace() };
-      await cluster.create(ConfigMap, { metadata: { ...at('slow'), finalizers: ['example.com/hold'] } });
-      const { uid } = (await world.get(Namespace, { name: 'cdi' })).metadata;
-      await cluster.delete(Namespace, { name: 'cdi' });
-      await cluster.delete(Namespace, other);
-      try {
-        await world.gone(Namespace, other);
-        await world.degraded('NamespaceTerminating');
-        expect(summary(await world.cdi())).toBe('Degraded');
-        expect(await cluster.list(ValidatingWebhookConfiguration)).toEqual([]);
-      } finally {
-        await cluster.patch(ConfigMap, at('slow'), { metadata: { finalizers: null } });
-      }
-      await cluster.waitFor(Namespace, { name: 'cdi' }, ({ metadata }) => metadata.uid !== uid, PATIENCE);
-      await world.deployed();
-      expect(await world.get(APIService, uploads)).toBeDefined();
-    });
+    if (!world.isRepeat) {
+      test("deleting CDI's namespace finishes, holds up no other, and is followed by a new install", async () => {
+        const { cluster } = world;
+        const other = { name: await cluster.namespace() };
+        await cluster.create(ConfigMap, { metadata: { ...at('slow'), finalizers: ['example.com/hold'] } });
+        const { uid } = (await world.get(Namespace, { name: 'cdi' })).metadata;
+        await cluster.delete(Namespace, { name: 'cdi' });
+        await cluster.delete(Namespace, other);
+        try {
+          await world.gone(Namespace, other);
+          await world.degraded('NamespaceTerminating');
+          expect(summary(await world.cdi())).toBe('Degraded');
+          expect(await cluster.list(ValidatingWebhookConfiguration)).toEqual([]);
+        } finally {
+          await cluster.patch(ConfigMap, at('slow'), { metadata: { finalizers: null } });
+        }
+        await cluster.waitFor(Namespace, { name: 'cdi' }, ({ metadata }) => metadata.uid !== uid, PATIENCE);
+        await world.deployed();
+        expect(await world.get(APIService, uploads)).toBeDefined();
+      });
+    }
 
     test("RemoveWorkloads is not held by CDI's finalizers, so a new install finds its way clear", async () => {
       const { cluster } = world;

@@ -53,23 +53,25 @@ export function settingScenarios(world: World) {
     await world.deployed();
   });
 
-  test.each([
-    ['priority class', /priorityclasses\/storage$/],
-    ['marker', /configmaps\/cdi-config$/],
-    ['bundle', /cdi\/configmaps(\/.*-bundle)?$/],
-  ])('a 500 on reading the %s changes no Deployment, caBundle or phase', async (_what, path) => {
-    const state = async () => [await world.generations(), await world.cluster.list(ValidatingWebhookConfiguration)];
-    const before = await state();
-    {
-      using _outage = world.failing(({ verb, url }) => /get|list/.test(verb) && path.test(url.pathname));
-      expect((await world.runNow()).result).toBe('failed');
-      expect(await world.degraded('ApplyFailed')).toContain('(500)');
-      expect((await world.cdi()).status.phase).toBe('Deployed');
-      expect(await state()).toEqual(before);
-    }
-    await world.runNow();
-    await world.deployed();
-  });
+  if (!world.isRepeat) {
+    test.each([
+      ['priority class', /priorityclasses\/storage$/],
+      ['marker', /configmaps\/cdi-config$/],
+      ['bundle', /cdi\/configmaps(\/.*-bundle)?$/],
+    ])('a 500 on reading the %s changes no Deployment, caBundle or phase', async (_what, path) => {
+      const state = async () => [await world.generations(), await world.cluster.list(ValidatingWebhookConfiguration)];
+      const before = await state();
+      {
+        using _outage = world.failing(({ verb, url }) => /get|list/.test(verb) && path.test(url.pathname));
+        expect((await world.runNow()).result).toBe('failed');
+        expect(await world.degraded('ApplyFailed')).toContain('(500)');
+        expect((await world.cdi()).status.phase).toBe('Deployed');
+        expect(await state()).toEqual(before);
+      }
+      await world.runNow();
+      await world.deployed();
+    });
+  }
 
   test("one object's failure is named, and does not stop the others", async () => {
     {

@@ -221,8 +221,7 @@ export function declaredScenarios(world: () => World) {
     for (let round = 0; round < 3; round++)
       expect((await reasonsAfterRound()).toSorted()).toEqual(['ExternalConflict', 'Synced']);
     expect(updates()).toBe(settled);
-    const due = await world().cluster.timer(Zone, { name: 'web', namespace: loser.namespace });
-    expect(due! - Date.now()).toBeGreaterThan(120_000);
+    expect(await loser.untilTimer(Zone, 'web')).toBeGreaterThan(120_000);
 
     // Once the other side agrees, the poll ends the conflict.
     const wanted = (await loser.zone('web')).spec.ttl;

@@ -9,18 +9,25 @@ import type { World } from './world.ts';
 export function mirrorScenarios(world: () => World) {
   // The other scenarios together can keep the real services busy for seconds on end.
   const alone = { concurrent: !isReal };
-  test('three workers poll once per period, and a new zone is a Zone within 20 s', alone, async ({ expect }) => {
-    const site = await world().connectedSite();
-    const gaps = () => site.proxy.polls().flatMap(({ at }, index, all) => (index ? [at - all[index - 1]!.at] : []));
-    await expect.poll(() => gaps().at(-1), { timeout: 60_000 }).toBeGreaterThan(14_000);
-    await expect.poll(() => site.proxy.polls().at(-1)?.status).toBe(200);
-    const known = gaps().length;
+  test(
+    'three workers poll once per period, and a new zone is a Zone after the next poll, within 15 s',
+    alone,
+    async ({ expect }) => {
+      const site = await world().connectedSite();
+      const gaps = () => site.proxy.polls().flatMap(({ at }, index, all) => (index ? [at - all[index - 1]!.at] : []));
+      await expect.poll(() => gaps().at(-1), { timeout: 60_000 }).toBeGreaterThan(14_000);
+      await expect.poll(() => site.proxy.polls().at(-1)?.status).toBe(200);
+      const known = gaps().length;
 
-    // Just after a poll, which is the longest that a zone can wait.
-    const { name } = await site.project.add(newDomain());
-    await expect.poll(() => site.mirroredDomains(), { timeout: 20_000, interval: 250 }).toEqual([name]);
-    expect(gaps()[known]).toBeGreaterThan(14_000);
-  });
+      // Just after a poll, which is the longest that a zone can wait.
+      const { name } = await site.project.add(newDomain());
+      const polls = site.proxy.polls().length;
+      expect(await site.untilTimer(Designate, 'main')).toBeLessThanOrEqual(15_000);
+      await expect.poll(() => site.mirroredDomains(), { interval: 250 }).toEqual([name]);
+      expect(site.proxy.polls().length).toBeLessThanOrEqual(polls + 1);
+      expect(gaps()[known]).toBeGreaterThan(14_000);
+    },
+  );
 
   test('a mirror follows its zone as it is created, edited and deleted', async ({ expect }) => {
     const site = await world().connectedSite();

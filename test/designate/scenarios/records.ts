@@ -55,7 +55,7 @@ export function recordScenarios(world: () => World) {
 
   // The other scenarios together can keep the real services busy for seconds on end.
   test(
-    'an edit in Designate is undone within 20 s, and a quiet zone is not asked',
+    'an edit in Designate is undone after the next poll, and a quiet zone is not asked',
     { concurrent: !isReal },
     async ({ expect }) => {
       const site = await world().connectedSite();
@@ -79,9 +79,12 @@ export function recordScenarios(world: () => World) {
       // Just after a poll, which is the longest that an edit can last.
       const edit = { records: ['192.0.2.66'], ttl: 5 };
       await site.project.request('PUT', `/zones/${zone.id}/recordsets/${recordSetId}`, edit);
+      const editedAt = performance.now();
       await expect
-        .poll(() => site.project.api.recordSets.named(zone.id, fqdn), { timeout: 20_000, interval: 250 })
+        .poll(() => site.project.api.recordSets.named(zone.id, fqdn), patiently)
         .toMatchObject([{ records: ['192.0.2.1'], ttl: 60, status: 'ACTIVE' }]);
+      const repairedAt = site.proxy.writes().at(-1)!.at;
+      expect(site.proxy.polls().filter(({ at }) => at > editedAt && at < repairedAt).length).toBeLessThanOrEqual(1);
       const { nameServer } = world().cloud;
       if (nameServer) expect(await dig(nameServer, fqdn, 'A')).toEqual(['192.0.2.1']);
       await site.untilEvent('www', 'DriftRepaired');

@@ -81,6 +81,11 @@ export function siteOf(cluster: TestCluster, { namespace, project, proxy }: Site
     untilDesignate: async (reason: string, name = 'main'): Promise<any> =>
       findCondition(await ready(Designate, name, reason), 'Ready'),
 
+    /** How long from now the object's timer is due. It has none while a run is queued or under way, so this waits. */
+    async untilTimer(kind: Kind, name: string) {
+      return (await vi.waitUntil(() => cluster.timer(kind, at(name)), PATIENCE.timeoutMs)) - Date.now();
+    },
+
     /** Runs a whole poll now, in place of waiting 15 s for it. */
     poll: (name = 'main') => cluster.runNow(Designate, at(name), PATIENCE),
     afterPoll: <T>(look: () => T | Promise<T>) => site.poll().then(look),

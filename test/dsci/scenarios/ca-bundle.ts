@@ -67,10 +67,13 @@ export function caBundleScenarios(world: World) {
     const data = { [KEY]: 'before' };
     await cluster.create(ConfigMap, { metadata: { name: NAME, namespace: upstream, labels }, data });
     await cluster.create(ConfigMap, { metadata: { name: NAME, namespace: users }, data });
-    await world.run();
+    const { uid } = (await bundleIn(upstream)).metadata;
+    // A pass between these two steps would delete upstream's bundle.
     await world.create();
     await set({ managementState: 'Managed' });
+    await world.run();
     await expect.poll(() => dataIn(upstream)).toEqual({ [KEY]: '\n' });
+    expect((await bundleIn(upstream)).metadata.uid).toBe(uid);
     await expect.poll(() => world.warnings(users)).toContainEqual(expect.stringContaining('NotOwned'));
 
     await world.clear();

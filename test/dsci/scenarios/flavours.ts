@@ -15,6 +15,8 @@ export interface Flavour {
   versions: Version[];
   /** Empty for our own. */
   crds: object[];
+  /** Another flavour has the same tree and OpenShift CRDs, so slow scenarios that depend only on those are left to it. */
+  isRepeat?: boolean;
   openShiftCrds: object[];
   dataScienceClusterCrd: object;
   tree: Files;
@@ -70,7 +72,7 @@ async function upstream(root: string): Promise<Flavour[]> {
   };
   const crd = (folder: string) => load(`crds/${folder}/dscinitializations.dscinitialization.opendatahub.io.yaml`);
   return [
-    { ...shared, name: 'the real v1alpha1 CRD', versions: ['v1alpha1'], crds: [await crd('v1alpha1')] },
+    { ...shared, name: 'the real v1alpha1 CRD', versions: ['v1alpha1'], crds: [await crd('v1alpha1')], isRepeat: true },
     { ...shared, name: 'the real v2 CRD', versions: ['v2', 'v1'], crds: [await crd('current')] },
   ];
 }

@@ -142,24 +142,26 @@ export function monitoringScenarios(world: World) {
     expect(await filesIn(root)).toEqual(world.flavour.tree);
   });
 
-  test("the console's host selects the probes", async () => {
-    const { cluster, mon } = world;
-    const probes = async () => (await world.get(ConfigMap, 'blackbox', mon)).data['blackbox.yml'];
-    await world.runAs('ManagedRHOAI');
-    await world.installMonitoring();
-    expect(await probes()).toContain('insecure_skip_verify: true');
+  if (!world.flavour.isRepeat) {
+    test("the console's host selects the probes", async () => {
+      const { cluster, mon } = world;
+      const probes = async () => (await world.get(ConfigMap, 'blackbox', mon)).data['blackbox.yml'];
+      await world.runAs('ManagedRHOAI');
+      await world.installMonitoring();
+      expect(await probes()).toContain('insecure_skip_verify: true');
 
-    await cluster.create(Namespace, { metadata: { name: 'openshift-console' } });
-    const metadata = { name: 'console', namespace: 'openshift-console' };
-    const spec = { host: 'console.apps.customer.example', to: { kind: 'Service', name: 'console' } };
-    await cluster.create(Route, { metadata, spec });
-    await expect.poll(probes).toContain('insecure_skip_verify: false');
-    const prometheusYml = async () => (await world.get(ConfigMap, 'prometheus', mon)).data['prometheus.yml'];
-    await expect.poll(prometheusYml).toContain('.apps.customer.example');
-    await cluster.patch(Route, metadata, { spec: { host: 'console.apps.redhat.com' } });
-    await expect.poll(probes).toContain('insecure_skip_verify: true');
-    await cluster.delete(Route, metadata);
-  });
+      await cluster.create(Namespace, { metadata: { name: 'openshift-console' } });
+      const metadata = { name: 'console', namespace: 'openshift-console' };
+      const spec = { host: 'console.apps.customer.example', to: { kind: 'Service', name: 'console' } };
+      await cluster.create(Route, { metadata, spec });
+      await expect.poll(probes).toContain('insecure_skip_verify: false');
+      const prometheusYml = async () => (await world.get(ConfigMap, 'prometheus', mon)).data['prometheus.yml'];
+      await expect.poll(prometheusYml).toContain('.apps.customer.example');
+      await cluster.patch(Route, metadata, { spec: { host: 'console.apps.redhat.com' } });
+      await expect.poll(probes).toContain('insecure_skip_verify: true');
+      await cluster.delete(Route, metadata);
+    });
+  }
 
   test("turning monitoring off needs no Secrets, and keeps claims, namespaces and other components' objects", async () => {
     const { cluster, app, mon } = world;
@@ -190,112 +192,118 @@ export function monitoringScenarios(world: World) {
     await world.assertQuiet();
   });
 
-  test("a user's own Prometheus in the monitoring namespace is named and left alone", async () => {
-    const { cluster, mon } = world;
-    const metadata = { name: 'prometheus', namespace: mon };
-    const labels = { app: 'mine' };
-    await world.addSecrets();
-    await cluster.create(ConfigMap, { metadata, data: { 'prometheus.yml': 'mine' } });
-    const spec = {
-      containers: [{ name: 'main', image: 'mine' }],
-      volumes: [{ name: 'alerts', configMap: { name: 'alertmanager' } }],
-    };
-    await cluster.create(Deployment, {
-      metadata,
-      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+  if (!world.flavour.isRepeat) {
+    test("a user's own Prometheus in the monitoring namespace is named and left alone", async () => {
+      const { cluster, mon } = world;
+      const metadata = { name: 'prometheus', namespace: mon };
+      const labels = { app: 'mine' };
+      await world.addSecrets();
+      await cluster.create(ConfigMap, { metadata, data: { 'prometheus.yml': 'mine' } });
+      const spec = {
+        containers: [{ name: 'main', image: 'mine' }],
+        volumes: [{ name: 'alerts', configMap: { name: 'alertmanager' } }],
+      };
+      await cluster.create(Deployment, {
+        metadata,
+        spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+      });
+      const theirs = async () => [
+        await cluster.get(ConfigMap, metadata),
+        (await world.get(Deployment, 'prometheus', mon)).spec,
+      ];
+      const before = await theirs();
+
+      await world.runAs('ManagedRHOAI');
+      await world.create({ mon });
+      await world.assignHost();
+      const dsci = await cluster.waitFor(DSCInitialization, world, ({ status }) =>
+        /Ready|Error/.test(status?.phase ?? ''),
+      );
+      expect(await theirs()).toEqual(before);
+      expect(findCondition<any>(dsci, 'ForeignObjects').message).toContain(
+        `ConfigMap ${mon}/prometheus, Deployment ${mon}/prometheus`,
+      );
+
+      await world.edit({ mon, off: true });
+      await cluster.waitFor(DSCInitialization, world, (now) => !findCondition(now, 'ForeignObjects'));
+      expect(await theirs()).toEqual(before);
     });
-    const theirs = async () => [
-      await cluster.get(ConfigMap, metadata),
-      (await world.get(Deployment, 'prometheus', mon)).spec,
-    ];
-    const before = await theirs();
+  }
 
-    await world.runAs('ManagedRHOAI');
-    await world.create({ mon });
-    await world.assignHost();
-    const dsci = await cluster.waitFor(DSCInitialization, world, ({ status }) =>
-      /Ready|Error/.test(status?.phase ?? ''),
-    );
-    expect(await theirs()).toEqual(before);
-    expect(findCondition<any>(dsci, 'ForeignObjects').message).toContain(
-      `ConfigMap ${mon}/prometheus, Deployment ${mon}/prometheus`,
-    );
+  if (!world.flavour.isRepeat) {
+    test('after a restore into an empty cluster, nothing is made again, changed or lost', async () => {
+      const { cluster, app, mon } = world;
+      await world.runAs('ManagedRHOAI');
+      await world.installMonitoring();
+      await cluster.patch(
+        ConfigMap,
+        { name: 'odh-segment-key-config', namespace: app },
+        { data: { segmentKeyEnabled: 'false' } },
+      );
+      const notebooks = { kind: 'ServiceAccount', name: 'notebooks', namespace: app };
+      await cluster.patch(RoleBinding, { name: app, namespace: app }, { subjects: [notebooks] });
+      await world.assertQuiet();
+      const names = async () => (await owned()).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+      const ownedBefore = await names();
+      await world.halt();
 
-    await world.edit({ mon, off: true });
-    await cluster.waitFor(DSCInitialization, world, (now) => !findCondition(now, 'ForeignObjects'));
-    expect(await theirs()).toEqual(before);
-  });
-
-  test('after a restore into an empty cluster, nothing is made again, changed or lost', async () => {
-    const { cluster, app, mon } = world;
-    await world.runAs('ManagedRHOAI');
-    await world.installMonitoring();
-    await cluster.patch(
-      ConfigMap,
-      { name: 'odh-segment-key-config', namespace: app },
-      { data: { segmentKeyEnabled: 'false' } },
-    );
-    const notebooks = { kind: 'ServiceAccount', name: 'notebooks', namespace: app };
-    await cluster.patch(RoleBinding, { name: app, namespace: app }, { subjects: [notebooks] });
-    await world.assertQuiet();
-    const names = async () => (await owned()).map(({ kind, metadata }) => `${kind} ${metadata.name}`);
-    const ownedBefore = await names();
-    await world.halt();
-
-    // Kubernetes makes the first two itself, and deletes a token whose ServiceAccount has another UID.
-    const only = (object: any) =>
-      !/^(default|kube-root-ca\.crt)$/.test(object.metadata.name) &&
-      object.type !== 'kubernetes.io/service-account-token' &&
-      ([app, mon, world.name].includes(object.metadata.namespace ?? object.metadata.name) ||
-        ownersOf(object).includes(world.name));
-    const backup = await backUp(cluster, [Namespace, PersistentVolumeClaim, ...KINDS, DSCInitialization], { only });
-    await empty(cluster, backup);
-    const restored = await restore(cluster, backup);
-    await cluster.redis.client.flushall();
-    await world.runAs('ManagedRHOAI');
-    const dsci = await world.phase('Ready');
-    await world.assertQuiet();
-    expect(await changesSince(cluster, restored)).toEqual([]);
-    expect(await names()).toEqual(ownedBefore);
-    expect([findCondition(dsci, 'ForeignObjects'), await world.warnings()]).toEqual([undefined, []]);
-  });
-
-  test("taking over another operator's install moves the credentials out of its ConfigMap", async () => {
-    const { cluster, app, mon } = world;
-    await world.runAs('ManagedRHOAI');
-    const dsci = await world.installMonitoring();
-    const pause = (value: string | null) =>
-      cluster.patch(DSCInitialization, dsci, { metadata: { annotations: { 'evenkeel.dev/paused': value } } });
-    await pause('true');
-    await world.pass();
-
-    // The objects as the upstream operator leaves them, under its field manager.
-    const remake = async (kind: Kind, object: any, changes: object, newKind = kind) => {
-      const { name, namespace, labels, ownerReferences } = object.metadata;
-      await cluster.delete(kind, object);
-      await cluster.create(newKind, { metadata: { name, namespace, labels, ownerReferences }, ...changes });
-    };
-    await remake(
-      Secret,
-      await world.get(Secret, 'alertmanager', mon),
-      { data: { 'alertmanager.yml': 'old' } },
-      ConfigMap,
-    );
-    const deployment = await world.get(Deployment, 'prometheus', mon);
-    const volume = deployment.spec.template.spec.volumes.find(({ name }: any) => name === 'alertmanager-config');
-    Object.assign(volume, { secret: undefined, configMap: { name: 'alertmanager' } });
-    await remake(Deployment, deployment, { spec: deployment.spec });
-    const common = { name: 'odh-common-config', namespace: app };
-    await remake(ConfigMap, { metadata: common }, { data: { namespace: app } });
-
-    await pause(null);
-    await cluster.gone(ConfigMap, { name: 'alertmanager', namespace: mon });
-    expect(await alertmanagerYml()).toContain('postmaster-7');
-    expect((await pod()).spec.volumes).toContainEqual({
-      name: volume.name,
-      secret: { secretName: 'alertmanager', defaultMode: 420 },
+      // Kubernetes makes the first two itself, and deletes a token whose ServiceAccount has another UID.
+      const only = (object: any) =>
+        !/^(default|kube-root-ca\.crt)$/.test(object.metadata.name) &&
+        object.type !== 'kubernetes.io/service-account-token' &&
+        ([app, mon, world.name].includes(object.metadata.namespace ?? object.metadata.name) ||
+          ownersOf(object).includes(world.name));
+      const backup = await backUp(cluster, [Namespace, PersistentVolumeClaim, ...KINDS, DSCInitialization], { only });
+      await empty(cluster, backup);
+      const restored = await restore(cluster, backup);
+      await cluster.redis.client.flushall();
+      await world.runAs('ManagedRHOAI');
+      const dsci = await world.phase('Ready');
+      await world.assertQuiet();
+      expect(await changesSince(cluster, restored)).toEqual([]);
+      expect(await names()).toEqual(ownedBefore);
+      expect([findCondition(dsci, 'ForeignObjects'), await world.warnings()]).toEqual([undefined, []]);
     });
-    expect(ownersOf(await cluster.get(ConfigMap, common))).toEqual([world.name]);
-    expect(await world.warnings()).toEqual([]);
-  });
+  }
+
+  if (!world.flavour.isRepeat) {
+    test("taking over another operator's install moves the credentials out of its ConfigMap", async () => {
+      const { cluster, app, mon } = world;
+      await world.runAs('ManagedRHOAI');
+      const dsci = await world.installMonitoring();
+      const pause = (value: string | null) =>
+        cluster.patch(DSCInitialization, dsci, { metadata: { annotations: { 'evenkeel.dev/paused': value } } });
+      await pause('true');
+      await world.pass();
+
+      // The objects as the upstream operator leaves them, under its field manager.
+      const remake = async (kind: Kind, object: any, changes: object, newKind = kind) => {
+        const { name, namespace, labels, ownerReferences } = object.metadata;
+        await cluster.delete(kind, object);
+        await cluster.create(newKind, { metadata: { name, namespace, labels, ownerReferences }, ...changes });
+      };
+      await remake(
+        Secret,
+        await world.get(Secret, 'alertmanager', mon),
+        { data: { 'alertmanager.yml': 'old' } },
+        ConfigMap,
+      );
+      const deployment = await world.get(Deployment, 'prometheus', mon);
+      const volume = deployment.spec.template.spec.volumes.find(({ name }: any) => name === 'alertmanager-config');
+      Object.assign(volume, { secret: undefined, configMap: { name: 'alertmanager' } });
+      await remake(Deployment, deployment, { spec: deployment.spec });
+      const common = { name: 'odh-common-config', namespace: app };
+      await remake(ConfigMap, { metadata: common }, { data: { namespace: app } });
+
+      await pause(null);
+      await cluster.gone(ConfigMap, { name: 'alertmanager', namespace: mon });
+      expect(await alertmanagerYml()).toContain('postmaster-7');
+      expect((await pod()).spec.volumes).toContainEqual({
+        name: volume.name,
+        secret: { secretName: 'alertmanager', defaultMode: 420 },
+      });
+      expect(ownersOf(await cluster.get(ConfigMap, common))).toEqual([world.name]);
+      expect(await world.warnings()).toEqual([]);
+    });
+  }
 }

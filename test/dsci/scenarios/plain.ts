@@ -55,8 +55,8 @@ export function plainScenarios(world: World) {
         subjects: [{ kind: 'ServiceAccount', name: 'default', namespace: app }],
       });
       await world.assertQuiet();
-      const due = await world.cluster.timer(DSCInitialization, { name: world.name });
-      expect(Math.round((due! - Date.now()) / 60_000)).toBe(10);
+      const minutesLeft = async () => ((await world.cluster.timer(DSCInitialization, world))! - Date.now()) / 60_000;
+      await expect.poll(minutesLeft).toBeCloseTo(10, 0);
     });
   }
 

@@ -27,35 +27,39 @@ export function platformScenarios(world: World) {
   async function workWith(...objects: [Kind, any][]) {
     const { cluster } = world;
     for (const [kind, object] of objects) await cluster.create(kind, object);
+    // A pass that saw only some of the objects would do another platform's work.
+    await cluster.idle(DSCInitialization);
     await cluster.delete(Group, ADMINS);
     await cluster.delete(ClusterRole, { name: ADMIN_ROLE });
     expect((await world.pass()).result).toBe('done');
     const work = [(await cluster.get(Group, ADMINS)) && 'group', (await world.get(ClusterRole, ADMIN_ROLE)) && 'role'];
-    for (const [kind, object] of objects) await cluster.delete(kind, object);
+    for (const [kind, object] of objects.toReversed()) await cluster.delete(kind, object);
     await cluster.idle(DSCInitialization);
     return work.filter(Boolean).join();
   }
 
-  test('each sign of a platform is recognised, in order, and the setting overrides them', async () => {
-    await world.runAs('');
-    await world.create();
-    await world.phase('Ready');
-    const rhods = operator('b-rhods', 'Red Hat OpenShift Data Science 2.1');
-    expect(await workWith()).toBe('');
-    expect(await workWith(HUB)).toBe('');
-    expect(await workWith(HUB, rhods)).toBe('group');
-    expect(await workWith(operator('ai', 'Red Hat OpenShift AI'))).toBe('group');
-    expect(await workWith(ADDON, rhods)).toBe('role');
-    expect(await workWith(CATALOG, rhods)).toBe('role');
+  if (!world.flavour.isRepeat) {
+    test('each sign of a platform is recognised, in order, and the setting overrides them', async () => {
+      await world.runAs('');
+      await world.create();
+      await world.phase('Ready');
+      const rhods = operator('b-rhods', 'Red Hat OpenShift Data Science 2.1');
+      expect(await workWith()).toBe('');
+      expect(await workWith(HUB)).toBe('');
+      expect(await workWith(HUB, rhods)).toBe('group');
+      expect(await workWith(operator('ai', 'Red Hat OpenShift AI'))).toBe('group');
+      expect(await workWith(ADDON, rhods)).toBe('role');
+      expect(await workWith(CATALOG, rhods)).toBe('role');
 
-    // A platform that is no longer recognised loses nothing.
-    await world.pass();
-    expect(await world.get(ClusterRole, ADMIN_ROLE)).toBeDefined();
+      // A platform that is no longer recognised loses nothing.
+      await world.pass();
+      expect(await world.get(ClusterRole, ADMIN_ROLE)).toBeDefined();
 
-    await world.runAs('SelfManagedRHOAI');
-    await world.pass();
-    expect(await workWith(ADDON)).toBe('group');
-  });
+      await world.runAs('SelfManagedRHOAI');
+      await world.pass();
+      expect(await workWith(ADDON)).toBe('group');
+    });
+  }
 
   test('a refused or failed look-up gives Error, never a guess', async () => {
     await world.runAs('');
@@ -146,8 +150,8 @@ export function platformScenarios(world: World) {
     await world.runAs('SelfManagedRHOAI');
     const dsci = await world.create({ mon }, { finalizers: ['example.com/hold'] });
     await world.phase('Ready');
-    await cluster.settled(DSCInitialization, dsci);
     await cluster.delete(DSCInitialization, dsci);
+    await cluster.idle(DSCInitialization);
     await cluster.delete(ConfigMap, config);
     const second = await world.create({}, { name: `${world.name}-second` });
     await world.phase('Ignored', world.name, second.metadata.name);

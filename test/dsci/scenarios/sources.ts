@@ -47,7 +47,7 @@ export function sourceScenarios(world: World) {
       await world.edit({ uri: files.serve((response) => response.writeHead(302, { location: moved }).end()) });
       await world.cluster.gone(ConfigMap, { name: 'first', namespace: world.app });
       expect(await world.get(ConfigMap, 'second', world.app)).toBeDefined();
-      expect(await onDisk()).toEqual(['tmp']);
+      await expect.poll(onDisk).toEqual(['tmp']);
     });
 
     test('a new resource shows the starting status while its first pass is under way', async () => {

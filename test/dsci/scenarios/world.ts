@@ -15,6 +15,9 @@ import { apiVersionOf, type Flavour, type Version } from './flavours.ts';
 
 type Engine = Awaited<ReturnType<World['cluster']['run']>>;
 
+/** Failures in a row back off, so a scenario that makes several can wait long for the next run. */
+const PATIENCE = { timeoutMs: 90_000 };
+
 interface Wish {
   app: string;
   /** Turns monitoring on, unless `off`. */
@@ -138,24 +141,26 @@ export class World {
     return this.cluster.create(this.kindAt(version), { metadata: { name: this.name, ...metadata }, spec });
   }
 
-  edit(wish: Partial<Wish>) {
+  /** Returns once a pass has taken the edit up. The real CRDs keep no observed generation that would tell. */
+  async edit(wish: Partial<Wish>) {
     const spec = specOf(this.flavour.versions[0]!, { app: this.app, ...wish });
-    return this.cluster.patch(DSCInitialization, this, { spec });
+    await this.cluster.patch(DSCInitialization, this, { spec });
+    await this.pass();
   }
 
   /** Waits for a phase, and for a message that holds `text`. */
   phase(phase: string, text = '', name = this.name) {
     const reached = (dsci: any) => dsci.status?.phase === phase && verdictOf(dsci).message.includes(text);
-    return this.cluster.waitFor(DSCInitialization, { name }, reached);
+    return this.cluster.waitFor(DSCInitialization, { name }, reached, PATIENCE);
   }
 
   /** A whole pass that starts after this call. */
   pass() {
-    return this.cluster.runNow(DSCInitialization, { name: this.name });
+    return this.cluster.runNow(DSCInitialization, { name: this.name }, PATIENCE);
   }
 
   assertQuiet() {
-    return this.cluster.assertQuiet(DSCInitialization, { name: this.name });
+    return this.cluster.assertQuiet(DSCInitialization, { name: this.name }, PATIENCE);
   }
 
   get(kind: Kind, name: string, namespace?: string): Promise<any> {
