@@ -86,6 +86,7 @@ const dashboard = await build({
   entryPoints: {
     index: 'src/dashboard/index.html',
     'assets/main': 'src/dashboard/main.tsx',
+    'assets/board': 'src/dashboard/board.ts',
     'assets/style': 'src/dashboard/style.css',
     'assets/icon': 'src/dashboard/icon.svg',
   },

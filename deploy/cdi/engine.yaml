@@ -177,6 +177,43 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-cdi:gateway
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-cdi
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-cdi:gateway
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-cdi
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-cdi:gateway
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-gateway
+    namespace: evenkeel-cdi
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-cdi:gateway
   namespace: evenkeel-cdi
   labels:
     app.kubernetes.io/name: evenkeel

@@ -166,6 +166,43 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-dsci:gateway
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: evenkeel-dsci:gateway
+  namespace: default
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/component: gateway
+    app.kubernetes.io/instance: evenkeel-dsci
+    app.kubernetes.io/managed-by: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel-dsci:gateway
+subjects:
+  - kind: ServiceAccount
+    name: evenkeel-gateway
+    namespace: evenkeel-dsci
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: evenkeel-dsci:gateway
   namespace: evenkeel-dsci
   labels:
     app.kubernetes.io/name: evenkeel

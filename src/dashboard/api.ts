@@ -1,7 +1,7 @@
-import { keepPreviousData, QueryCache, QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { useSyncExternalStore } from 'react';
+import { keepPreviousData, QueryCache, QueryClient, useQuery } from '@tanstack/react-query';
+import { useState, useSyncExternalStore } from 'react';
 import type { Overview, Session } from '../engine/http/api/schemas.ts';
-import { SIGNED_OUT_COOKIE } from '../engine/http/api/wording.ts';
+import { PASS_COOKIE } from '../engine/http/api/wording.ts';
 
 const TOKEN_KEY = 'evenkeel-token';
 const PATIENCE_MS = 8000;
@@ -25,27 +25,47 @@ export const queries = new QueryClient({
 });
 
 export async function request<Reply>(method: string, path: string, token = storedToken()): Promise<Reply> {
-  const headers = { authorization: `Bearer ${token}` };
-  const reply = await fetch(`api${path}`, { method, headers, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
+  const reply = await replyOf(`api${path}`, { method, headers: { authorization: `Bearer ${token}` } });
+  return (await reply.json()) as Reply;
+}
+
+export async function replyOf(url: string, options?: RequestInit): Promise<Response> {
+  const reply = await fetch(url, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
     throw new RequestError(0, 'The gateway does not answer.');
   });
-  if (reply.ok) return (await reply.json()) as Reply;
-  // A proxy in between may answer in HTML.
-  const refusal = (await reply.json().catch(() => ({}))) as { message?: string };
-  throw new RequestError(reply.status, refusal.message ?? `The gateway answered ${reply.status}.`);
+  if (reply.ok) return reply;
+  const { message } = (await reply.json().catch(() => ({}))) as { message?: string };
+  // The status of a proxy's own page says nothing of what was asked for.
+  if (!message) throw new RequestError(0, `The gateway does not answer: something in between said ${reply.status}.`);
+  throw new RequestError(reply.status, message);
+}
+
+interface Answer<Reply> {
+  data: Reply | undefined;
+  error: Error | null;
+  dataUpdatedAt: number;
+  /** It answers an earlier question. */
+  isPlaceholderData: boolean;
 }
 
 /** Asks again and again while the page is visible. The last answer stays through an outage. */
-export function useLive<Reply>(path: string, everyMs: number, { keepPrevious = false } = {}): UseQueryResult<Reply> {
-  return useQuery({
+export function useLive<Reply>(path: string, everyMs: number, { keepPrevious = false } = {}): Answer<Reply> {
+  const { data, error, dataUpdatedAt, isPlaceholderData } = useQuery({
     queryKey: [path],
     queryFn: () => request<Reply>('GET', path),
     refetchInterval: everyMs,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
   });
+  // A query that has never been answered forgets its error each time that it asks again.
+  const [failure, setFailure] = useState<{ path: string; error: Error }>();
+  if (error && error !== failure?.error) setFailure({ path, error });
+  if (failure?.path === path && (data === undefined || isPlaceholderData))
+    return { data: undefined, error: failure.error, dataUpdatedAt: 0, isPlaceholderData: false };
+  if (failure && !error) setFailure(undefined);
+  return { data, error, dataUpdatedAt, isPlaceholderData };
 }
 
-export function useOverview(): UseQueryResult<Overview> {
+export function useOverview(): Answer<Overview> {
   return useLive('/overview', 1000);
 }
 
@@ -58,7 +78,7 @@ export function useSession(): Session | undefined {
   }).data;
 }
 
-function storedToken(): string | null {
+export function storedToken(): string | null {
   return localStorage.getItem(TOKEN_KEY);
 }
 
@@ -77,13 +97,15 @@ export function signIn(token: string): void {
   tokenChanged();
 }
 
-/** Only the gateway can remove the pass for Bull Board, and it may be away. It honours none that comes with this cookie. */
-export function markSignedOut(isOut: boolean): void {
-  document.cookie = `${SIGNED_OUT_COOKIE}=1; SameSite=Strict; Max-Age=${isOut ? 24 * 3600 : 0}`;
+/** The page keeps this cookie itself, as only it knows its own address, and signing out must work without the gateway. */
+export function keepPass(pass: string | undefined): void {
+  const { pathname, protocol } = new URL('queues', location.href);
+  const terms = [`Path=${pathname}`, 'SameSite=Strict', protocol === 'https:' && 'Secure', !pass && 'Max-Age=0'];
+  document.cookie = [`${PASS_COOKIE}=${pass ?? ''}`, ...terms.filter(Boolean)].join('; ');
 }
 
 export function signOut(): void {
-  markSignedOut(true);
+  keepPass(undefined);
   localStorage.removeItem(TOKEN_KEY);
   tokenChanged();
 }

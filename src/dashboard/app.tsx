@@ -24,8 +24,9 @@ function Dashboard(): ReactNode {
   useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [path, offset]);
-  // The overview lists them itself.
-  const outages = error || path === '/' ? [] : (data?.problems.filter(({ outage }) => outage) ?? []);
+  // These two say it themselves.
+  const outages =
+    error || path === '/' || path === '/queues' ? [] : (data?.problems.filter(({ outage }) => outage) ?? []);
   return (
     <Notices>
       <Header path={path} live={!error} />

@@ -1,6 +1,6 @@
 import { ArrowUpRight, Keyboard, LogOut, SunMoon } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { request, signOut, useSession } from './api.ts';
+import { signOut, useSession } from './api.ts';
 import { Badge } from './parts/badges.tsx';
 import { navigate } from './route.ts';
 import { onKey, shortcuts, switchTheme } from './shortcuts.ts';
@@ -12,9 +12,6 @@ export function Header({ path, live }: { path: string; live: boolean }): ReactNo
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
   }, []);
-
-  // The token goes even if the gateway cannot be reached to take the pass back.
-  const leave = (): void => void request('DELETE', '/queues-pass').then(signOut, signOut);
 
   return (
     <header className="top">
@@ -47,7 +44,7 @@ export function Header({ path, live }: { path: string; live: boolean }): ReactNo
         <button className="icon" title="Light or dark" aria-label="Light or dark" onClick={switchTheme}>
           <SunMoon />
         </button>
-        <button className="icon" title="Sign out" aria-label="Sign out" onClick={leave}>
+        <button className="icon" title="Sign out" aria-label="Sign out" onClick={signOut}>
           <LogOut />
         </button>
       </div>

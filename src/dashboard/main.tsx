@@ -1,6 +1,6 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { queries, request, RequestError, signIn } from './api.ts';
+import { queries, request, RequestError, signIn, storedToken } from './api.ts';
 import { App } from './app.tsx';
 import { navigate, OLD_LINK } from './route.ts';
 
@@ -9,13 +9,18 @@ async function takeToken(): Promise<void> {
   const token = /^#token=(.+)/.exec(location.hash)?.[1];
   if (!token) return;
   navigate('/', { replace: true });
-  // A gateway that does not answer has said nothing against the token.
-  const refused = await request('GET', '/session', token).then(
-    () => false,
-    (error: unknown) => error instanceof RequestError && error.status === 401,
+  await tryToken(token);
+}
+
+async function tryToken(token: string): Promise<void> {
+  const status = await request('GET', '/session', token).then(
+    () => 200,
+    (error: unknown) => (error instanceof RequestError ? error.status : 0),
   );
-  if (refused) navigate(`/?${OLD_LINK}`, { replace: true });
-  else signIn(token);
+  if (status === 401) navigate(`/?${OLD_LINK}`, { replace: true });
+  else if (status === 200 || !storedToken()) signIn(token);
+  // A gateway that does not answer has not said which of the two tokens is good.
+  else setTimeout(() => void tryToken(token), 1000);
 }
 
 addEventListener('hashchange', () => void takeToken());

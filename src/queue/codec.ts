@@ -4,6 +4,7 @@ import type {
   Cause,
   Heartbeat,
   Known,
+  LastRunPage,
   Listed,
   Member,
   ObjectRecord,
@@ -13,6 +14,7 @@ import type {
   Releases,
   RunEnd,
   RunRecord,
+  RunsSince,
   RunState,
   Summary,
 } from './records.ts';
@@ -144,6 +146,18 @@ export type StateReply = [runningSince: Text, queued: Flag, timerAt: Text, last:
 
 export function decodeState([runningSince, queued, timerAt, last]: StateReply): ObjectState {
   return { runningSince: parsed(runningSince), queued: queued === 1, timerAt: parsed(timerAt), last: parsed(last) };
+}
+
+export type LastRunsReply = [keys: string[], results: Text[], timers: Text[]];
+
+export function decodeLastRuns([keys, results, timers]: LastRunsReply): LastRunPage {
+  return keys.map((key, index) => [key, parsed(results[index]!), timers[index] !== null]);
+}
+
+export type RunsSinceReply = [LastRunsReply, reached: number, hasMore: Flag, total: number];
+
+export function decodeRunsSince([page, reached, hasMore, total]: RunsSinceReply): RunsSince {
+  return { page: decodeLastRuns(page), reached, hasMore: hasMore === 1, total };
 }
 
 export type RecordReply = [StateReply, ObservedReply, delivered: Text];

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { Cluster, Redis, type RedisOptions, ReplyError } from 'ioredis';
 import type { Logger } from 'pino';
 import { backoffMs } from '../toolkit/backoff.ts';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
@@ -82,7 +82,7 @@ export class RedisConnection {
   report(error: unknown, user = 'connection'): void {
     const wasFailing = this.#problems.size > 0;
     if (error === undefined) this.#problems.delete(user);
-    else this.#problems.set(user, messageOf(error).replace(/ script: \w+.*/, ''));
+    else this.#problems.set(user, complaintIn(error));
     if (error !== undefined && !wasFailing) this.#log.error(`Redis cannot be used, retrying: ${this.problem}`);
     if (wasFailing && this.#problems.size === 0) this.#log.info('Redis works again');
   }
@@ -95,6 +95,9 @@ export class RedisConnection {
     const patience = setTimeout(PATIENCE_MS, undefined, answered).then(() => Promise.reject(away()));
     try {
       return await Promise.race([use(), patience]);
+    } catch (error) {
+      // A server that is full, or is loading its data, answers and is of no more use than one that does not.
+      throw error instanceof ReplyError ? new RedisAwayError(`Redis cannot be used: ${complaintIn(error)}`) : error;
     } finally {
       answered.abort();
     }
@@ -167,6 +170,10 @@ export class RedisConnection {
     for (const event of ['close', '-node']) client.on(event, () => this.closings++);
     return client;
   }
+}
+
+function complaintIn(error: unknown): string {
+  return messageOf(error).replace(/ script: \w+.*/, '');
 }
 
 function clusterAt({ host, port, nodes = [{ host: host!, port: port! }], db, ...login }: Address): Cluster {

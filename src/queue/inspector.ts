@@ -1,18 +1,31 @@
 import { Batcher } from './batcher.ts';
 import {
   decodeEach,
+  decodeLastRuns,
   decodeRecord,
+  decodeRunsSince,
   decodeState,
   decodeStatus,
   decodeSummary,
+  type LastRunsReply,
   mapOf,
   type RecordReply,
+  type RunsSinceReply,
   type StateReply,
   type StatusReply,
 } from './codec.ts';
 import type { RedisConnection } from './connection.ts';
 import type { KeySpace } from './keys.ts';
-import type { Cause, ObjectRecord, ObjectState, QueueStatus, RunRecord, Summary } from './records.ts';
+import type {
+  Cause,
+  LastRunPage,
+  ObjectRecord,
+  ObjectState,
+  QueueStatus,
+  RunRecord,
+  RunsSince,
+  Summary,
+} from './records.ts';
 import { runScript } from './scripts.ts';
 
 /** Reads one controller's queue, through lua/inspect.lua. */
@@ -52,31 +65,43 @@ export class Inspector {
     return this.#batcher.call('activity', id);
   }
 
-  /** The keys behind each of the numbers in `status`. */
-  async keysThatAre(state: 'waiting' | 'running' | 'scheduled' | 'failing', now: number): Promise<Set<string>> {
+  /** The keys behind these numbers of `status`. The time that it takes grows with that number alone. */
+  async keysThatAre(state: 'waiting' | 'running' | 'failing', now: number): Promise<Set<string>> {
+    const scans = {
+      waiting: [this.#scan('scanDueTimers', { now }), this.#scan('scanKeys', { of: 'queued' })],
+      running: [this.#scan('scanKeys', { of: 'running' })],
+      failing: [this.#scan('scan', { of: 'failing' })],
+    };
     const keys = new Set<string>();
-    if (state === 'failing') return new Set((await Array.fromAsync(this.#scan('failing'))).flat());
-    if (state !== 'scheduled') {
-      for await (const page of this.#scan(state === 'running' ? 'running' : 'queued')) {
-        for (const key of mapOf(page, String).keys()) keys.add(key);
-      }
-    }
-    if (state === 'running') return keys;
-    for await (const page of this.#scan('timers')) {
-      for (const [key, at] of mapOf(page, Number)) if (at > now === (state === 'scheduled')) keys.add(key);
-    }
+    for (const scan of scans[state]) for await (const page of scan) for (const key of page) keys.add(key);
     return keys;
   }
 
   /** How each object's last run ended, in pages. A key may come twice. */
   async *results(): AsyncGenerator<Map<string, Summary>> {
-    for await (const page of this.#scan('results')) yield mapOf(page, decodeSummary);
+    for await (const page of this.#scan('scan', { of: 'results' })) yield mapOf(page, decodeSummary);
   }
 
-  async *#scan(of: 'queued' | 'running' | 'results' | 'timers' | 'failing'): AsyncGenerator<string[]> {
+  /** As `results`, with timers. */
+  async *lastRuns(): AsyncGenerator<LastRunPage> {
+    for await (const page of this.#scan<LastRunsReply>('scanLastRuns', {})) yield decodeLastRuns(page);
+  }
+
+  /** For up to a few thousand keys. */
+  async lastRunsOf(keys: string[]): Promise<LastRunPage> {
+    return decodeLastRuns(await this.#batcher.call<LastRunsReply>('lastRunsOf', keys));
+  }
+
+  /** `undefined` if the record does not reach back that far. An object that has been forgotten leaves no trace in it. */
+  async runsSince(since: number): Promise<RunsSince | undefined> {
+    const reply = await this.#batcher.call<RunsSinceReply | null>('runsSince', since);
+    return reply ? decodeRunsSince(reply) : undefined;
+  }
+
+  async *#scan<Page = string[]>(operation: string, argument: object): AsyncGenerator<Page> {
     let cursor = '0';
     do {
-      const [next, page] = await this.#batcher.call<[string, string[]]>('scan', { of, cursor });
+      const [next, page] = await this.#batcher.call<[string, Page]>(operation, { ...argument, cursor });
       yield page;
       cursor = next;
     } while (cursor !== '0');

@@ -341,6 +341,19 @@ export interface ObjectState {
   last: Summary | undefined;
 }
 
+/** By key, how each object's last run ended and whether it has a timer. Nothing is on record for some. */
+export type LastRunPage = [key: string, last: Summary | undefined, hasTimer: boolean][];
+
+/** Some of the objects that have run since a moment. */
+export interface RunsSince {
+  page: LastRunPage;
+  /** The moment to ask from next. */
+  reached: number;
+  hasMore: boolean;
+  /** Of all objects that have a last run on record. */
+  total: number;
+}
+
 /** All that the queue holds of an object, apart from its causes and history. */
 export interface ObjectRecord extends ObjectState {
   observed: Observed;

@@ -222,9 +222,8 @@ describe.concurrent('with one engine', () => {
   });
 
   test('Bull Board opens to a token or its pass, and the pass opens nothing else', async ({ expect }) => {
-    const issued = (await api.send('GET', '/api/queues-pass', READ_TOKEN)).headers.get('set-cookie')!;
-    expect(issued).toMatch(/HttpOnly; SameSite=Strict/);
-    const cookie = issued.split(';')[0]!;
+    const { pass } = (await (await api.send('GET', '/api/queues-pass', READ_TOKEN)).json()) as { pass: string };
+    const cookie = `evenkeel-pass=${pass}`;
     const status = async (method: string, path: string, shown: string) =>
       (await fetch(api.url + path, { method, headers: { cookie: shown } })).status;
     expect(await status('GET', '/queues/api/queues', cookie)).toBe(200);
@@ -321,7 +320,11 @@ test('the exported rules are enough to pause, and without them the gateway still
   const client = clientOf(await limited.serve(anyPort));
   await expect
     .poll(() => client.get(path))
-    .toMatchObject({ state: 'waiting', conditionsProblem: expect.stringContaining('forbidden') });
+    .toMatchObject({
+      state: 'waiting',
+      conditionsProblem: expect.stringContaining('forbidden'),
+      eventsProblem: expect.stringContaining('forbidden'),
+    });
   expect((await client.get('/controllers')).problems.at(-1).message).toContain('which controllers are paused');
   await expect(client.post('/controllers/lamp/pause')).rejects.toThrow(/502.*forbidden/);
 

@@ -8,7 +8,7 @@ const view = { name: 'lamp', kind: 'Lamp.example.com', plural: 'lamps', namespac
 const textsOf = (problems: { message: string }[]) => problems.map(({ message }) => message);
 
 function linesFor(summaries: Partial<Summary>[], stuckDeleting = 0) {
-  const results = new Map<string, Summary>(
+  const results = new Map<string, any>(
     summaries.map((summary, index) => [`a/${index}`, { result: 'done', at: now, version: 'new', ...summary }]),
   );
   const failing = summaries.filter(({ result }) => result === 'failed').length;
@@ -33,8 +33,8 @@ test('what is stuck, contested or not rolled out is named, and what is only rece
   ).toEqual([]);
   const fight = { ref: 'ConfigMap/a/b', intent: '', rounds: 30, quietFrom: now, backingOff: true } as const;
   expect(linesFor([{ result: 'waiting', waitingSince: 0 }, { fight }, { version: 'old' }], 2)).toEqual([
-    '2 Lamp objects are being deleted for more than 5 min.',
-    '1 Lamp object is not ready for more than 5 min.',
+    '2 Lamp objects have been in deletion for more than 5 min.',
+    '1 Lamp object has been not ready for more than 5 min.',
     '1 Lamp object is backing off from a fight with another manager.',
     'Version new of lamp has run 2 of 3 objects.',
   ]);

@@ -6,11 +6,10 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { onFreePort } from '../../src/toolkit/programs/ports.ts';
-import { Program } from '../../src/toolkit/programs/program.ts';
-import { findTool } from '../../src/toolkit/programs/tools.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { queueKey } from '../support/redis-contents.ts';
+import { startSentinel } from '../support/sentinel.ts';
 
 let cluster: TestCluster;
 beforeAll(async () => void (cluster = await startCluster({ controllers: probes, controllerManager: false })));
@@ -168,48 +167,10 @@ describe.concurrent('Redis as people run it', () => {
   });
 
   test('Sentinel: work goes on through a failover', { timeout: 150_000 }, async ({ expect, onTestFinished }) => {
-    await using here = await site(['--repl-diskless-sync-delay', '0']);
-    const password = passwordOf(here.valkey);
-    const { directory } = cluster.controlPlane;
-    const replica = await startValkey({
-      args: [
-        '--replicaof',
-        '127.0.0.1',
-        `${here.valkey.port}`,
-        '--requirepass',
-        password,
-        '--masterauth',
-        password,
-        '--dir',
-        directory,
-      ],
-    });
-    onTestFinished(() => replica.stop());
-    await expect.poll(() => here.admin.info('replication')).toContain('state=online');
-    const port = await onFreePort(async (port) => {
-      const config = join(directory, 'sentinel.conf');
-      const settings = [
-        `monitor main 127.0.0.1 ${here.valkey.port} 1`,
-        `auth-pass main ${password}`,
-        'down-after-milliseconds main 2000',
-        'failover-timeout main 5000',
-      ];
-      writeFileSync(
-        config,
-        [`port ${port}`, 'bind 127.0.0.1', 'requirepass sentry', ...settings.map((line) => `sentinel ${line}`)].join(
-          '\n',
-        ),
-      );
-      const sentinel = new Program(await findTool('valkey-server'), [config, '--sentinel'], { env: { LC_ALL: 'C' } });
-      onTestFinished(() => sentinel.stop());
-      await sentinel.waitUntil(() => sentinel.log.includes('+slave'), 20);
-      return port;
-    });
-
-    await here.run(
-      { url: `redis+sentinel://:${password}@127.0.0.1:${port}/main`, sentinelPassword: 'sentry' },
-      { lease: '2s' },
-    );
+    await using here = await site();
+    const { stop, url, sentinelPassword } = await startSentinel(here.valkey, cluster.controlPlane.directory);
+    onTestFinished(stop);
+    await here.run({ url, sentinelPassword }, { lease: '2s' });
     const probe = await here.converge('a');
     const midRun = await here.create('slow', { delayMs: 1000 });
     await here.valkey.stop();

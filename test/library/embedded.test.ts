@@ -107,11 +107,10 @@ describe.concurrent('an embedded engine', () => {
     });
     expect((await api.get('/openapi.json')).servers).toEqual([{ url: '/ops/notes' }]);
 
-    const cookie = (await api.send('GET', '/api/queues-pass')).headers.get('set-cookie')!;
-    expect(cookie).toContain('Path=/ops/notes/queues;');
-    const board = (path: string) => fetch(`${api.url}/queues/${path}`, { headers: { cookie: cookie.split(';')[0]! } });
+    const cookie = `evenkeel-pass=${(await api.get('/queues-pass')).pass}`;
+    const board = (path: string) => fetch(`${api.url}/queues/${path}`, { headers: { cookie } });
     const html = await (await board('')).text();
-    expect(html).toContain('<base href="/ops/notes/queues/"');
+    expect(html).toContain('<base href="../queues/"');
     expect((await board(/src="(static[^"]+)"/.exec(html)![1]!)).status).toBe(200);
     expect(await (await board('api/queues')).json()).toMatchObject({ queues: [{ readOnlyMode: true }] });
 

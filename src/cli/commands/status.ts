@@ -21,11 +21,12 @@ export function statusCommand(): Command {
 }
 
 function problemLines({ problems, counting }: Overview): string[] {
-  if (problems.length === 0) return [counting ? 'The objects are still being counted.' : 'Nothing needs attention.'];
-  return problems.flatMap(({ severity, message, example }) => [
+  const lines = problems.flatMap(({ severity, message, example }) => [
     `${severity === 'error' ? 'Error' : 'Warning'}: ${message}`,
     ...(example ? [`  ${example}`] : []),
   ]);
+  if (counting) lines.push('The objects are still being counted.');
+  return lines.length > 0 ? lines : ['Nothing needs attention.'];
 }
 
 function failingLines({ objects, total, now }: ObjectList): string[] {

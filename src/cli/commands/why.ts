@@ -38,6 +38,7 @@ function linesOf(label: string, detail: ObjectDetail): string[] {
       'Conditions',
       conditions.length > 0 ? columns(conditionRows) : conditionsProblem ? [conditionsProblem] : [],
     ),
+    ...section('Events, newest first', eventLines(detail)),
     ...section('Owned by', detail.owner ? tieLines([detail.owner], 1) : []),
     ...section('Owns', tieLines(detail.owns, detail.ownsCount)),
     ...section('Reads', tieLines(detail.reads, detail.readsCount)),
@@ -57,6 +58,17 @@ function linesOf(label: string, detail: ObjectDetail): string[] {
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
+}
+
+function eventLines({ events, eventsCount, eventsProblem, now }: ObjectDetail): string[] {
+  if (events.length === 0) return eventsProblem ? [eventsProblem] : [];
+  const rows = events.map(({ at, type, reason = '', message = '', count }) => [
+    relativeText(Math.min(at, now), now),
+    type,
+    reason,
+    count > 1 ? `${message} (${count} times)` : message,
+  ]);
+  return [...columns(rows), ...(eventsCount > events.length ? [`and ${eventsCount - events.length} more`] : [])];
 }
 
 function tieLines(ties: Link[], total: number): string[] {

@@ -16,6 +16,7 @@ export function Links({
   reads,
   readsCount,
   last,
+  queueProblem,
 }: ObjectDetail): ReactNode {
   return (
     <Panel title="What it owns and reads">
@@ -30,7 +31,11 @@ export function Links({
         </ul>
         {!owner && ownsCount + readsCount === 0 && (
           <p className="quiet">
-            {last ? 'It owns nothing, and its last run read nothing.' : 'There is no record of what it owns or reads.'}
+            {queueProblem
+              ? 'Without Redis, this is not known.'
+              : last
+                ? 'It owns nothing, and its last run read nothing.'
+                : 'There is no record of what it owns or reads.'}
           </p>
         )}
       </div>

@@ -7,6 +7,7 @@ import { Action, PauseAction } from '../parts/action.tsx';
 import { Badge, StateBadge, type Tone, When } from '../parts/badges.tsx';
 import { Callout, Empty, Loading, Panel } from '../parts/panels.tsx';
 import { objectsPath } from '../route.ts';
+import { Events } from './events.tsx';
 import { Runs } from './runs.tsx';
 import { Links } from './links.tsx';
 
@@ -15,7 +16,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
   if (error instanceof RequestError && error.status === 404) {
     return (
       <Empty icon={Ghost} title={error.message}>
-        It may have been deleted. <a href="#/objects">Show all objects</a>
+        <a href="#/objects">Show all objects</a>
       </Empty>
     );
   }
@@ -27,7 +28,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
     ) : (
       <Loading />
     );
-  const { controller, kind, namespace, name, state, diagnosis, message, last } = data;
+  const { controller, kind, namespace, name, state, diagnosis, message, missing, last } = data;
   const [tone, icon] = moodOf(data);
   return (
     <>
@@ -59,7 +60,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
               Run now
             </Action>
           )}
-          <PauseAction path={path} subject={name} paused={state === 'paused'} />
+          {!missing && <PauseAction path={path} subject={name} paused={state === 'paused'} />}
         </span>
       </div>
       <Callout tone={error ? 'plain' : tone} icon={error ? Unplug : icon}>
@@ -80,6 +81,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
         <div className="stack">
           <Links {...data} />
           <Conditions {...data} />
+          <Events {...data} />
         </div>
       </div>
     </>
@@ -97,9 +99,7 @@ function moodOf({ state, last, deletingSince, contested }: ObjectDetail): [Tone,
 function Conditions({ conditions, conditionsProblem, deletingSince, now }: ObjectDetail): ReactNode {
   return (
     <Panel title="Conditions" aside="live from the cluster">
-      {conditions.length === 0 && (
-        <p className="note">{conditionsProblem ?? 'It has none. Its Events may say more.'}</p>
-      )}
+      {conditions.length === 0 && <p className="note">{conditionsProblem ?? 'It has none.'}</p>}
       <ul className="conditions">
         {conditions.map(({ type, status, reason, message, lastTransitionTime }, index) => (
           <li key={index}>

@@ -16,7 +16,7 @@ export function Processes({ members }: Pick<Overview, 'members'>): ReactNode {
   if (!members)
     return (
       <Panel title="Processes">
-        <p className="note">Without Redis, they are not known.</p>
+        <p className="note">They report through Redis, so they are not known now.</p>
       </Panel>
     );
   const count = (role: string): string => counted(members.filter((member) => member.role === role).length, role);

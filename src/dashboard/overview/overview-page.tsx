@@ -22,7 +22,7 @@ export function OverviewPage(): ReactNode {
       <h1 className="unseen">Overview</h1>
       {problems.length > 0 ? (
         <Trouble {...data} />
-      ) : data.counting ? (
+      ) : error ? null : data.counting ? (
         <Callout tone="busy" icon={Clock}>
           The objects are still being counted.
         </Callout>

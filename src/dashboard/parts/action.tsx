@@ -3,7 +3,7 @@ import { type LucideIcon, Pause, Play, RotateCw } from 'lucide-react';
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
 import type { Queued } from '../../engine/http/api/schemas.ts';
 import { counted } from '../../engine/http/api/wording.ts';
-import { queries, request, useSession } from '../api.ts';
+import { queries, request, RequestError, useSession } from '../api.ts';
 import { type Filters, queryOf } from '../route.ts';
 
 const NOTICE_MS = 5000;
@@ -46,7 +46,12 @@ export function Action<Reply>({ path, icon: Icon, children, subject, said, prima
   const { mutate, isPending } = useMutation({
     mutationFn: () => request<Reply>('POST', path),
     onSuccess: (reply) => notify(said(reply)),
-    onError: ({ message }) => notify(message),
+    onError: (error) =>
+      notify(
+        error instanceof RequestError && error.status === 0
+          ? `${error.message} The action may still take effect.`
+          : error.message,
+      ),
     onSettled: () => queries.invalidateQueries(),
   });
   return (

@@ -30,11 +30,13 @@ export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): 
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function StateBadge({ state, deletingSince }: ObjectRow): ReactNode {
-  const shown = deletingSince && state !== 'deleting' ? ([state, 'deleting'] as const) : [state];
-  return shown.map((name) => (
-    <Badge key={name} tone={states[name].tone}>
-      {states[name].label}
+export function StateBadge({ state, deletingSince, missing }: ObjectRow): ReactNode {
+  const shown = [states[state]];
+  if (deletingSince && state !== 'deleting') shown.push(states.deleting);
+  if (missing) shown.push({ label: 'Missing', tone: 'warn' });
+  return shown.map(({ label, tone }) => (
+    <Badge key={label} tone={tone}>
+      {label}
     </Badge>
   ));
 }

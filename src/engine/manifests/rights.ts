@@ -52,6 +52,8 @@ export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>)
   return [
     CLUSTER_ID,
     ...placed(layout, controllers.flatMap(gatewayRules)),
+    // The dashboard shows an object's Events.
+    ...controllers.filter(isQueued).flatMap((each) => besideObjects(layout, each, [on(builtIn.Event, ['list'])])),
     ...placed(layout, conversionRules(controllers, home)),
     ...(forWebhooks?.cluster ?? []).map((rule) => ({ rule })),
     ...atHome.map((rule) => ({ rule, namespace: home })),
@@ -68,17 +70,18 @@ export function workerRights(layout: Reach & Partial<Pick<Layout, 'home'>>): Rig
       namespace: layout.home!,
     })),
     ...placed(layout, queued.flatMap(workerRules)),
-    ...queued.flatMap((controller) => {
-      const rules = [
+    ...queued.flatMap((controller) =>
+      besideObjects(layout, controller, [
         on(builtIn.Event, ['create']),
         ...(needsWitness(controller) ? [on(WITNESS_KIND, ['get', 'create', 'patch', 'delete'])] : []),
-      ];
-      // The Events and the witness of a cluster-scoped object are kept in `default`.
-      return controller.resource.scope === 'Cluster'
-        ? rules.map((rule) => ({ rule, namespace: 'default' }))
-        : placed(layout, rules);
-    }),
+      ]),
+    ),
   ];
+}
+
+/** The Events and the witness of a cluster-scoped object are kept in `default`. */
+function besideObjects(layout: Reach, { resource }: Controller, rules: PolicyRule[]): Right[] {
+  return resource.scope === 'Cluster' ? rules.map((rule) => ({ rule, namespace: 'default' })) : placed(layout, rules);
 }
 
 function gatewayRules(controller: Controller): PolicyRule[] {

@@ -46,8 +46,47 @@ function operations.history(key) return redis.call('LRANGE', keys.history(key), 
 
 function operations.activity(afterId) return redis.call('XRANGE', keys.activity, '(' .. afterId, '+') end
 
-local SCANS = { queued = 'HSCAN', running = 'HSCAN', results = 'HSCAN', timers = 'ZSCAN', failing = 'SSCAN' }
+local SCANS = { queued = 'HSCAN', running = 'HSCAN', results = 'HSCAN', failing = 'SSCAN' }
 
 function operations.scan(page) return redis.call(SCANS[page.of], keys[page.of], page.cursor, 'COUNT', PAGE) end
+
+-- As `scan`, without the values of a hash.
+function operations.scanKeys(page)
+  local reply, names = operations.scan(page), {}
+  for key in store.entries(reply[2]) do names[#names + 1] = key end
+  return { reply[1], names }
+end
+
+-- Timers leave from the front, so pages go from the back and miss none that stays.
+function operations.scanDueTimers(page)
+  local due = redis.call('ZCOUNT', keys.timers, '-inf', page.now)
+  local left = page.cursor == '0' and due or math.min(due, tonumber(page.cursor))
+  local from = math.max(0, left - PAGE)
+  return { tostring(from), left > 0 and redis.call('ZRANGE', keys.timers, from, left - 1) or {} }
+end
+
+local function lastRuns(names, results)
+  return { names, results, #names > 0 and redis.call('ZMSCORE', keys.timers, unpack(names)) or {} }
+end
+
+function operations.lastRunsOf(names)
+  return lastRuns(names, #names > 0 and redis.call('HMGET', keys.results, unpack(names)) or {})
+end
+
+function operations.scanLastRuns(page)
+  local reply, names, results = redis.call('HSCAN', keys.results, page.cursor, 'COUNT', PAGE), {}, {}
+  for key, result in store.entries(reply[2]) do names[#names + 1], results[#results + 1] = key, result end
+  return { reply[1], lastRuns(names, results) }
+end
+
+-- The index of histories has the time of each object's last run, and drops the oldest. So it is complete since any
+-- moment that it has an entry from before. Otherwise this returns nothing.
+function operations.runsSince(since)
+  if redis.call('ZCOUNT', keys.histories, '-inf', since - 1) == 0 then return nil end
+  local names = redis.call('ZRANGEBYSCORE', keys.histories, since, '+inf', 'LIMIT', 0, PAGE)
+  local hasMore = #names == PAGE
+  local reached = hasMore and tonumber(redis.call('ZSCORE', keys.histories, names[PAGE])) or now
+  return { operations.lastRunsOf(names), reached, hasMore, redis.call('HLEN', keys.results) }
+end
 
 return dispatch(operations)

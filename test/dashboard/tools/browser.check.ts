@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ConfigMap, Namespace, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import type { Browser, Locator, Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import designate from '../../../src/controllers/designate/index.ts';
 import { Designate, Zone } from '../../../src/controllers/designate/resources.ts';
@@ -11,6 +11,7 @@ import type { EngineProcess } from '../../../src/testing/process.ts';
 import { READ_TOKEN, TOKEN, tokens } from '../client.ts';
 import lamps, { Lamp } from '../lamp.ts';
 import { launchChromium } from './chromium.ts';
+import { partsOf, textOf } from './page.ts';
 
 const namespace = 'default';
 let cluster: TestCluster;
@@ -38,17 +39,14 @@ beforeEach(async () => {
   [page, loads, faults] = [await browser.newPage(), 0, []];
   page.on('load', () => loads++);
   page.on('pageerror', ({ message }) => faults.push(message));
-  page.on('response', (reply) => reply.url().startsWith(url) || faults.push(`Loaded ${reply.url()}`));
+  page.on('request', (sent) => sent.url().startsWith(url) || faults.push(`Asked for ${sent.url()}`));
 });
 afterEach(async () => {
   await page.close();
   expect(faults).toEqual([]);
 });
 
-const region = (name: string) => page.getByRole('region', { name, exact: true });
-const button = (name: string) => page.getByRole('button', { name, exact: true });
-const textOf = (locator: Locator) => expect.poll(() => locator.textContent());
-const heading = () => page.getByRole('heading', { level: 1 });
+const { region, button, heading, picture } = partsOf(() => page);
 
 async function open(route: string, token = TOKEN) {
   await page.goto(`${url}/#${route}`);
@@ -184,16 +182,19 @@ test('an outage is shown over the last data, and clears by itself', async () => 
   await page.getByText('Live', { exact: true }).waitFor();
 });
 
-test('a double click on Pause only pauses', async () => {
-  await settledLamp('hall');
-  await open('/controllers/lamp/objects/default/hall');
+test.for([
+  ['an object', '/controllers/lamp/objects/default/hall', 'hall'],
+  ['a controller', '/', 'grid'],
+] as const)('a double click on Pause only pauses %s', async ([, route, subject]) => {
+  if (subject === 'hall') await settledLamp('hall');
+  await open(route);
   const actions: string[] = [];
   page.on('request', (sent) => sent.method() === 'POST' && actions.push(sent.url().split('/').at(-1)!));
-  await button('Pause: hall').click();
-  await button('Resume: hall').hover();
+  await button(`Pause: ${subject}`).click();
+  await button(`Resume: ${subject}`).hover();
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
-  await page.waitForResponse(/objects\/default\/hall$/);
+  await page.waitForResponse(/overview$/);
   expect(actions).toEqual(['pause']);
 });
 
@@ -206,6 +207,7 @@ test('an object that is being deleted does not look well', async () => {
   await textOf(page.locator('.callout.warn')).toContain('held by example.com/hold');
   expect(await page.locator('main .badge.good').count()).toBe(0);
   expect(await page.locator('main').textContent()).not.toMatch(/owns nothing|not run yet/);
+  await picture('deletion-held');
 });
 
 test("a namespace's list holds no other, retries no other, and keeps the keyboard's place", async () => {
@@ -220,6 +222,7 @@ test("a namespace's list holds no other, retries no other, and keeps the keyboar
   await page.getByRole('link', { name: 'Failing' }).click();
   await button('Retry failing: lamp').click();
   await textOf(page.locator('.notice')).toBe('Queued 1 failing object.');
+  await picture('namespace-retry');
 
   await page.goto(`${url}/#/objects?namespace=prod&offset=100`);
   await expect.poll(() => page.url()).toBe(`${url}/#/objects?namespace=prod`);
@@ -234,10 +237,12 @@ test("a namespace's list holds no other, retries no other, and keeps the keyboar
 test('an old sign-in link says so, and keeps a good token', async () => {
   await page.goto(`${url}/#token=old`);
   await textOf(page.getByRole('alert')).toContain('sign-in link is out of date');
+  await picture('old-link');
   await page.getByLabel('Token').fill(TOKEN);
   await page.keyboard.press('Enter');
   await region('Controller lamp').waitFor();
   await page.goto(`${url}/#token=old`);
   await textOf(page.getByRole('alert')).toContain('You are still signed in');
+  await picture('old-link-signed-in');
   await region('Controller lamp').waitFor();
 });

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { EngineProcess } from '../../../src/testing/process.ts';
 import { startApiProxy } from '../../support/api-proxy.ts';
 import { writeKubeconfig } from '../../support/kubeconfig.ts';
 import { startTcpProxy } from '../../support/tcp-proxy.ts';
 import { clientOf, TOKEN, tokens } from '../client.ts';
 import controllers, { Lamp } from '../lamp.ts';
 import { launchChromium } from './chromium.ts';
+import { partsOf, terminal } from './page.ts';
 
 const lamp = { name: 'desk', namespace: 'default' };
 const path = '/controllers/lamp/objects/default/desk';
@@ -50,11 +50,8 @@ async function shown(route: string, text: string) {
   return page.locator('main').textContent();
 }
 
-async function evenkeel(line: string) {
-  const command = new EngineProcess(line.split(' '), { EVENKEEL_URL: api.url, EVENKEEL_TOKEN: TOKEN });
-  await command.exited;
-  return command.output;
-}
+const evenkeel = (line: string) => terminal(api.url, line);
+const { picture } = partsOf(() => page);
 
 test('a gateway that has not listed a kind does not call its objects absent', async () => {
   try {
@@ -62,7 +59,11 @@ test('a gateway that has not listed a kind does not call its objects absent', as
     expect(await api.get('/objects')).toMatchObject({ unlisted: expect.arrayContaining(['lamp']) });
     expect((await api.get('/overview')).controllers[0].objects).toBeUndefined();
     expect(await shown(path, 'has not listed')).not.toContain('deleted');
+    await picture('unlisted-object');
+    expect(await shown('/', 'not listed yet')).not.toMatch(/Lamp\S* · 0 objects/);
+    await picture('unlisted-overview');
     expect(await shown('/objects?state=failing', 'has not listed')).not.toContain('No object matches');
+    await picture('unlisted-list');
     expect(await evenkeel('why lamp/desk')).toContain('has not listed');
   } finally {
     proxy.intercept = undefined;
@@ -99,6 +100,11 @@ test('without Redis, a pause shows and can be undone, and no count is made up', 
     await page.getByRole('button', { name: `Pause: ${subject}` }).waitFor();
   }
   expect(await shown(path, 'desk Unknown')).not.toMatch(/owns nothing|not run yet|None is on record/);
+  await picture('redis-away-object');
+  await shown('/objects', 'default/desk');
+  await picture('redis-away-list');
+  await page.getByRole('link', { name: 'Failing' }).click();
+  await page.locator('.empty', { hasText: 'Redis cannot be used' }).waitFor();
   expect(await api.get('/objects')).toMatchObject({ objects: [{ name: 'desk', state: 'unknown' }] });
 });
 
@@ -108,4 +114,6 @@ test('when both are away, both are named', async () => {
     .poll(errors)
     .toEqual([expect.stringContaining('The API server'), expect.stringContaining('Redis cannot be used')]);
   expect(await evenkeel('status')).toMatch(/^Error: The API server.*\nError: Redis cannot be used/);
+  await shown('/', 'The API server');
+  await picture('both-away');
 });

@@ -1,17 +1,17 @@
 import type { KubeClient } from '../../../kube/client.ts';
-import { parseKey } from '../../../model/resource/object.ts';
-import type { Summary } from '../../../queue/records.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
-import { liveOf, messageFor } from './live.ts';
-import { fightOf, hasFailed } from './objects.ts';
+import { busyKeys, isScheduled } from './filters.ts';
+import { type LastRunsByKey, lastRunsOf } from './last-runs.ts';
+import { failureMessageOf } from './live.ts';
 import { Recent } from './recent.ts';
+import { fightOf, hasFailed } from './row.ts';
 
 /** An object that is not ready, or is being deleted, needs attention after this long. */
 export const STUCK_MS = 5 * 60 * 1000;
 const REASONS_SHOWN = 5;
 const MESSAGE_FRESH_MS = 10_000;
-/** A count reads every object's last result, so it is repeated less often where there are many: every 10 s for 100,000. */
-const FRESH_MS = { least: 500, perObject: 0.1 };
+/** A count is repeated less often where it costs more. Only the objects that are due or running are read from Redis. */
+const FRESH_MS = { least: 500, perObject: 0.02, perBusyObject: 0.1 };
 
 export interface FailureGroup {
   reason: string | undefined;
@@ -26,7 +26,6 @@ export interface Census {
   /** The commonest reasons. */
   failures: FailureGroup[];
   otherFailures: number;
-  /** Without those that fail, whose timer is a retry. */
   scheduled: number;
   notReady: number;
   stuckNotReady: number;
@@ -39,15 +38,16 @@ export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census
   let messages = new Map<string, Recent<string | undefined>>();
   const messageOf = ({ key, reason }: FailureGroup): Recent<string | undefined> =>
     new Recent(
-      async () => messageFor(reason, await liveOf(kube, handler.controller.resource, parseKey(key))),
+      () => failureMessageOf(kube, handler, key, reason),
       () => MESSAGE_FRESH_MS,
     );
+  let freshMs = FRESH_MS.least;
   const take = async (): Promise<Census> => {
-    const { inspect, redis } = handler.queue;
-    const now = await redis.now();
-    const results = new Map<string, Summary>();
-    for await (const page of inspect.results()) for (const [key, last] of page) results.set(key, last);
-    const census = tally(results, await inspect.keysThatAre('scheduled', now), now);
+    const { queue } = handler;
+    const now = await queue.redis.promptly(() => queue.redis.now());
+    const [runs, busy] = await Promise.all([lastRunsOf(handler), busyKeys(queue, now)]);
+    const census = tally(runs, busy, now);
+    freshMs = Math.max(FRESH_MS.least, FRESH_MS.perObject * runs.size, FRESH_MS.perBusyObject * busy.size);
     const earlier = messages;
     messages = new Map();
     await Promise.all(
@@ -60,23 +60,22 @@ export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census
     );
     return census;
   };
-  const size = (): number => handler.primaryReflectors.reduce((sum, { objects }) => sum + objects.size, 0);
-  return new Recent(take, () => Math.max(FRESH_MS.least, FRESH_MS.perObject * size()));
+  return new Recent(take, () => freshMs);
 }
 
-export function tally(results: ReadonlyMap<string, Summary>, timed: ReadonlySet<string>, now: number): Census {
-  const counts = { scheduled: timed.size, notReady: 0, stuckNotReady: 0, contested: 0 };
+export function tally(runs: LastRunsByKey, busy: ReadonlySet<string>, now: number): Census {
+  const counts = { scheduled: 0, notReady: 0, stuckNotReady: 0, contested: 0 };
   const versions: Census['versions'] = {};
   const groups = new Map<string | undefined, FailureGroup>();
-  for (const [key, last] of results) {
+  for (const [key, last] of runs) {
     const { reason, version, isTask, result, waitingSince = now } = last;
     // A rollout leaves a task to its own period.
     if (!isTask) versions[version] = (versions[version] ?? 0) + 1;
     if (result === 'waiting') counts.notReady++;
     if (now - waitingSince > STUCK_MS) counts.stuckNotReady++;
     if (fightOf(last, now)) counts.contested++;
+    if (isScheduled(key, last, busy)) counts.scheduled++;
     if (!hasFailed(last)) continue;
-    if (timed.has(key)) counts.scheduled--;
     const group = groups.get(reason) ?? { reason, count: 0, key };
     group.count++;
     if (key < group.key) group.key = key;

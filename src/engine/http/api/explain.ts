@@ -1,18 +1,23 @@
 import type { Cause, QueueStatus, RunResult } from '../../../queue/records.ts';
-import type { CauseView, ObjectDetail, ObjectRow } from './schemas.ts';
+import type { Live } from './live.ts';
+import type { CauseView, ObjectRow } from './schemas.ts';
 import { counted, durationText, refText, relativeText } from './wording.ts';
 
-export function explained(cause: Cause): CauseView {
-  return { ...cause, explanation: explanationOf(cause) };
+/** `isSelected` says that the cause may come from the watch of a selection, which reports leaving it as a deletion. */
+export function explained(cause: Cause, isSelected: boolean): CauseView {
+  return {
+    ...cause,
+    explanation: explanationOf(cause, isSelected ? 'was deleted or left the selection' : 'was deleted'),
+  };
 }
 
-function explanationOf({ type, ref, by, deleted, deleting, pause, statusOnly }: Cause): string {
+function explanationOf({ type, ref, by, deleted, deleting, pause, statusOnly }: Cause, went: string): string {
   const other = refText(ref ?? '');
   const author = by ? ` by ${by}` : '';
-  const happened = deleted ? 'was deleted' : deleting ? 'is being deleted' : `was ${pause ?? 'changed'}${author}`;
+  const happened = deleted ? went : deleting ? 'is being deleted' : `was ${pause ?? 'changed'}${author}`;
   switch (type) {
     case 'edit':
-      if (deleted) return 'It was deleted';
+      if (deleted) return `It ${went}`;
       return deleting ? 'Its deletion was requested' : `It was ${pause ?? 'created or edited'}${author}`;
     case 'child':
       return `${other}, which it owns, ${happened}`;
@@ -46,36 +51,55 @@ function explanationOf({ type, ref, by, deleted, deleting, pause, statusOnly }: 
   }
 }
 
-/** The answer to "why is it stuck?", or to why it is not. */
-export function diagnosisOf(
-  row: ObjectRow,
-  { now, heldBy }: Pick<ObjectDetail, 'now' | 'heldBy'>,
-  status: QueueStatus | undefined,
-  runningSince: number | undefined,
-): string {
-  const { state, deletingSince } = row;
-  const holders = heldBy?.length ? `, and it is held by ${heldBy.join(', ')}` : '';
-  const deletion =
-    deletingSince && `Its deletion was requested ${relativeText(Math.min(deletingSince, now), now)}${holders}.`;
-  if (state === 'paused') {
-    return deletion
-      ? `${deletion} It is paused. Resuming it lets the deletion go ahead.`
-      : 'It is paused. No handler runs for it, not even to delete it, until it is resumed.';
-  }
-  if (deletion && state === 'deleting' && row.last?.result !== 'waiting') return deletion;
-  const progress = status ? progressOf(row, status, runningSince) : 'Without Redis, nothing is known of its runs.';
-  return deletion ? `${deletion} ${progress}` : progress;
+interface Circumstances extends Pick<Live, 'heldBy' | 'exists'> {
+  now: number;
+  status: QueueStatus | undefined;
+  runningSince: number | undefined;
+  /** The controller reconciles only a selection of its kind. */
+  isSelected: boolean;
+  /** Redis can be read, but not written. */
+  refusesWork: boolean;
 }
 
-function progressOf(row: ObjectRow, status: QueueStatus, runningSince: number | undefined): string {
+/** The answer to "why is it stuck?", or to why it is not. */
+export function diagnosisOf(row: ObjectRow, circumstances: Circumstances): string {
+  const { state, deletingSince, missing, last } = row;
+  const { now, heldBy, status } = circumstances;
+  const holders = heldBy?.length ? `, and it is held by ${heldBy.join(', ')}` : '';
+  const deletion = deletingSince ? `Its deletion was requested ${ago(deletingSince, now)}${holders}. ` : '';
+  if (state === 'paused') {
+    const effect = deletion
+      ? 'Resuming it lets the deletion go ahead.'
+      : 'No handler runs for it, not even to delete it, until it is resumed.';
+    return `${deletion}It is paused. ${effect} ${failuresOf(row, now)}`.trim();
+  }
+  if (state === 'deleting' && last?.result !== 'waiting') return deletion.trim();
+  const progress = status ? progressOf(row, status, circumstances) : 'Without Redis, nothing is known of its runs.';
+  return `${missing ? whereaboutsOf(circumstances) : deletion}${progress}`;
+}
+
+/** Of an object that fails, and is in none of the gateway's watches. */
+function whereaboutsOf({ exists, isSelected }: Circumstances): string {
+  if (exists === false) return 'It no longer exists, and its cleanup is not finished. ';
+  return exists && isSelected ? "It is outside the controller's selection. " : 'This gateway does not see it. ';
+}
+
+function ago(time: number | undefined, now: number): string {
+  return relativeText(Math.min(time ?? now, now), now);
+}
+
+function failuresOf({ last }: ObjectRow, now: number): string {
+  if (!last?.failures) return '';
+  return `It has failed ${counted(last.failures, 'time')} in a row, first ${ago(last.failingSince, now)}. `;
+}
+
+function progressOf(row: ObjectRow, status: QueueStatus, { runningSince, refusesWork }: Circumstances): string {
   const { now, waiting, members } = status;
   const { running, nextRunAt, contested, last } = row;
   const due = nextRunAt !== undefined && nextRunAt <= now;
-  const ago = (time = now): string => relativeText(Math.min(time, now), now);
-  const failed = last?.failures
-    ? `It has failed ${counted(last.failures, 'time')} in a row, first ${ago(last.failingSince)}. `
-    : '';
+  const failed = failuresOf(row, now);
   const hasWorker = members.some(({ role }) => role === 'worker');
+  if (refusesWork) return `${failed}Redis refuses work, so no run can start or be recorded.`;
   if (status.paused && !running) return `${failed}Its controller is paused${due ? ', so its next run is held' : ''}.`;
   if ((running || due) && !hasWorker) return `${failed}It is due, and no worker is alive to run it.`;
   if (running) {
@@ -95,7 +119,7 @@ function progressOf(row: ObjectRow, status: QueueStatus, runningSince: number | 
   if (last.result === 'failed') return `${failed}${next ? `The next try is ${next}.` : ''}`.trim();
   const outcomes: Partial<Record<RunResult, string>> = {
     done: 'Its last run went well. ',
-    waiting: `It is not ready yet, as was first found ${ago(last.waitingSince)}. `,
+    waiting: `It is not ready yet, as was first found ${ago(last.waitingSince, now)}. `,
   };
   return `${outcomes[last.result] ?? failed}It runs again ${next ?? onChange}.`;
 }

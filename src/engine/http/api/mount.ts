@@ -2,10 +2,12 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { Access } from '../auth.ts';
 import type { KubeClient } from '../../../kube/client.ts';
+import { messageOf } from '../../../model/resource/errors.ts';
 import type { RedisConnection } from '../../../queue/connection.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
+import { wayUp, withoutPrefix } from './paths.ts';
 import type { Problem } from './schemas.ts';
-import { SIGNED_OUT_COOKIE } from './wording.ts';
+import { PASS_COOKIE } from './wording.ts';
 
 export interface ApiOptions {
   gateway: Gateway;
@@ -22,7 +24,6 @@ export interface ApiOptions {
 }
 
 const QUEUES = '/queues';
-const PASS_COOKIE = 'evenkeel-queues';
 /** Nothing from outside loads, no inline script runs, and no other site can frame a button. */
 const POLICY = "default-src 'self'; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
 const QUEUES_POLICY = `${POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:`;
@@ -40,44 +41,41 @@ export function mountDashboard(server: FastifyInstance, options: ApiOptions): vo
   const page = lazily(prefix, async () => (await import('./page.ts')).createPage(options.pageFolder), {
     'content-security-policy': POLICY,
   });
-  // The page names its files relative to its own address, which must therefore end in a slash.
+  // The page names its files relative to its own address, which must therefore end in a slash. Redirects are relative
+  // too, as a proxy may have taken a prefix off the path.
   const withSlash = async ({ url }: FastifyRequest, reply: FastifyReply): Promise<unknown> =>
-    url.split('?')[0]!.endsWith('/') ? undefined : reply.redirect(`${prefix}/`);
+    url.split('?')[0]!.endsWith('/') ? undefined : reply.redirect(`${prefix.split('/').at(-1)}/`);
   server.get('/', { onRequest: [withSlash, page] }, handedOver);
   server.get('/assets/*', { onRequest: page }, handedOver);
   mountRawQueues(server, prefix, options);
 }
 
-/** Bull Board's page sends no token, so the dashboard fetches a cookie for it, which opens nothing else and only to GET. */
-function mountRawQueues(server: FastifyInstance, prefix: string, { access, gateway, boardFolder }: ApiOptions): void {
+/** Bull Board's page sends no token, so the dashboard keeps a pass for it in a cookie, which opens nothing else. */
+function mountRawQueues(server: FastifyInstance, prefix: string, options: ApiOptions): void {
+  const { access, gateway, redis, boardFolder } = options;
   const mayRead = access.require('read');
-  server.route({
-    method: ['GET', 'DELETE'],
-    url: '/api/queues-pass',
-    onRequest: mayRead,
-    handler(request, reply) {
-      const pass = request.method === 'DELETE' ? '; Max-Age=0' : access.passFor(request);
-      const cookie = `${PASS_COOKIE}=${pass}; Path=${prefix}${QUEUES}; HttpOnly; SameSite=Strict`;
-      return reply.headers({ 'set-cookie': cookie, 'cache-control': 'no-store' }).send({});
-    },
-  });
+  server.get('/api/queues-pass', { onRequest: mayRead }, (request, reply) =>
+    reply.header('cache-control', 'no-store').send({ pass: access.passFor(request) }),
+  );
 
   const admit = async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
     const { cookie = '', accept, authorization } = request.headers;
-    const valueOf = (name: string): string | undefined => new RegExp(`(?:^|; )${name}=([^;]+)`).exec(cookie)?.[1];
-    const pass = valueOf(PASS_COOKIE);
-    if (pass && access.honours(pass) && !valueOf(SIGNED_OUT_COOKIE)) return undefined;
-    if (authorization || !accept?.includes('text/html')) return mayRead(request, reply);
-    // A person has opened a shared address. The dashboard signs them in, and brings them back.
-    const to = request.url.slice(`${prefix}${QUEUES}/`.length);
-    return reply.redirect(`${prefix}/#${QUEUES}?${new URLSearchParams({ to }).toString()}`);
+    const passes = cookie.matchAll(new RegExp(`(?:^|; )${PASS_COOKIE}=([^;]+)`, 'g'));
+    const isAdmitted = passes.some(([, pass]) => access.honours(pass!)) || access.rightOf(request);
+    const below = withoutPrefix(request.url, prefix + QUEUES);
+    // Bull Board would wait for Redis for ever.
+    const asksRedis = isAdmitted && !below.startsWith('/static/');
+    const problem = asksRedis && (await redis.promptly(() => redis.now()).then(() => undefined, messageOf));
+    if (isAdmitted && !problem) return undefined;
+    if (authorization || !accept?.includes('text/html'))
+      return problem ? reply.code(503).send({ message: problem }) : mayRead(request, reply);
+    // The dashboard signs a person in, or tells them of Redis, and then brings them back.
+    return reply.redirect(`${wayUp(below)}#${QUEUES}?${new URLSearchParams({ to: below.slice(1) }).toString()}`);
   };
   const board = lazily(
     prefix,
-    async () => (await import('./raw-queues.ts')).createRawQueues(gateway, prefix, QUEUES, boardFolder),
-    {
-      'content-security-policy': QUEUES_POLICY,
-    },
+    async () => (await import('./raw-queues.ts')).createRawQueues(gateway, QUEUES, boardFolder),
+    { 'content-security-policy': QUEUES_POLICY },
   );
   for (const path of [QUEUES, `${QUEUES}/*`]) server.get(path, { onRequest: [admit, board] }, handedOver);
 }
@@ -93,12 +91,10 @@ function lazily(
 ): (request: FastifyRequest, reply: FastifyReply) => Promise<void> {
   let created: Promise<FastifyInstance> | undefined;
   const added = new Map(Object.entries({ 'x-content-type-options': 'nosniff', ...headers }));
-  // By segments and not by length, as a client may escape any character of the prefix.
-  const leadingSegments = new RegExp(`^(/+[^/?]+){${prefix.split('/').filter(Boolean).length}}`);
   return async (request, reply) => {
     const inner = await (created ??= create());
     await inner.ready();
-    request.raw.url = request.url.replace(leadingSegments, '');
+    request.raw.url = withoutPrefix(request.url, prefix);
     inner.routing(request.raw, reply.hijack().raw.setHeaders(added));
   };
 }

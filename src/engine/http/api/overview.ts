@@ -5,7 +5,7 @@ import type { ApiOptions } from './mount.ts';
 import { controllerProblems, dataLossProblems, watchProblems, workerProblems } from './problems.ts';
 import { Recent, within } from './recent.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
-import { apiServerProblem, fromRedis, hasListed, Refusal } from './sources.ts';
+import { apiServerProblem, fromRedis, hasListed, ifRedisIsAway, Refusal } from './sources.ts';
 
 const PROBE_FRESH_MS = 500;
 /** How long a page waits for the objects to be counted, and how long somebody who has asked to wait does. */
@@ -37,7 +37,9 @@ export class Overviews {
   /** For scalers, which ask all day, and must get no number rather than a wrong one. */
   async ofQueues(): Promise<Overview & { demand: number }> {
     const { value: statuses, problem } = await this.#statuses();
-    if (problem) throw new Refusal(503, problem);
+    // While Redis refuses work, changes wait in the gateways and are in no count.
+    const outage = problem ?? this.#refusal;
+    if (outage) throw new Refusal(503, outage);
     return { ...this.#assemble({ statuses }), demand: demandOf(statuses!) };
   }
 
@@ -45,13 +47,25 @@ export class Overviews {
   async ofEverything(waits: boolean): Promise<Overview> {
     const [{ value: statuses, problem: redisProblem }, apiProblem] = await Promise.all([
       this.#statuses(),
-      this.#apiProblem.get(),
+      this.#checkApiServer(),
     ]);
-    const counted = statuses && Promise.all(this.#censuses.map((census) => census.get()));
+    const counted = statuses && Promise.all(this.#censuses.map((census) => census.get())).catch(ifRedisIsAway);
     const censuses = counted && (await within(waits ? CENSUS_MS.patient : CENSUS_MS.brief, counted));
     const overview = this.#assemble({ statuses, censuses, apiProblem, redisProblem });
     for (const [index, view] of overview.controllers.entries()) view.scheduled = censuses?.[index]!.scheduled;
     return { ...overview, counting: (statuses && !censuses) || undefined };
+  }
+
+  /** Set while Redis can be read but not written, as when it is full. Processes then cannot say that they are alive. */
+  get #refusal(): string | undefined {
+    const { problem } = this.#options.redis;
+    return problem && `Redis refuses work: ${problem}`;
+  }
+
+  /** A watch may find the server gone before the last check is out of date, and that must be one line too. */
+  async #checkApiServer(): Promise<string | undefined> {
+    const isInDoubt = this.#options.gateway.reflectors.some(({ state }) => state.phase === 'failing');
+    return (await this.#apiProblem.get()) ?? (isInDoubt ? this.#apiProblem.renew() : undefined);
   }
 
   #statuses(): Promise<{ value?: QueueStatus[]; problem?: string }> {
@@ -60,14 +74,14 @@ export class Overviews {
   }
 
   #assemble({ statuses, censuses, apiProblem, redisProblem }: Findings): Overview {
-    const { gateway, redis, migrations } = this.#options;
+    const { gateway, migrations } = this.#options;
     const now = statuses?.[0]?.now ?? Date.now();
     const reports = gateway.handlers.map((handler, index) =>
       this.#reportOn(handler, statuses?.[index], censuses?.[index], now),
     );
     const controllers = reports.map(({ view }) => view);
-    const members = statuses && membersOf(controllers, statuses);
-    const outages = [apiProblem, redisProblem ?? (redis.problem && `Redis refuses work: ${redis.problem}`)];
+    const members = statuses && !this.#refusal ? membersOf(controllers, statuses) : undefined;
+    const outages = [apiProblem, redisProblem ?? this.#refusal];
     const problems = [
       ...outages.flatMap((message): Problem[] => (message ? [{ severity: 'error', message, outage: true }] : [])),
       // Every watch fails with the API server, which would only repeat that.
@@ -98,7 +112,8 @@ export class Overviews {
     now: number,
   ): { view: ControllerView; problems: Problem[] } {
     const { name, resource } = handler.controller;
-    const { now: _now, members, releases, ...counts }: Partial<QueueStatus> = status ?? {};
+    const { now: _now, members: heard, releases, ...counts }: Partial<QueueStatus> = status ?? {};
+    const members = this.#refusal ? undefined : heard;
     const deletions = deletionTimesOf(handler);
     const view: ControllerView = {
       name,

@@ -53,7 +53,9 @@ interface Facts {
 export function controllerProblems(view: ControllerView, { members, census, stuckDeleting }: Facts): Problem[] {
   const { name: controller, paused, version, demand = 0, workers, failing = 0, waiting, pausedObjects = 0 } = view;
   const { failures = [], otherFailures = 0, stuckNotReady = 0, contested = 0, versions = {} } = census ?? {};
-  const objects = (count: number): string => are(count, `${shortKind(view.kind)} object`);
+  const noun = `${shortKind(view.kind)} object`;
+  const objects = (count: number): string => are(count, noun);
+  const haveBeen = (count: number): string => `${counted(count, noun)} ${count === 1 ? 'has' : 'have'} been`;
   const replaced = members.filter((one) => one.role === 'worker' && version && one.version !== version).length;
   const ran = Object.values(versions).reduce((sum, count) => sum + count, 0);
   const rolledOut = version ? (versions[version] ?? 0) : ran;
@@ -67,14 +69,18 @@ export function controllerProblems(view: ControllerView, { members, census, stuc
   add('error', failing && failures.length === 0, `${objects(failing)} failing.`, { state: 'failing' });
   for (const { reason, count, key, message } of failures) {
     const example = message && `${key}: ${message}`;
-    add('error', failing, `${objects(count)} failing with ${reason}.`, { state: 'failing', reason, example });
+    add('error', failing, `${objects(count)} failing${reason ? ` with ${reason}` : ''}.`, {
+      state: 'failing',
+      reason,
+      example,
+    });
   }
   add('error', failing && otherFailures, `${objects(otherFailures)} failing for other reasons.`, { state: 'failing' });
   const held = waiting === undefined ? '' : ` ${objects(waiting)} waiting.`;
   add('warning', paused, `Controller ${controller} is paused.${held}`, held ? { state: 'waiting' } : {});
   add('warning', pausedObjects, `${objects(pausedObjects)} paused.`, { state: 'paused' });
-  add('warning', stuckDeleting, `${objects(stuckDeleting)} being deleted ${STUCK}.`, { state: 'deleting' });
-  add('warning', stuckNotReady, `${objects(stuckNotReady)} not ready ${STUCK}.`, { result: 'waiting' });
+  add('warning', stuckDeleting, `${haveBeen(stuckDeleting)} in deletion ${STUCK}.`, { state: 'deleting' });
+  add('warning', stuckNotReady, `${haveBeen(stuckNotReady)} not ready ${STUCK}.`, { result: 'waiting' });
   add('warning', contested, `${objects(contested)} backing off from a fight with another manager.`, {
     state: 'contested',
   });

@@ -8,15 +8,20 @@ import { keyOf, parseKey } from '../../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../../model/resource/ownership.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import { detailOf } from './detail.ts';
+import { matchesOf } from './filters.ts';
 import type { ApiOptions } from './mount.ts';
-import { failingKeys, listObjects } from './objects.ts';
+import { listObjects } from './objects.ts';
 import { Overviews } from './overview.ts';
+import { hasFailed } from './row.ts';
 import * as schemas from './schemas.ts';
 import { fromRedis, hasListed, Refusal, writePromptly } from './sources.ts';
 import { NO_NAMESPACE, shortKind, unlistedText } from './wording.ts';
 
 const CONTROLLER = '/api/controllers/:controller';
 const OBJECT = `${CONTROLLER}/objects/:namespace/:name`;
+
+/** Each such step of a retry must be answered promptly, where the whole may take long. */
+const REQUESTS_AT_ONCE = 2000;
 
 const controllerParams = z.object({ controller: z.string() });
 const objectParams = controllerParams.extend({
@@ -86,14 +91,16 @@ export function addReadRoutes(server: FastifyInstance, options: ApiOptions): voi
         response: answers(schemas.objectDetail),
       },
     },
-    ({ params }) => detailOf(gateway, kube, ...objectNamed(gateway.handlers, params)),
+    async ({ params }) => detailOf(gateway, kube, ...(await objectNamed(gateway.handlers, params))),
   );
 }
 
 export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis, log }: ApiOptions): void {
   const api = server.withTypeProvider<ZodTypeProvider>();
   const run = async ({ queue }: EventHandler, keys: string[]): Promise<schemas.Queued> => {
-    await Promise.all(keys.map((key) => queue.request({ key, cause: { type: 'manual', verify: true } })));
+    const request = (key: string): Promise<void> => queue.request({ key, cause: { type: 'manual', verify: true } });
+    for (let start = 0; start < keys.length; start += REQUESTS_AT_ONCE)
+      await redis.promptly(() => Promise.all(keys.slice(start, start + REQUESTS_AT_ONCE).map(request)));
     return { queued: keys.length };
   };
   api.addHook('onResponse', async ({ method, url }, { statusCode }) => {
@@ -103,9 +110,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
   api.post(
     `${OBJECT}/requeue`,
     { schema: { summary: 'Run an object now', params: objectParams, response: answers(schemas.queued) } },
-    ({ params }) => {
-      const [handler, key] = objectNamed(gateway.handlers, params);
-      return redis.promptly(() => run(handler, [key]));
+    async ({ params }) => {
+      const [handler, key] = await objectNamed(gateway.handlers, params);
+      return run(handler, [key]);
     },
   );
   api.post(
@@ -118,9 +125,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
         response: answers(schemas.queued),
       },
     },
-    ({ params, query }) => {
+    async ({ params, query }) => {
       const handler = handlerNamed(gateway.handlers, params.controller);
-      return redis.promptly(async () => run(handler, await failingKeys(handler, query)));
+      return run(handler, (await matchesOf(handler, { ...query, state: 'failing' }, 0, true)).failing);
     },
   );
   api.post(
@@ -166,7 +173,9 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
       `${OBJECT}/${verb.toLowerCase()}`,
       { schema: { summary: `${verb} an object`, params: objectParams, response } },
       async ({ params }) => {
-        const [handler, key] = objectNamed(gateway.handlers, params);
+        const [handler, key] = await objectNamed(gateway.handlers, params);
+        if (handler.controller.resource.inMemory)
+          throw new Refusal(400, `A task has no object to annotate. ${verb} the controller ${params.controller}.`);
         const annotations = { [PAUSED_ANNOTATION]: paused ? 'true' : null };
         await writePromptly(kube, () =>
           kube.patch(handler.controller.resource, parseKey(key), { metadata: { annotations } }),
@@ -195,17 +204,24 @@ function handlerNamed(handlers: readonly EventHandler[], name: string): EventHan
   throw new Refusal(404, `This gateway has no controller "${name}". It has: ${known}.`);
 }
 
-/** Only what the gateway watches, so that the API reaches no further than the controllers do. */
-function objectNamed(
+/** Only what the gateway watches or the controller fails on, so that the API reaches no further than the controllers do. */
+async function objectNamed(
   handlers: readonly EventHandler[],
   params: z.output<typeof objectParams>,
-): [EventHandler, key: string] {
+): Promise<[EventHandler, key: string]> {
   const { controller, namespace, name } = params;
   const handler = handlerNamed(handlers, controller);
   const key = keyOf({ name, namespace: namespace === NO_NAMESPACE ? undefined : namespace });
   if (handler.fingerprintOf(key)) return [handler, key];
+  const { redis, inspect } = handler.queue;
+  const { value: state } = await fromRedis(redis, () => inspect.stateOf(key));
+  if (state?.last && hasFailed(state.last)) return [handler, key];
   requireListed(handler);
-  throw new Refusal(404, `This gateway sees no ${shortKind(handler.controller.resource.id)} ${key}.`);
+  const { id, selector } = handler.controller.resource;
+  throw new Refusal(
+    404,
+    `This gateway sees no ${shortKind(id)} ${key}${selector ? ` in the selection of ${controller}` : ''}.`,
+  );
 }
 
 function requireListed(handler: EventHandler): void {

@@ -79,7 +79,7 @@ export const overview = z.object({
   counting: z.boolean().optional().describe('The objects are still being counted, so problems may be missing.'),
   problems: z.array(problem).describe('The worst first.'),
   controllers: z.array(controller),
-  members: z.array(member).optional(),
+  members: z.array(member).optional().describe('Left out while Redis is away or refuses their heartbeats.'),
   watches: z.array(watch).describe('Those of the gateway that answered.'),
 });
 
@@ -114,6 +114,10 @@ const objectRow = z.object({
       'The first that holds of: paused, failing, running, waiting, scheduled, deleting, idle. Without Redis, some are unknown.',
     ),
   deletingSince: z.number().optional().describe('Its deletionTimestamp, in milliseconds since 1970.'),
+  missing: z
+    .boolean()
+    .optional()
+    .describe('It fails, and no watch shows it. It has gone, or left the selection, before its cleanup.'),
   running: z.boolean(),
   nextRunAt: time.optional().describe('At or before the present if it is waiting for a worker.'),
   contested: z
@@ -186,6 +190,15 @@ export const condition = z.object({
   lastTransitionTime: z.string().optional(),
 });
 
+const event = z.object({
+  type: z.string().describe('Normal or Warning.'),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  from: z.string().optional().describe('The component that reported it.'),
+  count: count.describe('Events that say the same are given once.'),
+  at: z.number().describe("When it was last seen, in milliseconds since 1970 by its reporter's clock."),
+});
+
 /** Another object, or a list, that an object owns or reads. */
 const link = z.object({
   kind: z.string(),
@@ -199,9 +212,15 @@ const link = z.object({
 export const objectDetail = objectRow.extend({
   now,
   diagnosis: z.string().describe('What it is doing or waiting for, in a sentence.'),
-  message: z.string().optional().describe('Of the condition that goes with the last run, if that did not end as done.'),
+  message: z
+    .string()
+    .optional()
+    .describe("Of the condition, or else the latest Event, with the last run's reason, if that did not end as done."),
   conditions: z.array(condition).describe('Read from the API server for this request.'),
   conditionsProblem: z.string().optional(),
+  events: z.array(event).describe('The newest few of eventsCount, up to 10 s old unless the object has run since.'),
+  eventsCount: count,
+  eventsProblem: z.string().optional(),
   heldBy: z.array(z.string()).optional().describe('Its finalizers, while it is being deleted.'),
   queueProblem: z.string().optional().describe('Why nothing is known of its runs, or of what it owns and reads.'),
   pending: z.array(cause).describe('What has asked for the next run.'),
@@ -235,6 +254,7 @@ export type ObjectFilter = z.output<typeof objectFilter>;
 export type ObjectQuery = z.output<typeof objectQuery>;
 export type ObjectList = z.output<typeof objectList>;
 export type ObjectDetail = z.output<typeof objectDetail>;
+export type EventView = z.output<typeof event>;
 export type CauseView = z.output<typeof cause>;
 export type RunView = z.output<typeof run>;
 export type Link = z.output<typeof link>;

@@ -38,6 +38,11 @@ export async function fromRedis<Value>(
   }
 }
 
+export function ifRedisIsAway(error: unknown): undefined {
+  if (error instanceof RedisAwayError) return undefined;
+  throw error;
+}
+
 /** A read for somebody who is looking, and cannot wait for an API server that hangs. */
 export async function readPromptly<Value>(
   kube: KubeClient,

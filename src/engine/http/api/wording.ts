@@ -4,7 +4,8 @@ import type { MemberView, ObjectRow, RunView, Link } from './schemas.ts';
 /** Stands for the namespace of a cluster-scoped object in a path. No namespace can have this name. */
 export const NO_NAMESPACE = '-';
 
-export const SIGNED_OUT_COOKIE = 'evenkeel-signed-out';
+/** Holds the pass for the raw queues. */
+export const PASS_COOKIE = 'evenkeel-pass';
 
 export const resultNames: Record<RunView['result'], string> = {
   done: 'Done',

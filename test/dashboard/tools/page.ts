@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { expect } from 'vitest';
+import { EngineProcess } from '../../../src/testing/process.ts';
+import { TOKEN } from '../client.ts';
+
+/** Ways to look at whichever page the running test has. */
+export function partsOf(current: () => Page) {
+  return {
+    region: (name: string) => current().getByRole('region', { name, exact: true }),
+    button: (name: string) => current().getByRole('button', { name, exact: true }),
+    heading: () => current().getByRole('heading', { level: 1 }),
+    main: () => current().locator('main'),
+    picture: (name: string) => picture(current(), name),
+  };
+}
+
+export const textOf = (locator: Locator, timeout = 30_000) => expect.poll(() => locator.textContent(), { timeout });
+
+/** If SCREENSHOTS names a folder, saves the page there in light, in dark, and at a phone's width. */
+async function picture(page: Page, name: string) {
+  const folder = process.env.SCREENSHOTS;
+  if (!folder) return;
+  const size = page.viewportSize()!;
+  for (const [look, colorScheme, width] of [
+    ['phone', 'light', 375],
+    ['dark', 'dark', size.width],
+    ['light', 'light', size.width],
+  ] as const) {
+    await page.setViewportSize({ ...size, width });
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: join(folder, `${name}.${look}.png`), fullPage: true });
+  }
+}
+
+/** What a terminal command prints. */
+export async function terminal(url: string, line: string, env = {}) {
+  const command = new EngineProcess(line.split(' '), { EVENKEEL_URL: url, EVENKEEL_TOKEN: TOKEN, ...env });
+  await command.exited;
+  return command.output;
+}
