@@ -24,12 +24,12 @@ function Dashboard(): ReactNode {
   useLayoutEffect(() => {
     scrollTo(0, 0);
   }, [path, offset]);
+  const allOutages = data?.problems.filter(({ outage }) => outage) ?? [];
   // These two say it themselves.
-  const outages =
-    error || path === '/' || path === '/queues' ? [] : (data?.problems.filter(({ outage }) => outage) ?? []);
+  const outages = error || path === '/' || path === '/queues' ? [] : allOutages;
   return (
     <Notices>
-      <Header path={path} live={!error} />
+      <Header path={path} health={error ? 'disconnected' : allOutages.length > 0 ? 'outage' : 'live'} />
       <main className={error ? 'stale' : undefined}>
         {error && (
           <Callout tone="bad" icon={Unplug} role="alert">

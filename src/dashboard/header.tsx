@@ -5,7 +5,13 @@ import { Badge } from './parts/badges.tsx';
 import { navigate } from './route.ts';
 import { onKey, shortcuts, switchTheme } from './shortcuts.ts';
 
-export function Header({ path, live }: { path: string; live: boolean }): ReactNode {
+const healths = {
+  live: <Badge tone="good">Live</Badge>,
+  outage: <Badge tone="bad">Outage</Badge>,
+  disconnected: <Badge tone="bad">Disconnected</Badge>,
+};
+
+export function Header({ path, health }: { path: string; health: keyof typeof healths }): ReactNode {
   const session = useSession();
   const help = useRef<HTMLDialogElement>(null);
   useEffect(() => {
@@ -31,7 +37,7 @@ export function Header({ path, live }: { path: string; live: boolean }): ReactNo
       </nav>
       <div className="tools">
         {session?.right === 'read' && <Badge tone="plain">Read only</Badge>}
-        <Badge tone={live ? 'good' : 'bad'}>{live ? 'Live' : 'Disconnected'}</Badge>
+        {healths[health]}
         <button
           id="help"
           className="icon wide-only"

@@ -166,10 +166,10 @@ describe.concurrent('Redis as people run it', () => {
     });
   });
 
-  test('Sentinel: work goes on through a failover', { timeout: 150_000 }, async ({ expect, onTestFinished }) => {
+  test('Sentinel: work goes on through a failover', { timeout: 150_000 }, async ({ onTestFinished }) => {
     await using here = await site();
     const { stop, url, sentinelPassword } = await startSentinel(here.valkey, cluster.controlPlane.directory);
-    onTestFinished(stop);
+    onTestFinished(() => stop().then(() => undefined));
     await here.run({ url, sentinelPassword }, { lease: '2s' });
     const probe = await here.converge('a');
     const midRun = await here.create('slow', { delayMs: 1000 });

@@ -38,7 +38,7 @@ export async function startSentinel(primary: Valkey, directory: string, downAfte
         await client.call('SENTINEL', 'SET', 'main', 'down-after-milliseconds', ms);
         client.disconnect();
       },
-      stop: async () => void (await Promise.all([sentinel.stop(), replica.stop()])),
+      stop: () => Promise.all([sentinel.stop(), replica.stop()]),
     };
   });
 }

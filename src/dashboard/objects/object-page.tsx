@@ -2,7 +2,7 @@ import { CircleAlert, CircleCheck, CirclePause, Clock, Ghost, type LucideIcon, R
 import type { ReactNode } from 'react';
 import type { ObjectDetail } from '../../engine/http/api/schemas.ts';
 import { shortKind } from '../../engine/http/api/wording.ts';
-import { RequestError, useLive } from '../api.ts';
+import { RequestError, useLive, useOverview } from '../api.ts';
 import { Action, PauseAction } from '../parts/action.tsx';
 import { Badge, StateBadge, type Tone, When } from '../parts/badges.tsx';
 import { Callout, Empty, Loading, Panel } from '../parts/panels.tsx';
@@ -13,6 +13,7 @@ import { Links } from './links.tsx';
 
 export function ObjectPage({ path }: { path: string }): ReactNode {
   const { data, error, dataUpdatedAt } = useLive<ObjectDetail>(path, 1000);
+  const overview = useOverview();
   if (error instanceof RequestError && error.status === 404) {
     return (
       <Empty icon={Ghost} title={error.message}>
@@ -29,7 +30,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
       <Loading />
     );
   const { controller, kind, namespace, name, state, diagnosis, message, missing, last } = data;
-  const [tone, icon] = moodOf(data);
+  const [tone, icon] = moodOf(data, overview.data?.problems.some(({ outage }) => outage) === true);
   return (
     <>
       <title>{`${name} · evenkeel`}</title>
@@ -64,7 +65,7 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
         </span>
       </div>
       <Callout tone={error ? 'plain' : tone} icon={error ? Unplug : icon}>
-        {error && (
+        {error && !overview.error && (
           <p>
             {error.message} What you see is from {new Date(dataUpdatedAt).toLocaleTimeString()}.
           </p>
@@ -88,12 +89,12 @@ export function ObjectPage({ path }: { path: string }): ReactNode {
   );
 }
 
-function moodOf({ state, last, deletingSince, contested }: ObjectDetail): [Tone, LucideIcon] {
+function moodOf({ state, last, deletingSince, contested }: ObjectDetail, isOutage: boolean): [Tone, LucideIcon] {
   if (state === 'failing') return ['bad', CircleAlert];
   if (state === 'paused') return ['warn', CirclePause];
   if (deletingSince || contested) return ['warn', Clock];
   if (state === 'running' || state === 'waiting') return ['busy', Clock];
-  return last?.result === 'done' ? ['good', CircleCheck] : ['warn', Clock];
+  return last?.result === 'done' ? [isOutage ? 'plain' : 'good', CircleCheck] : ['warn', Clock];
 }
 
 function Conditions({ conditions, conditionsProblem, deletingSince, now }: ObjectDetail): ReactNode {

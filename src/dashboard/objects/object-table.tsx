@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { ObjectList, ObjectRow } from '../../engine/http/api/schemas.ts';
-import { nextRunText, objectPath, resultNames, shortKind } from '../../engine/http/api/wording.ts';
+import { counted, nextRunText, objectPath, resultNames, shortKind } from '../../engine/http/api/wording.ts';
 import { resultTones, StateBadge, When } from '../parts/badges.tsx';
 
 export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): ReactNode {
@@ -54,10 +54,12 @@ export function ObjectTable({ list: { objects, now } }: { list: ObjectList }): R
 function LastResult({ last, state }: ObjectRow): ReactNode {
   if (!last) return <span className="quiet">{state === 'unknown' ? 'Unknown' : 'None on record'}</span>;
   const { result, reason, failures = 0 } = last;
+  const isFailure = result === 'failed' || result === 'stalled';
+  const count = isFailure ? failures > 1 && `×${failures}` : `after ${counted(failures, 'failure')}`;
   return (
     <>
       <span className={`text ${resultTones[result]}`}>{resultNames[result]}</span>
-      {failures > 1 && <span className="quiet"> ×{failures}</span>} {reason && <code>{reason}</code>}
+      {failures > 0 && <span className="quiet"> {count}</span>} {reason && <code>{reason}</code>}
     </>
   );
 }

@@ -84,7 +84,7 @@ export function Watches({ watches }: Pick<Overview, 'watches'>): ReactNode {
               <td>
                 <Badge tone={phases[phase][1]}>{phases[phase][0]}</Badge>
               </td>
-              <td className="number">{objects.toLocaleString('en')}</td>
+              <td className="number">{objects?.toLocaleString('en') ?? '?'}</td>
             </tr>
           ))}
         </tbody>

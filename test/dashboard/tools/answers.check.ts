@@ -124,11 +124,11 @@ test('a paused object says since when it has failed, and that resuming lets its 
   await picture('deletion-fails');
   await button('Pause: stuck').click();
   await lastResultOf(path).toBe('paused');
-  await textOf(callout()).toMatch(/Resuming it lets the deletion go ahead\. It has failed \d+ times? in a row, first /);
+  await textOf(callout()).toMatch(/Resuming it lets the deletion go ahead\. It has failed (once|\d+ times in a row), /);
   await textOf(heading()).toBe('stuck PausedBeing deleted');
   await picture('deletion-paused');
   await open('/objects?state=deleting');
-  await textOf(region('Objects')).toContain('default/stuck');
+  await textOf(region('Objects')).toMatch(/default\/stuck.*Skipped after \d+ failure/);
   await picture('deleting-list');
 });
 

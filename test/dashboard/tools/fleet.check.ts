@@ -115,7 +115,7 @@ test("a proxy's own 404 does not make an object absent, or an old link throw awa
   const gateways = ingress.gateways.splice(0);
   try {
     await textOf(page.getByRole('alert')).toContain('The gateway does not answer');
-    await textOf(page.locator('.callout.plain')).toContain('What you see is from');
+    await textOf(page.locator('.callout.plain')).toContain('Its last run went well');
     await textOf(heading()).toContain('dishes');
     await picture('gateway-away');
     const asked = page.waitForResponse(/api\/session$/);
@@ -244,11 +244,12 @@ test.for(['SIGSTOP', 'SIGTERM'] as const)('an API server that gets %s is one lin
   const sentAt = performance.now();
   process.kill(apiServerPid, signal);
   try {
-    await expect.poll(errors).toEqual([expect.stringContaining('The API server')]);
+    await expect.poll(errors).toEqual([expect.stringMatching(/^The API server/)]);
     console.info(`${signal} was shown after ${Math.round(performance.now() - sentAt)} ms: ${(await errors())[0]}`);
     await expect.poll(() => region('Watches').getByText('Watching').count()).toBe(0);
     await picture(`api-server-${signal}`);
     await shown(path, 'The conditions cannot be read');
+    expect(await page.locator('.good.callout, .top .good').count()).toBe(0);
     await button('Pause: dishes').click();
     await textOf(page.locator('.notice')).toContain('Nothing was changed');
     await picture(`api-server-${signal}-object`);

@@ -60,7 +60,7 @@ test('a gateway that has not listed a kind does not call its objects absent', as
     expect((await api.get('/overview')).controllers[0].objects).toBeUndefined();
     expect(await shown(path, 'has not listed')).not.toContain('deleted');
     await picture('unlisted-object');
-    expect(await shown('/', 'not listed yet')).not.toMatch(/Lamp\S* · 0 objects/);
+    expect(await shown('/', 'not listed yet')).not.toMatch(/Lamp\S* · 0 objects|Failing0ConfigMap/);
     await picture('unlisted-overview');
     expect(await shown('/objects?state=failing', 'has not listed')).not.toContain('No object matches');
     await picture('unlisted-list');

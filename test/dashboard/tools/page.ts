@@ -29,7 +29,7 @@ async function picture(page: Page, name: string) {
   ] as const) {
     await page.setViewportSize({ ...size, width });
     await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: join(folder, `${name}.${look}.png`), fullPage: true });
+    await page.screenshot({ path: join(folder, `${name}.${look}.png`), fullPage: true, animations: 'disabled' });
   }
 }
 

@@ -30,7 +30,8 @@ export function eventsOf(
   { uid, namespace = 'default' }: { uid: string | undefined; namespace?: string | undefined },
   moment: unknown,
 ): Promise<Events> {
-  if (!uid) return Promise.resolve({ events: [] });
+  if (!uid)
+    return Promise.resolve({ events: [], eventsProblem: 'Its UID is not known, so its Events cannot be found.' });
   if (!answers.has(kube)) answers.set(kube, new LRUCache({ max: 100, ttl: 10_000 }));
   const lately = answers.get(kube)!;
   const id = `${uid} ${String(moment)}`;

@@ -90,7 +90,8 @@ function ago(time: number | undefined, now: number): string {
 
 function failuresOf({ last }: ObjectRow, now: number): string {
   if (!last?.failures) return '';
-  return `It has failed ${counted(last.failures, 'time')} in a row, first ${ago(last.failingSince, now)}. `;
+  const times = last.failures === 1 ? 'once,' : `${counted(last.failures, 'time')} in a row, first`;
+  return `It has failed ${times} ${ago(last.failingSince, now)}. `;
 }
 
 function progressOf(row: ObjectRow, status: QueueStatus, { runningSince, refusesWork }: Circumstances): string {

@@ -19,13 +19,12 @@ export async function matchesOf(
   now: number,
   hasRedis: boolean,
 ): Promise<{ failing: string[]; others: string[] }> {
-  const [failing, ...tests] = await Promise.all([
+  const [failing, isInState, ranSo] = await Promise.all([
     hasRedis ? keysThatAre(handler.queue, 'failing', now) : new Set<string>(),
     stateTest(handler, query, now),
     lastRunTest(handler, query),
-    nameTest(query),
   ]);
-  const [isInState, ranSo, isNamedSo] = tests;
+  const isNamedSo = nameTest(query);
   const passes: Test = (key, fingerprint) => isNamedSo(key) && ranSo(key) && isInState(key, fingerprint);
   const matches = { failing: [] as string[], others: [] as string[] };
   // An object whose cleanup fails may have vanished or left the selection, so these do not come from the watches.

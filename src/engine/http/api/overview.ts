@@ -5,7 +5,7 @@ import type { ApiOptions } from './mount.ts';
 import { controllerProblems, dataLossProblems, watchProblems, workerProblems } from './problems.ts';
 import { Recent, within } from './recent.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
-import { apiServerProblem, fromRedis, hasListed, ifRedisIsAway, Refusal } from './sources.ts';
+import { apiServerProblem, fromRedis, hasListed, ifRedisIsAway, isListed, Refusal } from './sources.ts';
 
 const PROBE_FRESH_MS = 500;
 /** How long a page waits for the objects to be counted, and how long somebody who has asked to wait does. */
@@ -97,10 +97,10 @@ export class Overviews {
       problems: problems.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error')),
       controllers,
       members,
-      watches: gateway.reflectors.map(({ name, state, objects }) => ({
+      watches: gateway.reflectors.map(({ name, state, objects, basis }) => ({
         name,
         phase: apiProblem && state.phase === 'watching' ? 'failing' : state.phase,
-        objects: objects.size,
+        objects: isListed({ basis }) ? objects.size : undefined,
       })),
     };
   }

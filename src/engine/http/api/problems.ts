@@ -76,7 +76,7 @@ export function controllerProblems(view: ControllerView, { members, census, stuc
     });
   }
   add('error', failing && otherFailures, `${objects(otherFailures)} failing for other reasons.`, { state: 'failing' });
-  const held = waiting === undefined ? '' : ` ${objects(waiting)} waiting.`;
+  const held = waiting ? ` ${objects(waiting)} waiting.` : '';
   add('warning', paused, `Controller ${controller} is paused.${held}`, held ? { state: 'waiting' } : {});
   add('warning', pausedObjects, `${objects(pausedObjects)} paused.`, { state: 'paused' });
   add('warning', stuckDeleting, `${haveBeen(stuckDeleting)} in deletion ${STUCK}.`, { state: 'deleting' });

@@ -59,7 +59,7 @@ const member = z.object({
 const watch = z.object({
   name: z.string(),
   phase: z.enum(['listing', 'watching', 'absent', 'forbidden', 'failing']),
-  objects: count,
+  objects: known,
 });
 
 const problem = z.object({

@@ -6,6 +6,7 @@ import type { Kind } from '../../../model/resource/kind.ts';
 import type { KubeObject, ObjectName } from '../../../model/resource/object.ts';
 import { RedisAwayError, type RedisConnection } from '../../../queue/connection.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
+import type { Reflector } from '../../gateway/reflector.ts';
 import { within } from './recent.ts';
 
 const READ_MS = 2000;
@@ -23,7 +24,11 @@ export class Refusal extends Error {
 
 /** Until then, an object that the gateway does not see may well exist. */
 export function hasListed({ primaryReflectors }: EventHandler): boolean {
-  return primaryReflectors.every(({ basis }) => basis === 'list' || basis === 'absence');
+  return primaryReflectors.every(isListed);
+}
+
+export function isListed({ basis }: Pick<Reflector, 'basis'>): boolean {
+  return basis === 'list' || basis === 'absence';
 }
 
 export async function fromRedis<Value>(
