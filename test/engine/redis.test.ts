@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { onFreePort } from '../../src/toolkit/programs/ports.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
+import { gateIn } from '../support/journal.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { queueKey } from '../support/redis-contents.ts';
 import { startSentinel } from '../support/sentinel.ts';
@@ -93,10 +94,12 @@ describe.concurrent('when Redis fails', () => {
     await using here = await site();
     await here.run({}, { roles: ['gateway'] });
     const first = await here.run({}, { roles: ['worker'] });
-    await cluster.ready(Probe, await here.create('timed', { periodMs: 20_000 }));
+    await cluster.ready(Probe, await here.create('timed', { periodMs: 3_600_000 }));
     await first.stop(5000);
     const pending = await Promise.all(Array.from({ length: 50 }, (_, index) => here.create(`p${index}`)));
-    await expect.poll(() => here.admin.hlen(queueKey('probe', 'queued'))).toBe(50);
+    await expect
+      .poll(() => here.admin.hkeys(queueKey('probe', 'queued')))
+      .toEqual(expect.arrayContaining(pending.map(({ metadata }) => `${here.namespace}/${metadata.name}`)));
     await here.admin.flushall();
 
     await here.run({}, { roles: ['worker'] });
@@ -109,11 +112,13 @@ describe.concurrent('when Redis fails', () => {
   test('a full Redis loses nothing once there is room', async ({ expect }) => {
     await using here = await site();
     const engine = await here.run();
-    const running = await here.create('running', { delayMs: 500, periodMs: 3_600_000 });
+    const gate = gateIn(cluster.controlPlane.directory);
+    const running = await here.create('running', { gate: gate.path, periodMs: 3_600_000 });
     await expect.poll(() => engine.worker!.running).toBe(1);
     await here.admin.config('SET', 'maxmemory', '1');
     const waiting = await here.create('waiting');
     await expect.poll(() => engine.problems().redis!.connection).toContain('OOM');
+    gate.open();
     await cluster.ready(Probe, running);
     await here.admin.config('SET', 'maxmemory', '0');
     await cluster.ready(Probe, waiting);
