@@ -6,8 +6,11 @@ import { toJson } from '../../model/resource/json.ts';
 import type { Credentials } from './credentials.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
-/** `/apis` answers in the first form, with every group's resources; other paths fall back to the second. */
-const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
+/** `/apis` answers with every group's resources, as `v2beta1` before Kubernetes 1.30. Other paths fall back to plain JSON. */
+const accept = [
+  ...['v2', 'v2beta1'].map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`),
+  'application/json',
+].join(',');
 const crdsPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 interface Crd {
