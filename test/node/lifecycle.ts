@@ -1,10 +1,12 @@
 // The life of an install of `designate` in real containers, by the commands of docs/install.md. cluster.ts says how to
 // name the cluster. On the node of scripts/real-cluster.sh:
 //
-//   npm run build && scripts/real-cluster.sh test DIR node test/node/lifecycle.ts [install] [upgrade] [FLAG...]
+//   npm run build && scripts/real-cluster.sh test DIR node test/node/lifecycle.ts [SCENARIO...] [FLAG...]
 //
-//   --rollouts N             how often the gateways are rolled out under traffic. Default: 2
-//   --objects N              also converge this many Zones within the install's memory limits
+// The scenarios are `install` and `upgrade`, which run by default, and `scale`.
+//
+//   --rollouts N                how often `install` rolls the gateways out under traffic. Default: 2
+//   --objects N                 how many Zones `scale` converges within the install's memory limits. Default: 20000
 //   --image, --released-image   test these, and do not build them
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
@@ -38,14 +40,14 @@ const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     rollouts: { type: 'string', default: '2' },
-    objects: { type: 'string' },
+    objects: { type: 'string', default: '20000' },
     image: { type: 'string' },
     'released-image': { type: 'string' },
   },
 });
-const scenarios = { install, upgrade };
-const chosen = positionals.length > 0 ? positionals : Object.keys(scenarios);
-for (const name of chosen) assert(name in scenarios, `${name} is not install or upgrade.`);
+const scenarios = { install, upgrade, scale };
+const chosen = positionals.length > 0 ? positionals : ['install', 'upgrade'];
+for (const name of chosen) assert(name in scenarios, `${name} is not install, upgrade or scale.`);
 
 const HOME = 'evenkeel-designate';
 const WEBHOOKS = `evenkeel-gateway.${HOME}.webhooks.evenkeel.dev`;
@@ -75,25 +77,34 @@ async function install() {
   await step("Replace the webhooks' CA", () => withNoFailure(replaceCa));
   await step('Rotate the credentials', () => withNoFailure(rotateCredentials));
   await step('Kill each pod', async () => (await underTraffic(HOME, killEachPod)).summary);
-  if (flags.objects) await step(`Converge ${flags.objects} Zones`, () => convergeMany(HOME, Number(flags.objects)));
   await step('Uninstall', () => uninstall(today));
 }
 
 async function upgrade() {
   const { root } = await releasedBuild();
   const releasedImage = flags['released-image'] ?? (await buildImage('evenkeel-released', root));
-  const print = [join(root, 'dist/evenkeel.js'), 'manifests', ...choicesFor(releasedImage)];
-  const released = (await run(process.execPath, print)).stdout;
+  const command = [join(root, 'dist/evenkeel.js'), 'manifests', ...choicesFor(releasedImage)];
+  const print = async (...more: string[]) => (await run(process.execPath, [...command, ...more])).stdout;
+  const [released, releasedEngine] = await Promise.all([print(), print('--only=engine')]);
 
-  await step('Install the last release', async () => {
-    await installFrom(released);
-    await assertWebhooksAnswer(HOME);
-    await syncZone(HOME);
-  });
+  await step('Install the last release', () => installAndSync(released));
   // Its gateways stop answering as soon as they are told to stop, so some admissions may fail.
   await step('Upgrade', async () => (await underTraffic(HOME, () => changeTo(today, image))).summary);
-  await step('Roll back', () => withNoFailure(() => changeTo(released, releasedImage)));
+  // The CRDs stay as they are, because the earlier schemas would drop fields that have been stored since.
+  await step('Roll back', () => withNoFailure(() => changeTo(releasedEngine, releasedImage)));
   await step('Uninstall the last release', () => uninstall(released, today));
+}
+
+async function scale() {
+  await step('Install', () => installAndSync(today));
+  await step(`Converge ${flags.objects} Zones`, () => convergeMany(HOME, Number(flags.objects)));
+  await step('Uninstall', () => uninstall(today));
+}
+
+async function installAndSync(yaml: string) {
+  await installFrom(yaml);
+  await assertWebhooksAnswer(HOME);
+  await syncZone(HOME);
 }
 
 async function installFrom(yaml: string) {
