@@ -7,6 +7,8 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY LICENSE tsconfig.json ./
 COPY scripts scripts
 COPY src src
+# A chart holds the alerts.
+COPY deploy/monitoring deploy/monitoring
 RUN node scripts/build.mjs --no-types
 # The image holds what the package holds, so that package.json alone lists the files.
 RUN npm pack --ignore-scripts --loglevel=error && tar -xzf evenkeel-*.tgz

@@ -1,15 +1,5 @@
 # Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: evenkeel-cdi
-  labels:
-    app.kubernetes.io/instance: evenkeel-cdi
-    app.kubernetes.io/managed-by: evenkeel
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
----
-apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: evenkeel-gateway
@@ -50,6 +40,12 @@ rules:
     verbs:
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
@@ -167,43 +163,6 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: evenkeel-cdi:gateway
-subjects:
-  - kind: ServiceAccount
-    name: evenkeel-gateway
-    namespace: evenkeel-cdi
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: evenkeel-cdi:gateway
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: gateway
-    app.kubernetes.io/instance: evenkeel-cdi
-    app.kubernetes.io/managed-by: evenkeel
-rules:
-  - apiGroups:
-      - ""
-    resources:
-      - events
-    verbs:
-      - list
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: evenkeel-cdi:gateway
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: gateway
-    app.kubernetes.io/instance: evenkeel-cdi
-    app.kubernetes.io/managed-by: evenkeel
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
   name: evenkeel-cdi:gateway
 subjects:
   - kind: ServiceAccount
@@ -359,6 +318,15 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - podtemplates
+    verbs:
+      - create
+      - delete
+      - get
+      - patch
   - apiGroups:
       - ""
     resources:
@@ -858,52 +826,6 @@ subjects:
     name: evenkeel-worker
     namespace: evenkeel-cdi
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: evenkeel-cdi:worker
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: worker
-    app.kubernetes.io/instance: evenkeel-cdi
-    app.kubernetes.io/managed-by: evenkeel
-rules:
-  - apiGroups:
-      - ""
-    resources:
-      - podtemplates
-    verbs:
-      - create
-      - delete
-      - get
-      - patch
-  - apiGroups:
-      - ""
-    resources:
-      - events
-    verbs:
-      - create
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: evenkeel-cdi:worker
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: worker
-    app.kubernetes.io/instance: evenkeel-cdi
-    app.kubernetes.io/managed-by: evenkeel
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: evenkeel-cdi:worker
-subjects:
-  - kind: ServiceAccount
-    name: evenkeel-worker
-    namespace: evenkeel-cdi
----
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -1120,6 +1042,12 @@ spec:
           ports:
             - name: valkey
               containerPort: 6379
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
           readinessProbe:
             tcpSocket:
               port: valkey
@@ -1128,12 +1056,6 @@ spec:
             tcpSocket:
               port: valkey
             periodSeconds: 5
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
-            limits:
-              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -1182,6 +1104,13 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -1194,7 +1123,9 @@ spec:
             - credentials
           env:
             - name: EVENKEEL_NAMESPACE
-              value: evenkeel-cdi
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           resources:
             requests:
               cpu: 100m
@@ -1210,14 +1141,28 @@ spec:
       containers:
         - name: gateway
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - gateway
             - cdi
             - "--host=::"
             - --port=8080
-            - --webhook-service=evenkeel-cdi/evenkeel-gateway
+            - --webhook-service=$(EVENKEEL_NAMESPACE)/evenkeel-gateway
+            - --webhook-name=evenkeel-gateway.evenkeel-cdi.webhooks.evenkeel.dev
             - --webhook-port=10250
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -1226,13 +1171,11 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-cdi
+              value: $(EVENKEEL_NAMESPACE)
             - name: CDI_CRD_SOURCE
               value: https://raw.githubusercontent.com/kubevirt/containerized-data-importer/v1.66.0/pkg/operator/resources/crds_generated.go
             - name: CDI_CRD_SHA256
               value: 3d7e6bd957b6157dd77d97321bc49a8791525d4c13460b0a44df1a6db0c1cc90
-            - name: EVENKEEL_NAMESPACE
-              value: evenkeel-cdi
             - name: EVENKEEL_TOKEN
               valueFrom:
                 secretKeyRef:
@@ -1254,15 +1197,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 512Mi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz?exclude=redis&exclude=watches
@@ -1326,6 +1260,21 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -1334,12 +1283,25 @@ spec:
       containers:
         - name: worker
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - worker
             - cdi
             - "--host=::"
             - --port=8080
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -1348,15 +1310,11 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-cdi
+              value: $(EVENKEEL_NAMESPACE)
             - name: CDI_CRD_SOURCE
               value: https://raw.githubusercontent.com/kubevirt/containerized-data-importer/v1.66.0/pkg/operator/resources/crds_generated.go
             - name: CDI_CRD_SHA256
               value: 3d7e6bd957b6157dd77d97321bc49a8791525d4c13460b0a44df1a6db0c1cc90
-            - name: EVENKEEL_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
             - name: EVENKEEL_POD
               valueFrom:
                 fieldRef:
@@ -1370,15 +1328,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 1Gi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz
@@ -1400,7 +1349,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: 8c5XnJjYGxUe
+    evenkeel.dev/rules: sUWf4zPQaEuM
 webhooks:
   - name: validate.cdi.evenkeel.dev
     clientConfig:

@@ -1,15 +1,5 @@
 # Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: evenkeel-designate
-  labels:
-    app.kubernetes.io/instance: evenkeel-designate
-    app.kubernetes.io/managed-by: evenkeel
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
----
-apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: evenkeel-gateway
@@ -549,6 +539,12 @@ spec:
           ports:
             - name: valkey
               containerPort: 6379
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
           readinessProbe:
             tcpSocket:
               port: valkey
@@ -557,12 +553,6 @@ spec:
             tcpSocket:
               port: valkey
             periodSeconds: 5
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
-            limits:
-              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -611,6 +601,13 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -623,7 +620,9 @@ spec:
             - credentials
           env:
             - name: EVENKEEL_NAMESPACE
-              value: evenkeel-designate
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           resources:
             requests:
               cpu: 100m
@@ -639,14 +638,28 @@ spec:
       containers:
         - name: gateway
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - gateway
             - designate
             - "--host=::"
             - --port=8080
-            - --webhook-service=evenkeel-designate/evenkeel-gateway
+            - --webhook-service=$(EVENKEEL_NAMESPACE)/evenkeel-gateway
+            - --webhook-name=evenkeel-gateway.evenkeel-designate.webhooks.evenkeel.dev
             - --webhook-port=10250
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -655,9 +668,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-designate
-            - name: EVENKEEL_NAMESPACE
-              value: evenkeel-designate
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_TOKEN
               valueFrom:
                 secretKeyRef:
@@ -679,15 +690,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 512Mi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz?exclude=redis&exclude=watches
@@ -751,6 +753,21 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -759,12 +776,25 @@ spec:
       containers:
         - name: worker
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - worker
             - designate
             - "--host=::"
             - --port=8080
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -773,11 +803,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-designate
-            - name: EVENKEEL_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_POD
               valueFrom:
                 fieldRef:
@@ -791,15 +817,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 1Gi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz
@@ -821,7 +838,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: pMNitEuDFDIP
+    evenkeel.dev/rules: oAvbAIPyyX80
 webhooks:
   - name: mutate.zone.evenkeel.dev
     clientConfig:
@@ -899,7 +916,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: Ide1co4AYFp2
+    evenkeel.dev/rules: ngJhx-58gCPv
 webhooks:
   - name: validate.designate.evenkeel.dev
     clientConfig:

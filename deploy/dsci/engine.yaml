@@ -1,15 +1,5 @@
 # Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: evenkeel-dsci
-  labels:
-    app.kubernetes.io/instance: evenkeel-dsci
-    app.kubernetes.io/managed-by: evenkeel
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
----
-apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: evenkeel-gateway
@@ -59,6 +49,12 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
   - apiGroups:
       - addons.managed.openshift.io
     resources:
@@ -156,43 +152,6 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: evenkeel-dsci:gateway
-subjects:
-  - kind: ServiceAccount
-    name: evenkeel-gateway
-    namespace: evenkeel-dsci
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: evenkeel-dsci:gateway
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: gateway
-    app.kubernetes.io/instance: evenkeel-dsci
-    app.kubernetes.io/managed-by: evenkeel
-rules:
-  - apiGroups:
-      - ""
-    resources:
-      - events
-    verbs:
-      - list
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: evenkeel-dsci:gateway
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: gateway
-    app.kubernetes.io/instance: evenkeel-dsci
-    app.kubernetes.io/managed-by: evenkeel
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
   name: evenkeel-dsci:gateway
 subjects:
   - kind: ServiceAccount
@@ -336,6 +295,12 @@ rules:
       - list
       - patch
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
   - apiGroups:
       - ""
     resources:
@@ -613,43 +578,6 @@ subjects:
     name: evenkeel-worker
     namespace: evenkeel-dsci
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: evenkeel-dsci:worker
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: worker
-    app.kubernetes.io/instance: evenkeel-dsci
-    app.kubernetes.io/managed-by: evenkeel
-rules:
-  - apiGroups:
-      - ""
-    resources:
-      - events
-    verbs:
-      - create
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: evenkeel-dsci:worker
-  namespace: default
-  labels:
-    app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/component: worker
-    app.kubernetes.io/instance: evenkeel-dsci
-    app.kubernetes.io/managed-by: evenkeel
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: evenkeel-dsci:worker
-subjects:
-  - kind: ServiceAccount
-    name: evenkeel-worker
-    namespace: evenkeel-dsci
----
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -866,6 +794,12 @@ spec:
           ports:
             - name: valkey
               containerPort: 6379
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
           readinessProbe:
             tcpSocket:
               port: valkey
@@ -874,12 +808,6 @@ spec:
             tcpSocket:
               port: valkey
             periodSeconds: 5
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
-            limits:
-              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -928,6 +856,13 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -940,7 +875,9 @@ spec:
             - credentials
           env:
             - name: EVENKEEL_NAMESPACE
-              value: evenkeel-dsci
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           resources:
             requests:
               cpu: 100m
@@ -956,14 +893,28 @@ spec:
       containers:
         - name: gateway
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - gateway
             - dsci
             - "--host=::"
             - --port=8080
-            - --webhook-service=evenkeel-dsci/evenkeel-gateway
+            - --webhook-service=$(EVENKEEL_NAMESPACE)/evenkeel-gateway
+            - --webhook-name=evenkeel-gateway.evenkeel-dsci.webhooks.evenkeel.dev
             - --webhook-port=10250
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -972,9 +923,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-dsci
-            - name: EVENKEEL_NAMESPACE
-              value: evenkeel-dsci
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_TOKEN
               valueFrom:
                 secretKeyRef:
@@ -996,15 +945,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 512Mi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz?exclude=redis&exclude=watches
@@ -1068,6 +1008,21 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -1076,12 +1031,25 @@ spec:
       containers:
         - name: worker
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - worker
             - dsci
             - "--host=::"
             - --port=8080
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -1090,11 +1058,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-dsci
-            - name: EVENKEEL_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_POD
               valueFrom:
                 fieldRef:
@@ -1108,15 +1072,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 1Gi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz
@@ -1138,7 +1093,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: cX5yvCQvt_-D
+    evenkeel.dev/rules: GxchhEqmVsMk
 webhooks:
   - name: validate.dscinitialization.evenkeel.dev
     clientConfig:

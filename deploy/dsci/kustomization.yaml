@@ -3,4 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - crds.yaml
+  - namespace.yaml
   - engine.yaml
+configurations:
+  - namespace-fields.yaml

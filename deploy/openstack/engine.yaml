@@ -1,15 +1,5 @@
 # Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: evenkeel-openstack
-  labels:
-    app.kubernetes.io/instance: evenkeel-openstack
-    app.kubernetes.io/managed-by: evenkeel
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
----
-apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: evenkeel-gateway
@@ -777,6 +767,12 @@ spec:
           ports:
             - name: valkey
               containerPort: 6379
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+            limits:
+              memory: 1Gi
           readinessProbe:
             tcpSocket:
               port: valkey
@@ -785,12 +781,6 @@ spec:
             tcpSocket:
               port: valkey
             periodSeconds: 5
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
-            limits:
-              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -839,6 +829,13 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -851,7 +848,9 @@ spec:
             - credentials
           env:
             - name: EVENKEEL_NAMESPACE
-              value: evenkeel-openstack
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           resources:
             requests:
               cpu: 100m
@@ -867,14 +866,28 @@ spec:
       containers:
         - name: gateway
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 512Mi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - gateway
             - openstack
             - "--host=::"
             - --port=8080
-            - --webhook-service=evenkeel-openstack/evenkeel-gateway
+            - --webhook-service=$(EVENKEEL_NAMESPACE)/evenkeel-gateway
+            - --webhook-name=evenkeel-gateway.evenkeel-openstack.webhooks.evenkeel.dev
             - --webhook-port=10250
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -883,9 +896,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-openstack
-            - name: EVENKEEL_NAMESPACE
-              value: evenkeel-openstack
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_TOKEN
               valueFrom:
                 secretKeyRef:
@@ -907,15 +918,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 512Mi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz?exclude=redis&exclude=watches
@@ -979,6 +981,21 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/component: worker
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -987,12 +1004,25 @@ spec:
       containers:
         - name: worker
           image: localhost/evenkeel:0.1.0
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+            limits:
+              memory: 1Gi
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
           args:
             - worker
             - openstack
             - "--host=::"
             - --port=8080
           env:
+            - name: EVENKEEL_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
             - name: REDIS_PASSWORD
               valueFrom:
                 secretKeyRef:
@@ -1001,11 +1031,7 @@ spec:
             - name: REDIS_URL
               value: redis://:$(REDIS_PASSWORD)@evenkeel-valkey:6379
             - name: REDIS_PREFIX
-              value: evenkeel-openstack
-            - name: EVENKEEL_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
+              value: $(EVENKEEL_NAMESPACE)
             - name: EVENKEEL_POD
               valueFrom:
                 fieldRef:
@@ -1019,15 +1045,6 @@ spec:
               port: http
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            requests:
-              cpu: 100m
-              memory: 192Mi
-            limits:
-              memory: 1Gi
-          volumeMounts:
-            - name: tmp
-              mountPath: /tmp
           readinessProbe:
             httpGet:
               path: /readyz
@@ -1049,7 +1066,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: jyCQal5TCHfC
+    evenkeel.dev/rules: _SJDhghHuZoB
 webhooks:
   - name: mutate.openstackcontrolplane.evenkeel.dev
     clientConfig:
@@ -1259,7 +1276,7 @@ metadata:
     app.kubernetes.io/managed-by: evenkeel
   annotations:
     admissions.enforcer/disabled: "true"
-    evenkeel.dev/definition: BGLvdx1teDv8
+    evenkeel.dev/rules: jPumDbWVT2Jx
 webhooks:
   - name: validate.openstackcontrolplane.evenkeel.dev
     clientConfig:

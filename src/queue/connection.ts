@@ -21,7 +21,8 @@ const OPTIONS = {
   maxRetriesPerRequest: null,
   socketTimeout: SILENCE_MS,
   connectTimeout: SILENCE_MS,
-  sentinelCommandTimeout: SILENCE_MS,
+  // A Sentinel may hang together with the primary, and the next one knows as much.
+  sentinelCommandTimeout: 2000,
   // It would cost a round trip, and the right to call INFO.
   enableReadyCheck: false,
   autoResubscribe: false,

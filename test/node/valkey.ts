@@ -30,7 +30,8 @@ const start = (...args: ConstructorParameters<typeof Program>) =>
 const at = (name: string) => ({ name, namespace: 'default' });
 
 const { all } = await objectsIn(await manifests(EXAMPLE, '--install-namespace', 'operator'));
-const items = all.filter(({ kind }) => /Definition|Namespace|Account|Role/.test(kind));
+const items = all.filter(({ kind }) => /Definition|Account|Role/.test(kind));
+await kubectl('create', 'namespace', 'operator');
 await writeFile(join(scratch.path, 'rights.json'), JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
 await kubectl('apply', '--filename', join(scratch.path, 'rights.json'));
 await kubectl('wait', '--for=condition=Established', 'crd', '--all');

@@ -8,7 +8,7 @@ import { type InstallChoices, layoutOf } from '../../src/engine/manifests/layout
 import { readObjects } from '../../src/engine/manifests/object-files.ts';
 import { singleRules } from '../../src/engine/manifests/rights.ts';
 import { startControlPlane } from '../../src/testing/sandbox/control-plane.ts';
-import { kustomize, manifests, objectsIn, run, withComponents } from './yaml.ts';
+import { inNamespace, kustomize, manifests, objectsIn, run, sorted, withComponents } from './yaml.ts';
 
 const reconcile = () => undefined;
 
@@ -121,21 +121,64 @@ describe.concurrent('the command', () => {
   });
 
   test.for([
-    ['designate --install-namespace default', 'deleted with it'],
+    ['designate --install-namespace kube-system', 'Choose another with --install-namespace'],
+    ['designate --layout small --with keda', 'no workers for KEDA'],
+    ['designate --format helm', 'Name it with --out'],
+    ['designate --format helm --out test/ship', 'it holds other files'],
     ['designate --env REDIS_URL=redis://:hunter2@cache', 'use --redis-secret'],
     ['designate --env LOG_LEVEL', 'NAME=VALUE'],
     ['designate --redis-ca-secret ca', 'Add --redis-secret'],
     ['cdi --namespace a', 'cannot be limited'],
-    ['dsci --namespace a', 'cannot be limited'],
   ])('refuses %s', async ([args, remedy], { expect }) => {
     const refusal = { code: 1, stdout: '', stderr: expect.stringContaining(remedy!) };
     await expect(manifests(...args!.split(' '))).rejects.toMatchObject(refusal);
   });
 });
 
+describe.concurrent('a namespace that holds other things', () => {
+  const namespacesIn = async (yaml: string) => (await objectsIn(yaml)).all.filter(({ kind }) => kind === 'Namespace');
+
+  test("only the install's own is printed, and not in what removes the install", async ({ expect }) => {
+    const printed = await Promise.all(
+      [[], ['--only=engine']].map((flags) => manifests('examples/widget.ts', ...flags)),
+    );
+    expect(await Promise.all(printed.map(namespacesIn))).toMatchObject([
+      [{ metadata: { name: 'evenkeel-widget' } }],
+      [],
+    ]);
+  });
+
+  // cdi has a kind with no namespace, and designate has webhooks for the install's own.
+  test.for(['cdi', 'designate'])(
+    "kustomize's namespace moves %s as --install-namespace does",
+    async (name, { expect }) => {
+      const [moved, printed] = await Promise.all([
+        inNamespace(name, 'shared'),
+        manifests(name, '--install-namespace=shared'),
+      ]);
+      expect(await namespacesIn(printed)).toEqual([]);
+      // Names across the cluster, and a label, stay those of the base.
+      const renamed = moved.replaceAll(
+        new RegExp(`evenkeel-${name}(?=:|\\.webhooks)|(?<=instance: )evenkeel-${name}`, 'g'),
+        'shared',
+      );
+      expect(sorted((await objectsIn(renamed)).all)).toEqual(sorted((await objectsIn(printed)).all));
+    },
+  );
+});
+
 describe.concurrent('components', () => {
   const home = 'evenkeel-designate';
-  const built = async () => withComponents(await kustomize('deploy/designate'), 'keda', 'cert-manager', 'prometheus');
+  const built = async () =>
+    withComponents(await kustomize('deploy/designate'), 'keda', 'cert-manager', 'prometheus', 'openshift');
+
+  test('they add what --with does', async ({ expect }) => {
+    const printed = await manifests('designate', '--with=keda,cert-manager', '--with=prometheus,openshift');
+    const bodies = async (yaml: string) =>
+      sorted((await objectsIn(yaml)).all).map(({ metadata, ...body }) => [metadata.name, body]);
+    expect(await bodies(await built())).toEqual(await bodies(printed));
+    expect(printed).not.toContain('runAsUser');
+  });
 
   test("they take the install's namespace, and point at its parts", async ({ expect }) => {
     const { all, find } = await objectsIn(await built());

@@ -4,7 +4,7 @@ import { crdsOf } from '../../src/engine/manifests/crds.ts';
 import { ensureCredentials } from '../../src/engine/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
-import { ConfigMap, Secret, ValidatingWebhookConfiguration } from '../../src/model/resource/builtin.ts';
+import { ConfigMap, Namespace, Secret, ValidatingWebhookConfiguration } from '../../src/model/resource/builtin.ts';
 import { findCondition } from '../../src/model/resource/conditions.ts';
 import { createLogger } from '../../src/engine/logger.ts';
 import type { EngineProcess } from '../../src/testing/process.ts';
@@ -55,6 +55,28 @@ describe('an install that is limited to a namespace', () => {
     const requests = await site.requestsFrom(home);
     expect(requests.filter(({ code }) => code === 403)).toEqual([]);
     expect(requests).toContainEqual(expect.objectContaining({ by: 'evenkeel-worker', code: 201 }));
+  });
+
+  test('its gateway adds only the CA, so a second apply changes nothing and new rules meet no conflict', async () => {
+    const { cluster } = site;
+    const [stored] = await cluster.list(ValidatingWebhookConfiguration);
+    const ours = stored!.metadata.managedFields!.filter(({ manager }) => manager === 'evenkeel');
+    const onlyCa = stored!.webhooks!.map(({ name }) => [
+      `k:{"name":"${name}"}`,
+      { 'f:clientConfig': { 'f:caBundle': {} } },
+    ]);
+    expect(ours.map(({ fieldsV1 }) => fieldsV1)).toEqual([{ 'f:webhooks': Object.fromEntries(onlyCa) }]);
+    await site.apply(install);
+    expect(await cluster.list(ValidatingWebhookConfiguration)).toEqual([stored]);
+
+    const changed = install
+      .replaceAll('timeoutSeconds: 10', 'timeoutSeconds: 9')
+      .replaceAll(/(?<=\/rules: ).*/g, 'new');
+    const tried = await cluster.controlPlane.kubectl(
+      ['apply', '--server-side', '--dry-run=server', '-f', '-'],
+      changed,
+    );
+    expect(tried).toMatchObject({ exitCode: 0, stderr: '' });
   });
 
   test('gives neither role more than it needs', async () => {
@@ -111,6 +133,7 @@ describe('an install that is limited to a namespace', () => {
     const engine = await manifests('examples/widget.ts', '--namespace', namespace, '--only', 'engine');
     expect((await cluster.controlPlane.kubectl(['delete', '--wait=false', '-f', '-'], engine)).exitCode).toBe(0);
     expect(await cluster.list(ValidatingWebhookConfiguration)).toEqual([]);
+    expect((await cluster.get(Namespace, { name: home }))!.metadata.deletionTimestamp).toBeUndefined();
     await cluster.webhooksInForce();
     await widget(namespace, 'late');
     expect(await cluster.get(Widget, { name: 'admitted', namespace })).toBeDefined();
@@ -136,6 +159,7 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
   const { cluster } = site;
   const home = 'scaled';
   const namespace = await cluster.namespace();
+  await cluster.create(Namespace, { metadata: { name: home } });
   const install = await manifests('test/ship/fixtures/hourly-widget.ts', '--install-namespace', home, '-n', namespace);
   await site.apply(install);
   const pods = await site.start(home);

@@ -19,13 +19,17 @@ export async function kustomize(folder: string) {
   return (await run('kustomize', ['build', folder])).stdout;
 }
 
-/** An overlay as an operator would write it. */
-export async function withComponents(install: string, ...names: string[]) {
+export const withComponents = (install: string, ...names: string[]) =>
+  overlaid({ resources: ['install.yaml'], components: names.map((name) => `components/${name}`) }, install);
+
+export const inNamespace = (base: string, namespace: string) => overlaid({ resources: [base], namespace });
+
+/** An overlay as an operator would write it, beside a copy of deploy/. */
+async function overlaid(overlay: object, install = '') {
   const folder = await createScratchFolder();
   try {
-    await cp(packagePath('deploy/components'), folder.path, { recursive: true });
+    await cp(packagePath('deploy'), folder.path, { recursive: true });
     await writeFile(join(folder.path, 'install.yaml'), install);
-    const overlay = { resources: ['install.yaml'], components: names };
     await writeFile(join(folder.path, 'kustomization.yaml'), JSON.stringify(overlay));
     return await kustomize(folder.path);
   } finally {
@@ -37,4 +41,10 @@ export async function objectsIn(yaml: string) {
   const all = (await parseYaml(yaml)) as any[];
   const find = (kind: string, name: string) => all.find((each) => each.kind === kind && each.metadata.name === name);
   return { all, find };
+}
+
+/** kustomize and Helm each have an order of their own. */
+export function sorted(objects: any[]) {
+  const keyOf = ({ kind, metadata }) => `${kind} ${metadata.namespace} ${metadata.name}`;
+  return objects.toSorted((one, other) => keyOf(one).localeCompare(keyOf(other)));
 }

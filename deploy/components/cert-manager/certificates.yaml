@@ -1,3 +1,4 @@
+# Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
@@ -14,16 +15,19 @@ spec:
   commonName: evenkeel webhook CA
   isCA: true
   duration: 87600h0m0s
-  # With the same key, certificates from before a renewal stay valid.
-  privateKey: { algorithm: ECDSA, rotationPolicy: Never }
-  issuerRef: { name: evenkeel-webhooks-ca }
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Never
+  issuerRef:
+    name: evenkeel-webhooks-ca
 ---
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
   name: evenkeel-webhooks
 spec:
-  ca: { secretName: evenkeel-webhooks-ca }
+  ca:
+    secretName: evenkeel-webhooks-ca
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
@@ -33,6 +37,11 @@ spec:
   secretName: evenkeel-webhooks
   dnsNames:
     - evenkeel-gateway.NAMESPACE.svc
-  usages: [digital signature, server auth]
-  privateKey: { algorithm: ECDSA, rotationPolicy: Always }
-  issuerRef: { name: evenkeel-webhooks }
+  usages:
+    - digital signature
+    - server auth
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+  issuerRef:
+    name: evenkeel-webhooks

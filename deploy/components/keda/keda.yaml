@@ -1,3 +1,4 @@
+# Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -19,7 +20,6 @@ spec:
   maxReplicaCount: 10
   pollingInterval: 5
   cooldownPeriod: 120
-  # When the number cannot be had, work may still be waiting.
   fallback:
     failureThreshold: 3
     replicas: 1
@@ -29,7 +29,6 @@ spec:
       metadata:
         url: http://evenkeel-gateway.NAMESPACE.svc:8080/api/controllers
         valueLocation: demand
-        # A worker runs 128 objects of a controller at a time, unless the controller says otherwise.
         targetValue: "100"
         authMode: bearer
       authenticationRef:
@@ -44,11 +43,13 @@ spec:
     matchLabels:
       app.kubernetes.io/name: evenkeel
       app.kubernetes.io/component: gateway
-  policyTypes: [Ingress]
+  policyTypes:
+    - Ingress
   ingress:
     - from:
         - namespaceSelector:
             matchLabels:
               kubernetes.io/metadata.name: keda
       ports:
-        - { protocol: TCP, port: 8080 }
+        - protocol: TCP
+          port: 8080

@@ -2,8 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
-  - scraping.yaml
-  - alerts.yaml
+  - monitoring.yaml
 replacements:
   - source: { kind: Deployment, name: evenkeel-gateway, fieldPath: metadata.namespace }
     targets:

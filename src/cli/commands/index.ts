@@ -5,6 +5,7 @@ const FILES: [names: string[], load: () => Promise<Command | Command[]>][] = [
   [['run', 'gateway', 'worker'], async () => (await import('./roles.ts')).roleCommands()],
   [['manifests'], async () => (await import('./manifests.ts')).manifestsCommand()],
   [['credentials'], async () => (await import('./credentials.ts')).credentialsCommand()],
+  [['crds'], async () => (await import('./crds.ts')).crdsCommand()],
   [['init'], async () => (await import('./init.ts')).initCommand()],
   [['dev'], async () => (await import('./dev.ts')).devCommand()],
   [['types'], async () => (await import('./types.ts')).typesCommand()],

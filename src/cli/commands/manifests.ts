@@ -1,9 +1,13 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { crdsOf } from '../../engine/manifests/crds.ts';
-import { caveatsOf, engineObjects } from '../../engine/manifests/install.ts';
-import { endpointOf, layoutOf } from '../../engine/manifests/layout.ts';
+import { EXTRAS, type InstallChoices } from '../../engine/manifests/choices.ts';
+import { chartOf, writeChart } from '../../engine/manifests/helm/chart.ts';
+import { caveatsOf, engineObjects, extraParts, ownNamespace } from '../../engine/manifests/install.ts';
+import { endpointOf, layoutOf, YAML_NAME } from '../../engine/manifests/layout.ts';
+import { LAYOUTS } from '../../engine/manifests/values.ts';
 import { SetupError } from '../../model/resource/errors.ts';
+import { toWire } from '../../model/resource/merge-patch.ts';
 import { toYaml } from '../../toolkit/yaml.ts';
 import { controllersArgument, namespaceOption, parseNamespace, parseObjectName, parserOf } from '../arguments.ts';
 import { matching, WEBHOOK_URL } from '../../engine/option-rules.ts';
@@ -12,8 +16,14 @@ import { loadControllers } from '../load.ts';
 
 const MAX_NAMESPACE_LENGTH = 63;
 
+type Extra = (typeof EXTRAS)[number];
+
 interface ManifestFlags {
-  only?: 'crds' | 'engine';
+  format: 'yaml' | 'helm';
+  out?: string;
+  only?: 'crds' | 'namespace' | 'engine';
+  layout: (typeof LAYOUTS)[number];
+  with?: Extra[];
   installNamespace?: string;
   namespace?: string[];
   image: string;
@@ -28,6 +38,7 @@ interface ManifestFlags {
 
 const HELP = `
 Examples:
+  evenkeel manifests designate --image "$IMAGE" --format helm --out chart
   evenkeel manifests designate --image "$IMAGE" | kubectl apply --server-side -f -
   evenkeel manifests src/controller.ts --image "$IMAGE" --namespace team-a --env LOG_LEVEL=debug
   evenkeel manifests designate --only crds`;
@@ -45,18 +56,38 @@ function parseVariable(text: string, earlier: Record<string, string> | undefined
   throw new InvalidArgumentError('Write it as NAME=VALUE.');
 }
 
+function parseExtras(text: string, earlier: Extra[] | undefined): Extra[] {
+  const names = text.split(',').map((name) => name.trim()) as Extra[];
+  if (names.every((name) => EXTRAS.includes(name))) return [...(earlier ?? []), ...names];
+  throw new InvalidArgumentError(`Choose from ${EXTRAS.join(', ')}.`);
+}
+
 export function manifestsCommand(): Command {
   const command = new Command('manifests');
   return (
     command
-      .description('print the YAML that installs these controllers')
+      .description('print the YAML, or write the Helm chart, that installs these controllers')
       .addArgument(controllersArgument())
-      .addOption(new Option('--only <part>', 'print just the CRDs, or all but them').choices(['crds', 'engine']))
+      .addOption(new Option('--format <format>').choices(['yaml', 'helm']).default('yaml'))
+      .option('--out <folder>', 'where to write the chart, whose values start from the other flags')
+      .addOption(
+        new Option('--only <part>', 'print just the CRDs, the namespace, or all the rest').choices([
+          'crds',
+          'namespace',
+          'engine',
+        ]),
+      )
+      .addOption(
+        new Option('--layout <name>', 'small is one pod, and ha has three Valkeys with Sentinel')
+          .choices(LAYOUTS)
+          .default('standard'),
+      )
+      .option('--with <names>', `any of ${EXTRAS.join(', ')}; repeat it, or use commas`, parseExtras)
       // A name without a registry would be looked up on Docker Hub. Nobody else can publish under `localhost`.
       .option('--image <image>', 'the image that you built', parseImage, `localhost/evenkeel:${manifest.version}`)
       .option(
         '--install-namespace <name>',
-        "the install's own namespace, which it creates; default: evenkeel-NAME",
+        'install into this namespace, which must exist; default: evenkeel-NAME, which is created',
         parseNamespace,
       )
       .addOption(namespaceOption('work, and hold rights, only in these namespaces'))
@@ -78,28 +109,52 @@ export function manifestsCommand(): Command {
       )
       .addHelpText('after', HELP)
       .action(async (names: string[], flags: ManifestFlags) => {
-        await printManifests(names, flags, command.getOptionValueSource('image') === 'default');
+        await writeManifests(names, flags, command.getOptionValueSource('image') === 'default');
       })
   );
 }
 
 /** Notes go to standard error, so that the YAML can be piped. */
-async function printManifests(names: string[], flags: ManifestFlags, imageIsDefault: boolean): Promise<void> {
+async function writeManifests(names: string[], flags: ManifestFlags, imageIsDefault: boolean): Promise<void> {
+  refuseUselessFlags(flags);
   const { controllers } = await loadControllers(names);
-  if (flags.webhookUrl && flags.only !== 'crds') {
-    throw new SetupError('--webhook-url is for gateways that you run yourself. Add --only crds.');
-  }
   // Only the first name counts, so that adding a controller does not make a second install.
   const first = Object.hasOwn(builtins, names[0]!) ? names[0]! : controllers[0]!.name;
   const home = flags.installNamespace ?? `evenkeel-${first}`.slice(0, MAX_NAMESPACE_LENGTH).replace(/-+$/, '');
-  const endpoint = flags.webhookUrl ? { url: new URL(flags.webhookUrl).origin } : endpointOf(home);
-  const objects: object[] = flags.only === 'engine' ? [] : crdsOf(controllers, endpoint);
-  if (flags.only !== 'crds') {
-    const namespaces = flags.namespace?.toSorted();
-    objects.push(...engineObjects(layoutOf({ ...flags, controllers, modules: names, home, namespaces })));
-    const notes = caveatsOf(controllers);
-    if (imageIsDefault) notes.push(`The nodes must have the image ${flags.image}. Name another with --image.`);
-    for (const note of notes) console.error(`evenkeel: ${note}`);
+  const choices = { ...flags, controllers, modules: names, home, namespaces: flags.namespace };
+  if (flags.out) await writeChart(flags.out, await chartOf(choices));
+  else process.stdout.write(await toYaml(await objectsOf(choices, flags)));
+
+  if (flags.only === 'crds' || flags.only === 'namespace') return;
+  const notes = caveatsOf(controllers);
+  if (imageIsDefault) notes.push(`The nodes must have the image ${flags.image}. Name another with --image.`);
+  for (const note of notes) console.error(`evenkeel: ${note}`);
+}
+
+function refuseUselessFlags({ format, out, only, installNamespace, webhookUrl }: ManifestFlags): void {
+  if (webhookUrl && only !== 'crds') {
+    throw new SetupError('--webhook-url is for gateways that you run yourself. Add --only crds.');
   }
-  process.stdout.write(await toYaml(objects));
+  if (format === 'yaml' && out !== undefined) throw new SetupError('--out is for a chart. Add --format helm.');
+  if (format === 'yaml') return;
+  if (!out) throw new SetupError('A chart is a folder. Name it with --out.');
+  if (only)
+    throw new SetupError('--only is for the YAML. To install a chart without its CRDs, set crds.install=false.');
+  if (installNamespace) {
+    throw new SetupError('--install-namespace is for the YAML. Choose the namespace with "helm install --namespace".');
+  }
+}
+
+async function objectsOf(
+  choices: InstallChoices,
+  { only, installNamespace, webhookUrl }: ManifestFlags,
+): Promise<object[]> {
+  const { controllers, home } = choices;
+  const endpoint = webhookUrl ? { url: new URL(webhookUrl).origin } : endpointOf({ home, name: YAML_NAME });
+  if (only === 'crds') return crdsOf(controllers, endpoint);
+  const layout = layoutOf(choices);
+  if (only === 'namespace') return [ownNamespace(layout)];
+  const engine = [...engineObjects(layout), ...toWire(Object.values(await extraParts(layout)).flat())];
+  if (only === 'engine') return engine;
+  return [...crdsOf(controllers, endpoint), ...(installNamespace ? [] : [ownNamespace(layout)]), ...engine];
 }

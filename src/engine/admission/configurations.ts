@@ -23,25 +23,39 @@ export const configurationKinds = {
 };
 
 /** Tells a gateway that the rules are another version's, whether a gateway or the install's YAML wrote them. */
-export const DEFINITION = 'evenkeel.dev/definition';
+export const DEFINITION = 'evenkeel.dev/rules';
 /**
  * Without this, AKS adds to every `namespaceSelector`, and it and the gateways undo each other's writes for ever.
  * Its aim is to spare `kube-system`, which these selectors already do.
  */
 const NO_AKS_ENFORCER = { 'admissions.enforcer/disabled': 'true' };
-const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+export const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 
 /** The mutating and the validating configuration, without `caBundle`. Either may have no webhooks. */
 export function webhookConfigurations(controllers: readonly Controller[], install: Install): Configuration[] {
-  const webhooks = webhooksOf(controllers);
   return Object.entries(configurationKinds).map(([stage, { apiVersion, kind }]) => {
-    const entries = webhooks
-      .filter((each) => each.stage === stage)
-      .flatMap((each) => entriesOf(each, install).flatMap((entry) => entriesByVersion(entry, each)));
-    if (stage === 'validate' && versionedResources(controllers).length > 0) entries.push(...removalEntries(install));
-    const annotations = { ...NO_AKS_ENFORCER, [DEFINITION]: digest(JSON.stringify(entries)) };
-    return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks: entries };
+    const annotations = { ...NO_AKS_ENFORCER, [DEFINITION]: definitionOf(controllers, install, stage) };
+    const webhooks = entriesAt(stage, controllers, install);
+    return { apiVersion, kind, metadata: { name: install.name, labels: MANAGED_BY, annotations }, webhooks };
   });
+}
+
+/** Helm and kustomize choose the namespaces and the Service after this has been printed, so the hash leaves those out. */
+function definitionOf(controllers: readonly Controller[], install: Install, stage: string): string {
+  const anywhere = 'service' in install.endpoint && {
+    endpoint: { service: { namespace: '', name: '' } },
+    home: 'home',
+  };
+  const entries = entriesAt(stage, controllers, { ...install, ...anywhere, namespaces: undefined });
+  return [digest(JSON.stringify(entries)), ...(install.namespaces ?? [])].join(',');
+}
+
+function entriesAt(stage: string, controllers: readonly Controller[], install: Install): Entry[] {
+  const entries = webhooksOf(controllers)
+    .filter((each) => each.stage === stage)
+    .flatMap((each) => entriesOf(each, install).flatMap((entry) => entriesByVersion(entry, each)));
+  const converts = stage === 'validate' && versionedResources(controllers).length > 0;
+  return converts ? [...entries, ...removalEntries(install)] : entries;
 }
 
 function entriesOf(webhook: Webhook, install: Install): Entry[] {

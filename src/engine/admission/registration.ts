@@ -11,12 +11,27 @@ type Stored = KubeObject<{ webhooks?: Entry[] }>;
 
 /** Longer than a rollout takes. A gateway that outlives it has seen the rollout undone, and registers its own rules again. */
 const YIELD_MS = 10 * 60_000;
+/**
+ * Helm and others delete an install's configurations before its gateways. One that a gateway put back in between would
+ * outlive the install, and refuse every request.
+ */
+const REMOVAL_MS = 30_000;
 
 export function isOurs({ metadata }: KubeObject): boolean {
   return Object.entries(MANAGED_BY).every(([label, value]) => metadata.labels?.[label] === value);
 }
 
-/** Keeps one webhook configuration in the cluster. Of gateways whose definitions differ, the last to start has its way. */
+/** Whether it is from an install's YAML or chart. Gateways do not give it this label. */
+function isPrinted({ metadata }: KubeObject): boolean {
+  return metadata.labels?.['app.kubernetes.io/instance'] !== undefined;
+}
+
+/**
+ * Keeps one webhook configuration in the cluster. Of gateways whose definitions differ, the last to start has its way.
+ *
+ * It patches what exists, and so comes to own only the fields that it changes. In a printed configuration that is the CA
+ * alone: whoever applies the install sees no drift, and meets no conflict with new rules.
+ */
 export class Registration {
   readonly #kube: KubeClient;
   readonly #kind: Kind;
@@ -26,6 +41,7 @@ export class Registration {
   #written: { version: string; bundle: string | undefined } | undefined;
   #hadItsWay = false;
   #yieldingSince: number | undefined;
+  #printedSeenAt = -Infinity;
 
   constructor(kube: KubeClient, wanted: Configuration) {
     this.#kube = kube;
@@ -38,16 +54,19 @@ export class Registration {
   async read(): Promise<string> {
     const { kind, metadata } = this.#wanted;
     this.#stored = await this.#kube.get(this.#kind, metadata);
-    if (this.#stored && !isOurs(this.#stored)) {
+    // Helm puts its own name in the label.
+    if (this.#stored && !isOurs(this.#stored) && !this.#stored.metadata.annotations?.[DEFINITION]) {
       throw new SetupError(`The ${kind} ${metadata.name} is not evenkeel's. Choose another name with --webhook-name.`);
     }
+    if (this.#stored && isPrinted(this.#stored)) this.#printedSeenAt = performance.now();
     return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
   }
 
   /** Without a bundle, whichever is registered stays. Returns what was there, if it had to be changed. */
   async write(bundle: string | undefined): Promise<Replaced | undefined> {
     const found = this.#stored;
-    if (found || this.#wanted.webhooks.length > 0) await this.#update(bundle);
+    const isMissed = this.#wanted.webhooks.length > 0 && performance.now() - this.#printedSeenAt > REMOVAL_MS;
+    if (found || isMissed) await this.#update(bundle);
     this.#hadItsWay = true;
     return this.#stored?.metadata.resourceVersion === found?.metadata.resourceVersion
       ? undefined
@@ -62,14 +81,18 @@ export class Registration {
 
     if (stored && this.#yieldsTo(stored)) {
       if ((stored.webhooks ?? []).every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
-      await this.#apply(trusting(stored.webhooks), stored.metadata.annotations![DEFINITION]!);
+      await this.#patch(stored, trusting(stored.webhooks));
     } else if (
       !stored ||
       stored.metadata.resourceVersion !== this.#written?.version ||
       bundle !== this.#written.bundle
     ) {
-      const { metadata } = await this.#apply(trusting(this.#wanted.webhooks), this.#definition);
-      this.#written = { version: metadata.resourceVersion, bundle };
+      const { metadata } = this.#wanted;
+      const webhooks = trusting(this.#wanted.webhooks);
+      if (stored)
+        await this.#patch(stored, webhooks, { annotations: metadata.annotations, managedFields: released(stored) });
+      else this.#stored = await applyOver(this.#kube, this.#kind, undefined, { metadata, webhooks });
+      this.#written = { version: this.#stored!.metadata.resourceVersion, bundle };
     }
   }
 
@@ -92,15 +115,24 @@ export class Registration {
   }
 
   #yieldsTo({ metadata }: Stored): boolean {
-    const definition = metadata.annotations?.[DEFINITION] ?? this.#definition;
-    const replaced = this.#hadItsWay && definition !== this.#definition;
+    const replaced = this.#hadItsWay && metadata.annotations?.[DEFINITION] !== this.#definition;
     this.#yieldingSince = replaced ? (this.#yieldingSince ?? Date.now()) : undefined;
     return replaced && Date.now() - this.#yieldingSince! < YIELD_MS;
   }
 
-  async #apply(webhooks: Entry[], definition: string): Promise<KubeObject> {
-    const annotations = { ...this.#wanted.metadata.annotations, [DEFINITION]: definition };
-    const metadata = { ...this.#wanted.metadata, annotations };
-    return (this.#stored = await applyOver(this.#kube, this.#kind, this.#stored, { metadata, webhooks }));
+  async #patch(stored: Stored, webhooks: Entry[], metadata: object = {}): Promise<void> {
+    const { name, resourceVersion } = stored.metadata;
+    this.#stored = await this.#kube.patch(
+      this.#kind,
+      { name },
+      { metadata: { ...metadata, resourceVersion }, webhooks },
+    );
   }
+}
+
+/** The managed fields without a gateway's claim to all the rules, if a printed configuration has one from an apply. */
+function released(stored: Stored): KubeObject['metadata']['managedFields'] {
+  const { managedFields = [] } = stored.metadata;
+  const others = managedFields.filter(({ manager, operation }) => manager !== 'evenkeel' || operation !== 'Apply');
+  return isPrinted(stored) && others.length > 0 && others.length < managedFields.length ? others : undefined;
 }

@@ -11,18 +11,24 @@ export const CREDENTIALS_SECRET = 'evenkeel';
 export const CREDENTIALS = ['EVENKEEL_TOKEN', 'EVENKEEL_READ_TOKEN', 'REDIS_PASSWORD'] as const;
 
 /** It is created by server-side apply, so even that right can be limited to one name. */
-export const credentialRules: readonly PolicyRule[] = [
-  {
-    apiGroups: [Secret.group],
-    resources: [Secret.plural],
-    resourceNames: [CREDENTIALS_SECRET],
-    verbs: ['get', 'create', 'patch'],
-  },
-];
+export function credentialRules(secret = CREDENTIALS_SECRET): PolicyRule[] {
+  return [
+    {
+      apiGroups: [Secret.group],
+      resources: [Secret.plural],
+      resourceNames: [secret],
+      verbs: ['get', 'create', 'patch'],
+    },
+  ];
+}
 
 /** Gives each missing credential a random value, and returns their names. Of replicas that race, the first wins. */
-export async function ensureCredentials(kube: KubeClient, namespace: string): Promise<string[]> {
-  const name = { name: CREDENTIALS_SECRET, namespace };
+export async function ensureCredentials(
+  kube: KubeClient,
+  namespace: string,
+  secret = CREDENTIALS_SECRET,
+): Promise<string[]> {
+  const name = { name: secret, namespace };
   const stored: ObjectOf<typeof Secret> | undefined = await kube.get(Secret, name);
   const missing = CREDENTIALS.filter((key) => !stored?.data?.[key]);
   if (missing.length === 0) return [];
@@ -35,6 +41,6 @@ export async function ensureCredentials(kube: KubeClient, namespace: string): Pr
     return missing;
   } catch (error) {
     if (!hasStatus(error, 409)) throw error;
-    return ensureCredentials(kube, namespace);
+    return ensureCredentials(kube, namespace, secret);
   }
 }

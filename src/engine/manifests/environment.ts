@@ -1,69 +1,74 @@
 import type { V1EnvVar } from '@kubernetes/client-node';
-import { settingsOf } from '../../model/controller/settings.ts';
-import { SetupError } from '../../model/resource/errors.ts';
-import { CREDENTIALS, CREDENTIALS_SECRET } from './credentials.ts';
-import { type Layout, nameOf, PORTS } from './layout.ts';
+import type { CREDENTIALS } from './credentials.ts';
+import { call, entry, flatMapEntries, is, isDeferred, itemsIf, itemsOf, not } from './deferred.ts';
+import { isSmall, type Layout, nameOf, PORTS } from './layout.ts';
 
 export const REDIS_CA_FOLDER = '/etc/evenkeel/redis';
+/** What the Sentinels call the primary. */
+export const SENTINEL_GROUP = 'evenkeel';
 
-const RESERVED = [
-  ...CREDENTIALS,
-  'REDIS_URL',
-  'REDIS_SENTINEL_PASSWORD',
-  'REDIS_CA_FILE',
-  'EVENKEEL_NAMESPACE',
-  'EVENKEEL_POD',
-];
+export const OWN_NAMESPACE = fromPod('EVENKEEL_NAMESPACE', 'metadata.namespace');
+export const OWN_NAME = fromPod('EVENKEEL_POD', 'metadata.name');
 
-export function credential(name: (typeof CREDENTIALS)[number]): V1EnvVar {
-  return fromSecret(name, CREDENTIALS_SECRET);
+export function credential({ credentialsSecret }: Layout, name: (typeof CREDENTIALS)[number]): V1EnvVar {
+  return fromSecret(name, credentialsSecret);
 }
 
 /** The kubelet expands `$(NAME)` in arguments and values, and reads `$$` as `$`. */
 export function literal(text: string): string {
-  return text.split('$').join('$$');
+  return isDeferred(text) ? call('replace', '$', '$$', text) : text.split('$').join('$$');
+}
+
+/** The Services of the three Valkeys of the `ha` layout. Each leads to one pod, and gives it an address that lasts. */
+export function memberServices(layout: Layout): string[] {
+  return [0, 1, 2].map((index) => nameOf(`valkey-${index}`, layout));
 }
 
 /** What gateways and workers have in common. Their settings must agree, as both compute the code's version from them. */
 export function sharedVariables(layout: Layout): V1EnvVar[] {
-  // Installs may share an outside Redis, and no two have the same namespace.
-  const values = { REDIS_PREFIX: layout.home, ...settingsFor(layout) };
-  return [...redisVariables(layout), ...Object.entries(values).map(([name, text]) => ({ name, value: literal(text) }))];
-}
-
-function settingsFor({ controllers, env = {}, envSecret }: Layout): Record<string, string> {
-  const reserved = RESERVED.find((name) => name in env);
-  if (reserved) {
-    throw new SetupError(
-      `--env cannot set ${reserved}, which the install sets itself. For an outside Redis use --redis-secret, and put tokens of your own in the Secret "${CREDENTIALS_SECRET}".`,
-    );
-  }
-  const declared = controllers.flatMap(({ installSettings = {} }) => Object.entries(installSettings));
-  const values = { ...Object.fromEntries(declared), ...env };
-  // What a Secret will add cannot be known here. The pods check again when they start.
-  if (!envSecret) {
-    try {
-      for (const controller of controllers) settingsOf(controller, values);
-    } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
-      throw new SetupError(`${error.message} The pods get theirs from --env and --env-secret.`, { cause: error });
-    }
-  }
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== ''));
-}
-
-function redisVariables({ redisSecret, redisCaSecret }: Layout): V1EnvVar[] {
-  if (!redisSecret) {
-    const value = `redis://:$(REDIS_PASSWORD)@${nameOf('valkey')}:${PORTS.valkey}`;
-    return [credential('REDIS_PASSWORD'), { name: 'REDIS_URL', value }];
-  }
   return [
-    fromSecret('REDIS_URL', redisSecret),
-    fromSecret('REDIS_SENTINEL_PASSWORD', redisSecret, true),
-    ...(redisCaSecret ? [{ name: 'REDIS_CA_FILE', value: `${REDIS_CA_FOLDER}/ca.crt` }] : []),
+    OWN_NAMESPACE,
+    ...redisVariables(layout),
+    ...itemsIf(not(entry(layout.values.env, 'REDIS_PREFIX')), [{ name: 'REDIS_PREFIX', value: layout.redisPrefix }]),
+    ...settings(layout),
   ];
+}
+
+export function settings({ values }: Layout): V1EnvVar[] {
+  return [
+    ...flatMapEntries(values.env, (name, text) => itemsIf(text, [{ name, value: literal(text) }])),
+    ...(itemsOf(values.extraEnv) as V1EnvVar[]),
+  ];
+}
+
+function redisVariables(layout: Layout): V1EnvVar[] {
+  const { secret, caSecret } = layout.values.redis;
+  const outside = [
+    fromSecret('REDIS_URL', secret),
+    fromSecret('REDIS_SENTINEL_PASSWORD', secret, true),
+    ...itemsIf(caSecret, [{ name: 'REDIS_CA_FILE', value: `${REDIS_CA_FOLDER}/ca.crt` }]),
+  ];
+  const url = (scheme: string, place: string): V1EnvVar => ({
+    name: 'REDIS_URL',
+    value: `${scheme}://:$(REDIS_PASSWORD)@${place}`,
+  });
+  const sentinels = [
+    url('redis+sentinel', `${memberServices(layout).join(',')}/${SENTINEL_GROUP}`),
+    { name: 'REDIS_SENTINEL_PASSWORD', value: '$(REDIS_PASSWORD)' },
+  ];
+  const single = itemsIf(
+    isSmall(layout),
+    [url('redis', `127.0.0.1:${PORTS.valkey}`)],
+    [url('redis', `${nameOf('valkey', layout)}:${PORTS.valkey}`)],
+  );
+  const own = [credential(layout, 'REDIS_PASSWORD'), ...itemsIf(is(layout.values.layout, 'ha'), sentinels, single)];
+  return itemsIf(secret, outside, own);
 }
 
 function fromSecret(key: string, name: string, optional?: true): V1EnvVar {
   return { name: key, valueFrom: { secretKeyRef: { name, key, optional } } };
+}
+
+function fromPod(name: string, fieldPath: string): V1EnvVar {
+  return { name, valueFrom: { fieldRef: { fieldPath } } };
 }

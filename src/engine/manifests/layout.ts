@@ -1,4 +1,3 @@
-import type { Controller } from '../../model/controller/controller.ts';
 import { ClusterRoleBinding } from '../../model/resource/builtin.ts';
 import type { Endpoint } from '../../model/resource/endpoint.ts';
 import { SetupError } from '../../model/resource/errors.ts';
@@ -7,77 +6,148 @@ import { MANAGED_BY } from '../../model/resource/ownership.ts';
 import { versionedResources } from '../admission/conversion/resources.ts';
 import { type Install, installOf } from '../admission/install.ts';
 import { webhooksOf } from '../admission/webhooks.ts';
+import { checkSettings, type InstallChoices, valuesOf } from './choices.ts';
+import { CREDENTIALS_SECRET } from './credentials.ts';
+import { all, is, not } from './deferred.ts';
+import type { Values } from './values.ts';
 
-export interface InstallChoices {
-  controllers: readonly Controller[];
-  /** What names those controllers on the command line, inside the image. */
-  modules: readonly string[];
-  /** The install's own namespace. It holds one install, so the names inside it are fixed. */
+export type { InstallChoices };
+
+/** What tells one install's objects from another's. */
+export interface Identity {
+  /** The install's own namespace. */
   home: string;
-  /** What the install is limited to, if it is. */
-  namespaces?: readonly string[] | undefined;
-  image: string;
-  valkeyImage: string;
-  workers: number;
-  env?: Readonly<Record<string, string>> | undefined;
-  /** Names of Secrets in `home`. */
-  envSecret?: string | undefined;
-  redisSecret?: string | undefined;
-  redisCaSecret?: string | undefined;
+  /** Starts the names of the objects in it. */
+  name: string;
+  /** The labels that all its selectors have. */
+  selector: Record<string, string>;
+  labels: Record<string, string>;
+  credentialsSecret: string;
+  redisPrefix: string;
+  /** Other installs have roles in the same places. `watched` is set for the role of a watched namespace. */
+  roleName(part: Part, place: { namespace: string | undefined; watched: boolean }): string;
 }
 
-export interface Layout extends InstallChoices {
+/** In a chart, most of the identity and all the values are deferred: see `deferred.ts`. */
+export interface Layout extends Identity, Pick<InstallChoices, 'controllers' | 'modules'> {
+  values: Values;
   /** `undefined` when no controller has a webhook. */
   webhooks: Install | undefined;
 }
 
-export type Part = 'gateway' | 'worker' | 'valkey';
+export type Part = 'gateway' | 'worker' | 'valkey' | 'sentinel' | 'crds';
 
 export interface InstallObject {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string | undefined; labels: Record<string, string> };
+  metadata: Place & { labels: Record<string, string> };
   [field: string]: unknown;
 }
 
+interface Place {
+  name: string;
+  namespace?: string | undefined;
+  annotations?: Record<string, string> | undefined;
+}
+
 /** The control plane of a private GKE cluster reaches pods only on 443, which needs privileges, and on 10250. */
-export const PORTS = { http: 8080, webhooks: 10_250, valkey: 6379 };
+export const PORTS = { http: 8080, webhooks: 10_250, valkey: 6379, sentinel: 26_379 };
 
+/** The YAML's names are fixed, so a namespace holds one such install. */
+export const YAML_NAME = 'evenkeel';
+
+/** The layout of the YAML, in which every value is known. */
 export function layoutOf(choices: InstallChoices): Layout {
-  const { controllers, home, namespaces, redisSecret, redisCaSecret } = choices;
-  if (home === 'default' || home.startsWith('kube-')) {
-    throw new SetupError(
-      `An install restricts its namespace and is deleted with it, so it cannot use "${home}". Choose another with --install-namespace.`,
-    );
-  }
-  if (redisCaSecret && !redisSecret)
-    throw new SetupError('--redis-ca-secret is for an outside Redis. Add --redis-secret.');
-  // An account can grant only what it holds, and a limited one holds nothing across the cluster.
-  const granter = namespaces && controllers.find(({ owns }) => owns.some(({ id }) => id === ClusterRoleBinding.id));
-  if (granter) {
-    throw new SetupError(
-      `${granter.name} grants rights across the cluster, so it cannot be limited to namespaces. Leave out --namespace.`,
-    );
-  }
+  const { home } = choices;
+  const values = valuesOf(choices);
+  checkSettings(choices.controllers, values);
+  const layout = layoutWith(choices, values, {
+    home,
+    name: YAML_NAME,
+    selector: { 'app.kubernetes.io/name': YAML_NAME },
+    labels: { 'app.kubernetes.io/instance': home, ...MANAGED_BY },
+    credentialsSecret: CREDENTIALS_SECRET,
+    // Installs may share an outside Redis. The kubelet fills this in, as kustomize may have changed the namespace.
+    redisPrefix: '$(EVENKEEL_NAMESPACE)',
+    roleName: (part) => `${home}:${part}`,
+  });
+  refuseMistakes(layout);
+  return layout;
+}
+
+export function layoutWith({ controllers, modules }: InstallChoices, values: Values, identity: Identity): Layout {
   const hasWebhooks = webhooksOf(controllers).length + versionedResources(controllers).length > 0;
-  const webhooks = hasWebhooks ? installOf(controllers, { endpoint: endpointOf(home), namespaces }) : undefined;
-  return { ...choices, webhooks };
+  const webhooks = hasWebhooks ? installOf(controllers, { endpoint: endpointOf(identity) }) : undefined;
+  return { ...identity, controllers, modules, values, webhooks };
 }
 
-export function endpointOf(home: string): Endpoint {
-  return { service: { namespace: home, name: nameOf('gateway') } };
+export function refuseMistakes(layout: Layout): void {
+  const mistake = mistakesOf(layout).find(({ made }) => made);
+  if (mistake) throw new SetupError(`${mistake.problem} ${mistake.flags}`);
 }
 
-export function nameOf(part: Part): string {
-  return `evenkeel-${part}`;
+/** Choices that cannot work, each with its remedy in flags and in a chart's values. */
+export function mistakesOf(layout: Layout): { made: boolean; problem: string; flags: string; values: string }[] {
+  const { controllers, home, values } = layout;
+  // An account can grant only what it holds, and a limited one holds nothing across the cluster.
+  const granter = controllers.find(({ owns }) => owns.some(({ id }) => id === ClusterRoleBinding.id));
+  return [
+    {
+      made: is(home, 'kube-system'),
+      problem: 'An install cannot be in kube-system, which its webhooks must treat apart from their own namespace.',
+      flags: 'Choose another with --install-namespace.',
+      values: 'Choose another with --namespace.',
+    },
+    {
+      made: all(values.redis.caSecret, not(values.redis.secret)),
+      problem: 'A CA is for an outside Redis.',
+      flags: 'Add --redis-secret.',
+      values: 'Set redis.secret.',
+    },
+    {
+      made: all(granter, values.watchNamespaces),
+      problem: `${granter?.name} grants rights across the cluster, so it cannot be limited to namespaces.`,
+      flags: 'Leave out --namespace.',
+      values: 'Leave watchNamespaces empty.',
+    },
+    {
+      made: all(isSmall(layout), values.redis.secret),
+      problem: 'The small layout has its own Valkey.',
+      flags: 'Leave out --redis-secret, or choose another --layout.',
+      values: 'Leave redis.secret empty, or choose another layout.',
+    },
+    {
+      made: all(isSmall(layout), values.keda.enabled),
+      problem: 'The small layout has no workers for KEDA to scale.',
+      flags: 'Choose another --layout.',
+      values: 'Choose another layout.',
+    },
+  ];
 }
 
-export function selectorOf(part: Part): Record<string, string> {
-  return { 'app.kubernetes.io/name': 'evenkeel', 'app.kubernetes.io/component': part };
+export function isSmall({ values }: Layout): boolean {
+  return is(values.layout, 'small');
 }
 
-export function labelsOf({ home }: Layout, part?: Part): Record<string, string> {
-  return { ...(part && selectorOf(part)), 'app.kubernetes.io/instance': home, ...MANAGED_BY };
+/** Whether the install has a Valkey of this layout's kind. */
+export function hasValkey({ values }: Layout, layout: 'standard' | 'ha'): boolean {
+  return all(is(values.layout, layout), not(values.redis.secret));
+}
+
+export function endpointOf(install: Pick<Identity, 'home' | 'name'>): Endpoint {
+  return { service: { namespace: install.home, name: nameOf('gateway', install) } };
+}
+
+export function nameOf(part: string, { name }: Pick<Identity, 'name'> = { name: YAML_NAME }): string {
+  return `${name}-${part}`;
+}
+
+export function selectorOf({ selector }: Layout, part: Part): Record<string, string> {
+  return { ...selector, 'app.kubernetes.io/component': part };
+}
+
+export function labelsOf(layout: Layout, part?: Part): Record<string, string> {
+  return { ...(part && selectorOf(layout, part)), ...layout.labels };
 }
 
 /** One part's object of this kind. It has the part's name and lies in the install's namespace, unless `place` differs. */
@@ -86,7 +156,8 @@ export function objectOf<K extends Kind>(
   part: Part,
   { apiVersion, kind }: K,
   body: BodyOf<K> & object,
-  place: { name: string; namespace?: string | undefined } = { name: nameOf(part), namespace: layout.home },
+  place: Partial<Place> = {},
 ): InstallObject {
-  return { apiVersion, kind, metadata: { ...place, labels: labelsOf(layout, part) }, ...body };
+  const metadata = { name: nameOf(part, layout), namespace: layout.home, ...place, labels: labelsOf(layout, part) };
+  return { apiVersion, kind, metadata, ...body };
 }

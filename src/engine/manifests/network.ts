@@ -1,6 +1,16 @@
 import { NetworkPolicy, Service } from '../../model/resource/builtin.ts';
 import type { BodyOf } from '../../model/resource/kind.ts';
-import { type InstallObject, type Layout, objectOf, type Part, PORTS, selectorOf } from './layout.ts';
+import { itemsIf, not } from './deferred.ts';
+import {
+  hasValkey,
+  type InstallObject,
+  isSmall,
+  type Layout,
+  objectOf,
+  type Part,
+  PORTS,
+  selectorOf,
+} from './layout.ts';
 
 type PolicySpec = Omit<NonNullable<BodyOf<typeof NetworkPolicy>['spec']>, 'podSelector'>;
 
@@ -10,38 +20,51 @@ const CLIENTS = { namespaceSelector: { matchLabels: { 'evenkeel.dev/http-access'
 /** The gateways of 0.1.0 listen here. An upgrade changes the policy at once, while they still answer every review. */
 const EARLIER_WEBHOOK_PORT = { protocol: 'TCP', port: 9443 };
 
+/** A policy sees the port behind the Service, which on OpenShift is 5353. */
+const DNS = { ports: [53, 5353].flatMap((port) => ['UDP', 'TCP'].map((protocol) => ({ protocol, port }))) };
+
 export function services(layout: Layout): InstallObject[] {
   const service = (part: Part, ports: Record<string, number>): InstallObject =>
     objectOf(layout, part, Service, {
       spec: {
-        selector: selectorOf(part),
+        selector: selectorOf(layout, part),
         ports: Object.entries(ports).map(([name, port]) => ({ name, port, targetPort: name })),
       },
     });
   return [
     service('gateway', { http: PORTS.http, ...(layout.webhooks && { webhooks: 443 }) }),
-    service('worker', { http: PORTS.http }),
-    ...(layout.redisSecret ? [] : [service('valkey', { valkey: PORTS.valkey })]),
+    ...itemsIf(not(isSmall(layout)), [service('worker', { http: PORTS.http })]),
+    ...itemsIf(hasValkey(layout, 'standard'), [service('valkey', { valkey: PORTS.valkey })]),
   ];
+}
+
+export function portsOf(...names: (keyof typeof PORTS)[]): { protocol: string; port: number }[] {
+  return names.map((name) => ({ protocol: 'TCP', port: PORTS[name] }));
 }
 
 /** What gateways and workers connect to is left open: only the operator knows where the API server and the rest are. */
 export function networkPolicies(layout: Layout): InstallObject[] {
+  const podsOf = (part: Part): { podSelector: { matchLabels: Record<string, string> } } => ({
+    podSelector: { matchLabels: selectorOf(layout, part) },
+  });
   const policy = (part: Part, spec: PolicySpec): InstallObject =>
-    objectOf(layout, part, NetworkPolicy, {
-      spec: { podSelector: { matchLabels: selectorOf(part) }, policyTypes: ['Ingress'], ...spec },
-    });
-  const port = (name: keyof typeof PORTS): { protocol: string; port: number }[] => [
-    { protocol: 'TCP', port: PORTS[name] },
-  ];
-  const http = { from: [CLIENTS], ports: port('http') };
+    objectOf(layout, part, NetworkPolicy, { spec: { ...podsOf(part), policyTypes: ['Ingress'], ...spec } });
+  const http = { from: [CLIENTS], ports: portsOf('http') };
   // No selector can name the API server.
-  const webhooks = layout.webhooks ? [{ ports: [...port('webhooks'), EARLIER_WEBHOOK_PORT] }] : [];
-  const engine = (['gateway', 'worker'] as const).map((part) => ({ podSelector: { matchLabels: selectorOf(part) } }));
-  const valkey = { policyTypes: ['Ingress', 'Egress'], ingress: [{ from: engine, ports: port('valkey') }] };
-  return [
+  const webhooks = layout.webhooks ? [{ ports: [...portsOf('webhooks'), EARLIER_WEBHOOK_PORT] }] : [];
+  const [engine, members] = [[podsOf('gateway'), podsOf('worker')], [podsOf('sentinel')]];
+  const policyTypes = ['Ingress', 'Egress'];
+  const valkey = { policyTypes, ingress: [{ from: engine, ports: portsOf('valkey') }] };
+  const ports = portsOf('valkey', 'sentinel');
+  const sentinel = {
+    policyTypes,
+    ingress: [{ from: [...engine, ...members], ports }],
+    egress: [{ to: members, ports }, DNS],
+  };
+  return itemsIf(layout.values.networkPolicy.enabled, [
     policy('gateway', { ingress: [http, ...webhooks] }),
-    policy('worker', { ingress: [http] }),
-    ...(layout.redisSecret ? [] : [policy('valkey', valkey)]),
-  ];
+    ...itemsIf(not(isSmall(layout)), [policy('worker', { ingress: [http] })]),
+    ...itemsIf(hasValkey(layout, 'standard'), [policy('valkey', valkey)]),
+    ...itemsIf(hasValkey(layout, 'ha'), [policy('sentinel', sentinel)]),
+  ]);
 }

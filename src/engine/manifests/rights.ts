@@ -12,7 +12,7 @@ import * as builtIn from '../../model/resource/builtin.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { PAUSES_CONFIG_MAP, WITNESS_KIND } from '../../model/resource/ownership.ts';
 import { ReplicaSet } from '../release-order.ts';
-import { conversionRules } from '../admission/conversion/rights.ts';
+import { anchorRules, conversionRules } from '../admission/conversion/rights.ts';
 import { webhookRules } from '../admission/install.ts';
 import { credentialRules } from './credentials.ts';
 import type { Layout } from './layout.ts';
@@ -24,7 +24,10 @@ export interface Right {
 }
 
 /** The part of a layout that rights depend on. */
-type Reach = Pick<Layout, 'controllers' | 'namespaces'>;
+interface Reach extends Pick<Layout, 'controllers'> {
+  /** What the install is limited to, if it is. */
+  namespaces?: readonly string[] | undefined;
+}
 
 const READ = ['get', 'list'];
 /** Ties the queue to this cluster. */
@@ -45,10 +48,17 @@ export function objectActionRules({ resource }: Pick<Controller, 'resource'>): P
   return [on(resource, ['get', 'patch'])];
 }
 
-export function gatewayRights(layout: Reach & Pick<Layout, 'home' | 'webhooks'>): Right[] {
-  const { controllers, home, webhooks } = layout;
+export function gatewayRights(
+  layout: Reach & Pick<Layout, 'home' | 'webhooks'> & Partial<Pick<Layout, 'credentialsSecret'>>,
+): Right[] {
+  const { controllers, home, webhooks, credentialsSecret } = layout;
   const forWebhooks = webhooks && webhookRules(webhooks);
-  const atHome = [...credentialRules, ...pauseRules, ...(forWebhooks?.secretNamespace ?? [])];
+  const atHome = [
+    ...credentialRules(credentialsSecret),
+    ...pauseRules,
+    ...(forWebhooks?.secretNamespace ?? []),
+    ...(webhooks ? anchorRules(controllers, webhooks) : []),
+  ];
   return [
     CLUSTER_ID,
     ...placed(layout, controllers.flatMap(gatewayRules)),
@@ -79,9 +89,14 @@ export function workerRights(layout: Reach & Partial<Pick<Layout, 'home'>>): Rig
   ];
 }
 
-/** The Events and the witness of a cluster-scoped object are kept in `default`. */
+/**
+ * The Events and the witness of a cluster-scoped object are kept in `default`. Only a limited install gets a Role there,
+ * because kustomize's `namespace` would move it.
+ */
 function besideObjects(layout: Reach, { resource }: Controller, rules: PolicyRule[]): Right[] {
-  return resource.scope === 'Cluster' ? rules.map((rule) => ({ rule, namespace: 'default' })) : placed(layout, rules);
+  return resource.scope === 'Cluster' && layout.namespaces
+    ? rules.map((rule) => ({ rule, namespace: 'default' }))
+    : placed(layout, rules);
 }
 
 function gatewayRules(controller: Controller): PolicyRule[] {
@@ -114,7 +129,7 @@ function workerRules(controller: Controller): PolicyRule[] {
   ];
 }
 
-function on({ group, plural }: Kind, verbs: string[], subresource?: string): PolicyRule {
+export function on({ group, plural }: Kind, verbs: string[], subresource?: string): PolicyRule {
   return allow(group, [subresource ? `${plural}/${subresource}` : plural], verbs);
 }
 

@@ -1,129 +1,150 @@
-import type { V1Container, V1DeploymentSpec, V1EnvVar, V1PodSpec } from '@kubernetes/client-node';
-import { Deployment, PodDisruptionBudget } from '../../model/resource/builtin.ts';
-import type { Wire } from '../../model/resource/wire.ts';
-import { credential, literal, REDIS_CA_FOLDER, sharedVariables } from './environment.ts';
-import { type InstallObject, labelsOf, type Layout, nameOf, objectOf, type Part, PORTS, selectorOf } from './layout.ts';
-
-type Container = Wire<V1Container>;
-type PodSpec = Wire<V1PodSpec>;
+// The pods that run the controllers.
+import { CREDENTIALS_SECRET } from './credentials.ts';
+import { all, is, itemsIf, itemsOf, ifSet, not, when } from './deferred.ts';
+import { credential, literal, OWN_NAME, OWN_NAMESPACE, REDIS_CA_FOLDER, sharedVariables } from './environment.ts';
+import { type InstallObject, isSmall, type Layout, nameOf, PORTS } from './layout.ts';
+import {
+  type Container,
+  deployment,
+  disruptionBudget,
+  imageOf,
+  placed,
+  type PodSpec,
+  spread,
+  statefulSet,
+} from './pods.ts';
+import { valkeySidecar } from './valkey.ts';
 
 /** A new pod is ready before an old one goes. */
 const SURGE = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0 } };
+const CERTIFICATE_FOLDER = '/etc/evenkeel/webhooks';
 
-export function gatewayDeployment(layout: Layout): InstallObject {
-  const { home, image, webhooks } = layout;
-  const { container, pod } = role(layout, 'gateway', '512Mi');
-  const namespace = { name: 'EVENKEEL_NAMESPACE', value: home };
+export function gateways(layout: Layout): InstallObject[] {
+  const { gateway } = layout.values;
+  const pod = { ...gatewayPod(layout, 'gateway'), ...spread(layout, 'gateway', gateway) };
+  return itemsIf(not(isSmall(layout)), [
+    deployment(layout, 'gateway', { replicas: gateway.replicas, strategy: SURGE }, pod),
+    disruptionBudget(layout, 'gateway'),
+  ]);
+}
+
+export function workers(layout: Layout): InstallObject[] {
+  const { worker, keda } = layout.values;
+  const { container, pod } = role(layout, 'worker');
+  const readinessProbe = { httpGet: { path: '/readyz', port: 'http' }, periodSeconds: 5 };
+  const containers = [{ ...container, env: [...container.env!, OWN_NAME], readinessProbe }];
+  // Under KEDA, each apply would set the count back.
+  const rollout = { replicas: when(not(keda.enabled), worker.replicas), strategy: SURGE };
+  return itemsIf(not(isSmall(layout)), [
+    deployment(layout, 'worker', rollout, { ...pod, ...spread(layout, 'worker', worker), containers }),
+    ...itemsIf(is(layout.values.layout, 'ha'), [disruptionBudget(layout, 'worker')]),
+  ]);
+}
+
+/**
+ * Both roles and a Valkey in one pod. Two such pods would be two queues, and one object could run in each. A Deployment
+ * starts a new pod as soon as the old one is evicted or deleted, whereas a StatefulSet waits until it has ended.
+ */
+export function smallPod(layout: Layout): InstallObject[] {
+  const pod = gatewayPod(layout, 'run');
+  const { container, volume } = valkeySidecar(layout);
+  const withValkey = { initContainers: [...pod.initContainers!, container], volumes: [...pod.volumes!, volume] };
+  return itemsIf(isSmall(layout), [statefulSet(layout, 'gateway', 1, { ...pod, ...withValkey })]);
+}
+
+function gatewayPod(layout: Layout, command: 'gateway' | 'run'): PodSpec {
+  const { webhooks, credentialsSecret, values } = layout;
+  const { container, pod } = role(layout, command);
   // It runs before the kubelet looks up the gateway's variables. The other pods wait until the Secret is there.
-  const credentials = { name: 'credentials', image, args: ['credentials'], env: [namespace] };
-  const webhookFlags = [`--webhook-service=${home}/${nameOf('gateway')}`, `--webhook-port=${PORTS.webhooks}`];
+  const credentials = {
+    name: 'credentials',
+    ...imageOf(layout),
+    args: ['credentials', ...(credentialsSecret === CREDENTIALS_SECRET ? [] : [credentialsSecret])],
+    env: [OWN_NAMESPACE],
+    resources: container.resources,
+  };
+  const webhookFlags = webhooks && [
+    // The kubelet fills in the namespace, as kustomize may have changed it. It does not rename the configurations.
+    `--webhook-service=$(${OWN_NAMESPACE.name})/${nameOf('gateway', layout)}`,
+    `--webhook-name=${webhooks.name}`,
+    `--webhook-port=${PORTS.webhooks}`,
+  ];
+  const issued = all(webhooks, values.certManager.enabled);
   const gateway: Container = {
     ...container,
-    args: [...container.args!, ...(webhooks ? webhookFlags : [])],
-    env: [...container.env!, namespace, credential('EVENKEEL_TOKEN'), credential('EVENKEEL_READ_TOKEN')],
+    args: [
+      ...container.args!,
+      ...(webhookFlags ?? []),
+      ...itemsIf(issued, [`--webhook-cert-dir=${CERTIFICATE_FOLDER}`]),
+    ],
+    env: [...container.env!, credential(layout, 'EVENKEEL_TOKEN'), credential(layout, 'EVENKEEL_READ_TOKEN')],
     ports: [...container.ports!, ...(webhooks ? [{ name: 'webhooks', containerPort: PORTS.webhooks }] : [])],
+    volumeMounts: [
+      ...container.volumeMounts!,
+      ...itemsIf(issued, [{ name: 'webhooks', mountPath: CERTIFICATE_FOLDER, readOnly: true }]),
+    ],
     // An outage of Redis or of a watch hits every replica, and would take the webhooks off their Service.
     readinessProbe: { httpGet: { path: '/readyz?exclude=redis&exclude=watches', port: 'http' }, periodSeconds: 5 },
   };
-  return deployment(
-    layout,
-    'gateway',
-    { replicas: 2, strategy: SURGE },
-    {
-      ...pod,
-      initContainers: [{ ...credentials, resources: container.resources }],
-      containers: [gateway],
-      topologySpreadConstraints: [
-        {
-          maxSkew: 1,
-          topologyKey: 'kubernetes.io/hostname',
-          whenUnsatisfiable: 'ScheduleAnyway',
-          labelSelector: { matchLabels: selectorOf('gateway') },
-        },
-      ],
-    },
-  );
-}
-
-export function disruptionBudget(layout: Layout): InstallObject {
-  const selector = { matchLabels: selectorOf('gateway') };
-  const spec = { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow', selector };
-  return objectOf(layout, 'gateway', PodDisruptionBudget, { spec });
-}
-
-export function workerDeployment(layout: Layout): InstallObject {
-  const { container, pod } = role(layout, 'worker', '1Gi');
-  const own = (name: string, fieldPath: string): V1EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
-  const env = [
-    ...container.env!,
-    own('EVENKEEL_NAMESPACE', 'metadata.namespace'),
-    own('EVENKEEL_POD', 'metadata.name'),
-  ];
-  const worker = {
-    ...container,
-    env,
-    readinessProbe: { httpGet: { path: '/readyz', port: 'http' }, periodSeconds: 5 },
-  };
-  return deployment(layout, 'worker', { replicas: layout.workers, strategy: SURGE }, { ...pod, containers: [worker] });
-}
-
-/** A Deployment whose pods meet the `restricted` level. */
-export function deployment(
-  layout: Layout,
-  part: Part,
-  rollout: Pick<V1DeploymentSpec, 'replicas' | 'strategy'>,
-  { initContainers, containers, securityContext, ...pod }: PodSpec,
-): InstallObject {
-  const confined = (container: Container): Container => ({
-    ...container,
-    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
-  });
-  const spec: PodSpec = {
+  const certificate = { name: 'webhooks', secret: { secretName: nameOf('webhooks', layout) } };
+  return {
     ...pod,
-    enableServiceLinks: false,
-    securityContext: { ...securityContext, runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
-    initContainers: initContainers?.map(confined),
-    containers: containers.map(confined),
+    volumes: [...pod.volumes!, ...itemsIf(issued, [certificate])],
+    initContainers: [credentials],
+    containers: [gateway],
   };
-  const template = { metadata: { labels: labelsOf(layout, part) }, spec };
-  return objectOf(layout, part, Deployment, {
-    spec: { ...rollout, selector: { matchLabels: selectorOf(part) }, template },
-  });
 }
 
 function role(
   layout: Layout,
-  part: 'gateway' | 'worker',
-  memoryLimit: string,
+  command: 'gateway' | 'worker' | 'run',
 ): { container: Container; pod: Omit<PodSpec, 'containers'> } {
-  const { image, modules, namespaces, envSecret, redisCaSecret } = layout;
-  const ca = redisCaSecret && { secretName: redisCaSecret, items: [{ key: 'ca.crt', path: 'ca.crt' }] };
-  const container: Container = {
-    name: part,
-    image,
-    args: [
-      part,
-      ...modules.map(literal),
-      '--host=::',
-      `--port=${PORTS.http}`,
-      ...(namespaces ? [`--namespace=${namespaces.join(',')}`] : []),
-    ],
-    envFrom: envSecret ? [{ secretRef: { name: envSecret } }] : undefined,
-    env: sharedVariables(layout),
-    ports: [{ name: 'http', containerPort: PORTS.http }],
-    livenessProbe: { httpGet: { path: '/healthz', port: 'http' }, timeoutSeconds: 5, failureThreshold: 6 },
-    // No CPU limit, because throttling would delay every run and every webhook.
-    resources: { requests: { cpu: '100m', memory: '192Mi' }, limits: { memory: memoryLimit } },
-    volumeMounts: [
-      { name: 'tmp', mountPath: '/tmp' },
-      ...(ca ? [{ name: 'redis-ca', mountPath: REDIS_CA_FOLDER, readOnly: true }] : []),
-    ],
+  const { watchNamespaces, redis } = layout.values;
+  const part = command === 'worker' ? 'worker' : 'gateway';
+  const { container, pod } = controllersIn(layout, command === 'gateway' ? 'gateway' : 'worker');
+  const ca = { secretName: redis.caSecret, items: [{ key: 'ca.crt', path: 'ca.crt' }] };
+  return {
+    container: {
+      name: part,
+      ...container,
+      args: [
+        command,
+        ...layout.modules.map(literal),
+        '--host=::',
+        `--port=${PORTS.http}`,
+        ...itemsIf(watchNamespaces, [`--namespace=${itemsOf(watchNamespaces).join(',')}`]),
+      ],
+      env: sharedVariables(layout),
+      ports: [{ name: 'http', containerPort: PORTS.http }],
+      livenessProbe: { httpGet: { path: '/healthz', port: 'http' }, timeoutSeconds: 5, failureThreshold: 6 },
+      volumeMounts: [
+        ...container.volumeMounts!,
+        ...itemsIf(redis.caSecret, [{ name: 'redis-ca', mountPath: REDIS_CA_FOLDER, readOnly: true }]),
+      ],
+    },
+    pod: {
+      serviceAccountName: nameOf(part, layout),
+      // The default --shutdown-grace, time to hand runs back, and some room.
+      terminationGracePeriodSeconds: 30,
+      ...pod,
+      volumes: [...pod.volumes!, ...itemsIf(redis.caSecret, [{ name: 'redis-ca', secret: ca }])],
+    },
   };
-  const pod = {
-    serviceAccountName: nameOf(part),
-    // The default --shutdown-grace, time to hand runs back, and some room.
-    terminationGracePeriodSeconds: 30,
-    volumes: [{ name: 'tmp', emptyDir: {} }, ...(ca ? [{ name: 'redis-ca', secret: ca }] : [])],
+}
+
+/** What any pod needs in order to load the controllers, with this role's resources and placement. */
+export function controllersIn(
+  layout: Layout,
+  like: 'gateway' | 'worker',
+): { container: Omit<Container, 'name'>; pod: Omit<PodSpec, 'containers'> } {
+  const { envFrom, extraVolumes, extraVolumeMounts, [like]: chosen } = layout.values;
+  return {
+    container: {
+      ...imageOf(layout),
+      envFrom: ifSet(envFrom),
+      resources: chosen.resources,
+      volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }, ...(itemsOf(extraVolumeMounts) as never[])],
+    },
+    pod: { ...placed(chosen), volumes: [{ name: 'tmp', emptyDir: {} }, ...(itemsOf(extraVolumes) as never[])] },
   };
-  return { container, pod };
 }

@@ -12,6 +12,7 @@ const packageOf = {
   actionlint: 'actionlint=1.7.12',
   'docker-compose': 'docker-compose=5.5.1',
   etcd: 'etcd=3.4.16',
+  helm: 'kubernetes-helm=4.2.0',
   'kube-apiserver': 'kubernetes-server=1.34.3',
   'kube-controller-manager': 'kubernetes-server=1.34.3',
   kubectl: 'kubernetes-client=1.34.3',

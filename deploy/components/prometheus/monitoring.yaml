@@ -1,5 +1,37 @@
 # Written by "npm run manifests". Change it with a kustomize overlay, not here.
 apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: evenkeel-prometheus
+spec:
+  jobLabel: app.kubernetes.io/instance
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+  endpoints:
+    - port: http
+      interval: 30s
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: evenkeel-prometheus
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+  policyTypes:
+    - Ingress
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: monitoring
+      ports:
+        - protocol: TCP
+          port: 8080
+---
+apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: evenkeel-prometheus

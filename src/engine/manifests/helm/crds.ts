@@ -1,0 +1,127 @@
+// A chart's CRDs. A rollback applies an earlier revision's objects again, and an older schema would drop stored fields.
+// So the CRDs are never among those objects:
+//
+// - One that is missing is created as a hook. Helm deletes no CRD that is a hook, and does not record it as the release's.
+// - One that differs is upgraded by a Job, which first checks that no stored object is harmed. No Job runs in a rollback.
+//
+// `helm template`, which Argo CD uses, sees no cluster. It gets the CRDs as plain objects, and no hooks.
+import { createHash } from 'node:crypto';
+import { CustomResourceDefinition, Job, Namespace, ServiceAccount } from '../../../model/resource/builtin.ts';
+import type { Crd } from '../../../model/resource/crd.ts';
+import { toWire } from '../../../model/resource/merge-patch.ts';
+import { isRecord } from '../../../model/resource/object.ts';
+import { isResource } from '../../../model/resource/resource.ts';
+import { versionedResources } from '../../admission/conversion/resources.ts';
+import { crdsOf } from '../crds.ts';
+import { all, call, deferred, expressionOf, is, itemsIf, not, when } from '../deferred.ts';
+import { literal, settings } from '../environment.ts';
+import { NEVER_PRUNED } from '../install.ts';
+import { endpointOf, type InstallObject, type Layout, nameOf, objectOf } from '../layout.ts';
+import { podTemplate } from '../pods.ts';
+import { grant } from '../rbac.ts';
+import { on, type Right } from '../rights.ts';
+import { controllersIn } from '../workloads.ts';
+import { templateOf } from './template.ts';
+
+const BEFORE_CHANGES = 'pre-install,pre-upgrade';
+const SEES_CLUSTER = call('lookup', Namespace.apiVersion, Namespace.kind, '', 'kube-system');
+
+export function crdTemplate(layout: Layout): string {
+  const { controllers, values } = layout;
+  const crds = crdsOf(controllers, endpointOf(layout));
+  if (crds.length === 0) return '';
+  const missing = crds.flatMap((crd) => {
+    const kept = { ...crd.metadata.annotations, 'helm.sh/resource-policy': 'keep' };
+    const annotations = when<object>(
+      SEES_CLUSTER,
+      { ...kept, 'helm.sh/hook': BEFORE_CHANGES, 'helm.sh/hook-weight': '-1' },
+      { ...kept, ...NEVER_PRUNED },
+    );
+    return itemsIf(not(installed(crd)), [{ ...crd, metadata: { ...crd.metadata, annotations } }]);
+  });
+  const differing = call('or', false, ...crds.map((crd) => all(installed(crd), not(isCurrent(layout, crd)))));
+  const converts = versionedResources(controllers).length > 0;
+  const lookups = crds.map((crd) => {
+    const { apiVersion, kind } = CustomResourceDefinition;
+    const lookup = call('lookup', apiVersion, kind, '', crd.metadata.name);
+    return `{{- ${expressionOf(installed(crd))} := ${expressionOf(lookup)} }}\n`;
+  });
+  const objects = [
+    ...itemsIf<object>(values.crds.install, [
+      ...missing,
+      ...itemsIf(differing, job(layout, crds, 'apply', BEFORE_CHANGES)),
+    ]),
+    ...itemsIf(all(converts, SEES_CLUSTER), job(layout, crds, 'release', 'pre-delete')),
+  ];
+  return lookups.join('') + templateOf(objects);
+}
+
+/** The template's variable for the CRD that the cluster has. A name holds no underscore or capital, so no two CRDs share one. */
+function installed({ metadata }: Crd): string {
+  return deferred(`$${metadata.name.replaceAll('.', '_').replaceAll('-', 'X')}`);
+}
+
+/** If the API server has tidied the CRD, this is false although nothing differs, and the Job runs for nothing. */
+function isCurrent(layout: Layout, crd: Crd): boolean {
+  const stored = (...path: string[]): string => call('dig', 'spec', ...path, '', installed(crd));
+  const { versions, names, conversion } = crd.spec;
+  const served = call('list', stored('versions'), stored('names', 'shortNames'), stored('names', 'categories'));
+  const wanted = [versions, names.shortNames ?? '', names.categories ?? ''];
+  const service = (field: string): string => stored('conversion', 'webhook', 'clientConfig', 'service', field);
+  return all(
+    is(call('sha256sum', call('toJson', served)), createHash('sha256').update(goJson(wanted)).digest('hex')),
+    is(`${service('namespace')}/${service('name')}`, conversion ? `${layout.home}/${nameOf('gateway', layout)}` : '/'),
+  );
+}
+
+/** As Go writes it: with sorted keys, and safe for HTML. */
+function goJson(value: unknown): string {
+  const sorted = (_key: string, each: unknown): unknown => {
+    if (typeof each === 'bigint') return Number(each);
+    return isRecord(each) ? Object.fromEntries(Object.entries(each).toSorted(([a], [b]) => (a < b ? -1 : 1))) : each;
+  };
+  return JSON.stringify(toWire(value), sorted).replaceAll(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.codePointAt(0)!.toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** A Job that runs `evenkeel crds`, with an account that exists only as long. A Job that has failed stays, for its log. */
+function job(layout: Layout, crds: readonly Crd[], action: 'apply' | 'release', events: string): InstallObject[] {
+  const name = nameOf(`crds-${action}`, layout);
+  const { container, pod } = controllersIn(layout, 'gateway');
+  const service = `--webhook-service=${layout.home}/${nameOf('gateway', layout)}`;
+  const args = ['crds', action, ...layout.modules.map(literal), service];
+  const template = podTemplate(layout, 'crds', {
+    ...pod,
+    serviceAccountName: name,
+    restartPolicy: 'Never',
+    containers: [{ name: 'crds', ...container, args, env: settings(layout) }],
+  });
+  const hook = (object: InstallObject, more: Record<string, string>): InstallObject => ({
+    ...object,
+    metadata: { ...object.metadata, annotations: { 'helm.sh/hook': events, ...more } },
+  });
+  const account = [
+    objectOf(layout, 'crds', ServiceAccount, {}, { name }),
+    ...grant(layout, 'crds', `${layout.home}:${name}`, name, rightsOf(layout, crds, action)),
+  ];
+  const deletion = { 'helm.sh/hook-delete-policy': 'before-hook-creation,hook-succeeded' };
+  return [
+    ...account.map((object) => hook(object, { ...deletion, 'helm.sh/hook-weight': '-1' })),
+    hook(objectOf(layout, 'crds', Job, { spec: { backoffLimit: 0, template } }, { name }), {
+      ...deletion,
+      'helm.sh/hook-output-log-policy': 'hook-failed',
+    }),
+  ];
+}
+
+function rightsOf({ controllers }: Layout, crds: readonly Crd[], action: 'apply' | 'release'): Right[] {
+  const resourceNames = crds.map(({ metadata }) => metadata.name);
+  const onCrds = { ...on(CustomResourceDefinition, ['get', 'patch']), resourceNames };
+  // The check reads the stored objects, and their children's owner references.
+  const checked = controllers.flatMap(({ resource, owns }) =>
+    isResource(resource) ? [resource, ...owns] : owns.filter(isResource),
+  );
+  return [onCrds, ...(action === 'apply' ? checked.map((kind) => on(kind, ['list'])) : [])].map((rule) => ({ rule }));
+}
