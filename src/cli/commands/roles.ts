@@ -14,8 +14,9 @@ import { loadControllers } from '../load.ts';
 import { stopRequested } from '../signals.ts';
 import { addWebhookOptions, type WebhookFlags, webhooksFrom } from '../webhook-flags.ts';
 
-const FIRST_RUNS_MS = 30;
-const LATEST_SERVER_MS = 250;
+/** Loading the HTTP server would hold up a worker's first runs, so it waits for this long after the start, or at most that long. */
+const FIRST_RUNS_MS = 150;
+const LATEST_SERVER_MS = 400;
 
 interface RoleFlags extends WebhookFlags {
   namespace?: string[];
@@ -133,7 +134,6 @@ async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, port
   try {
     const starting = engine.start();
     const workerOnly = !roles.includes('gateway');
-    // A worker's server is only for probes, and loading it would hold up the first runs.
     if (workerOnly) await Promise.race([starting.then(() => setTimeout(FIRST_RUNS_MS)), setTimeout(LATEST_SERVER_MS)]);
     // Several workers on one machine should not each need a flag.
     const serving = engine.serve(flags, { orAnyPort: workerOnly && portIsDefault });

@@ -26,8 +26,10 @@ export interface ResultOptions {
   requeueAt?: Date;
 }
 
+export const DONE_REASON = 'Reconciled';
+
 /** The object is as it should be. */
-export function done({ reason = 'Reconciled', ...rest }: ResultOptions = {}): Result {
+export function done({ reason = DONE_REASON, ...rest }: ResultOptions = {}): Result {
   return result('done', { reason, ...rest });
 }
 

@@ -3,8 +3,9 @@ import type { KubeObject } from './object.ts';
 
 const PARTS = Symbol('parts');
 
-/** Each field of the original, or of the copy once it has been asked for. */
-type Parts = { original: Record<string, unknown>; copied: Map<string, unknown> | undefined };
+type Fields = Record<string, unknown>;
+/** `current` is made when a field is first used. Where it still has the original's own value, that field is unused. */
+type Parts = { original: Fields; current: Fields | undefined };
 type Lazy = { [PARTS]: Parts };
 
 /** By field. Objects that share their accessors also share their shape, which keeps them quick to make. */
@@ -17,9 +18,10 @@ const MAX_ACCESSORS = 1000;
  * other, while a large object that it reads little of, or a long list that it only counts, costs next to nothing.
  */
 export function lazyCopyOf(original: KubeObject): KubeObject {
-  const copy: Record<string, unknown> = {};
-  Object.defineProperty(copy, PARTS, { value: { original, copied: undefined } satisfies Parts });
-  for (const [field, value] of Object.entries(original)) {
+  const copy: Fields = {};
+  Object.defineProperty(copy, PARTS, { value: { original, current: undefined } satisfies Parts });
+  for (const field in original) {
+    const value = (original as Fields)[field];
     if (typeof value === 'object' || field === '__proto__') Object.defineProperty(copy, field, accessorOf(field));
     else copy[field] = value;
   }
@@ -27,27 +29,32 @@ export function lazyCopyOf(original: KubeObject): KubeObject {
 }
 
 /** The fields of a lazy copy as they are now. One that was never used is the original's own, so it must only be read. */
-export function fieldsOf(copy: KubeObject): Record<string, unknown> {
-  const { original, copied } = (copy as KubeObject & Lazy)[PARTS];
-  const valueOf = (field: string): unknown => (copied?.has(field) ? copied.get(field) : original[field]);
+export function fieldsOf(copy: KubeObject): Fields {
+  const { original, current = original } = (copy as KubeObject & Lazy)[PARTS];
   const states = Object.entries(Object.getOwnPropertyDescriptors(copy));
-  return Object.fromEntries(states.map(([field, state]) => [field, 'value' in state ? state.value : valueOf(field)]));
+  return Object.fromEntries(states.map(([field, state]) => [field, 'value' in state ? state.value : current[field]]));
 }
 
 function accessorOf(field: string): PropertyDescriptor {
-  const accessor = accessors.get(field) ?? {
+  let accessor = accessors.get(field);
+  if (accessor) return accessor;
+  accessor = {
     enumerable: true,
     configurable: true,
     get(this: Lazy): unknown {
       const parts = this[PARTS];
-      parts.copied ??= new Map();
-      if (!parts.copied.has(field)) parts.copied.set(field, copyOf(parts.original[field]));
-      return parts.copied.get(field);
+      const current = currentOf(parts);
+      if (current[field] === parts.original[field]) current[field] = copyOf(current[field]);
+      return current[field];
     },
     set(this: Lazy, value: unknown): void {
-      (this[PARTS].copied ??= new Map()).set(field, value);
+      currentOf(this[PARTS])[field] = value;
     },
   };
   if (accessors.size < MAX_ACCESSORS) accessors.set(field, accessor);
   return accessor;
+}
+
+function currentOf(parts: Parts): Fields {
+  return (parts.current ??= { ...parts.original });
 }

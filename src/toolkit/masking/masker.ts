@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Logger } from 'pino';
 import { MASK, maskedLogger } from './masked-logger.ts';
+import { DONE_REASON } from '../../model/controller/outcome.ts';
 import { isRecord } from '../../model/resource/object.ts';
 import { fieldsOf } from './secret-fields.ts';
 import { isPublic, withoutCertificates } from './secret-keys.ts';
@@ -72,7 +73,8 @@ export class Masker {
   }
 
   text(text: string): string {
-    if (this.empty || !text || text.length < MIN_LENGTH) return text;
+    // Most runs have no other text than the engine's own word for success, and are spared the search.
+    if (this.empty || !text || text.length < MIN_LENGTH || text === DONE_REASON) return text;
     while (this.#prepared < this.#entries.length) this.#prepare(this.#entries[this.#prepared++]!);
     if (!this.#finder) return text;
     const spans = [...this.#finder.find(text), ...this.#excerptsIn(text)];
