@@ -14,7 +14,7 @@ import { seconds } from './widgets.ts';
 export default async function load(report: Report): Promise<void> {
   const cluster = await startCluster({ controllers: probes, controllerManager: false });
   try {
-    for (const measure of [hung, computing, farRedis, frozen]) await measure(await site(cluster), report);
+    for (const measure of [hung, computing, farRedis, frozen, behindProxy]) await measure(await site(cluster), report);
     for (const readers of [3000, 30_000]) await burst(cluster, readers, report);
   } finally {
     await cluster.stop();
@@ -95,6 +95,22 @@ async function frozen({ fill, spawn, runs }: Site, report: Report): Promise<void
     await seconds(() => until(() => runs().length === 2)),
   );
   await Promise.all([first, second].map((one) => one.stop('SIGKILL')));
+}
+
+async function behindProxy({ cluster, fill, spawn, runs }: Site, report: Report): Promise<void> {
+  await fill(1, { delayMs: 600_000 });
+  const proxy = await startTcpProxy(cluster.valkey.port);
+  const first = spawn('run', { REDIS_URL: cluster.valkey.url.replace(/\d+$/, `${proxy.port}`) });
+  await until(() => runs().length === 1);
+  const second = await spawn('run').ready();
+  first.signal('SIGKILL');
+  report.add(
+    'A running object, after kill -9 of its worker behind a proxy',
+    's',
+    await seconds(() => until(() => runs().length === 2)),
+  );
+  await second.stop('SIGKILL');
+  proxy.close();
 }
 
 /** 200 objects that all the readers list come and go. Only the queue takes part, as it is Redis that is measured. */

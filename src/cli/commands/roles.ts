@@ -110,7 +110,8 @@ export function roleCommands(): Command[] {
 
 /** Runs an engine as the whole process, which adds signals, V8's flags and stray failures to what the library does. */
 async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, portIsDefault: boolean): Promise<void> {
-  keepHeapSmall();
+  const webhooks = webhooksFrom(flags);
+  keepHeapSmall({ servesWebhooks: webhooks !== undefined });
   const stopped = stopRequested();
   const { controllers, codeVersion } = await loadControllers(names);
   const log = await createLogger({ level: flags.logLevel, format: flags.logFormat });
@@ -126,7 +127,7 @@ async function serveRoles(names: string[], roles: Role[], flags: RoleFlags, port
     redis: { prefix: flags.redisPrefix },
     namespaces: flags.namespace,
     host: flags.host,
-    webhooks: webhooksFrom(flags),
+    webhooks,
     lease: flags.lease,
     shutdownGrace: flags.shutdownGrace,
     log,

@@ -8,6 +8,8 @@ import { type Freshness, type Moment, tick } from './shared-replies.ts';
 const LEAST_DUE = 24;
 /** An object in a list costs the API server about a tenth of a get, so lists may bring this many for each that is due. */
 const LISTED_PER_DUE = 6;
+/** Runs wait for the first page, and an API server on an older etcd serves only the later ones from its cache. */
+const FIRST_PAGE = 128;
 /** Runs in a row that a list was too old for, before a new one is worth it. */
 const MISSES = 8;
 /** Of reply text, for the objects that have been listed and not asked for yet. The oldest pages go first. */
@@ -65,7 +67,7 @@ export class DuePages {
     if (!isFresh) {
       const isWorthIt = due >= LEAST_DUE && backlog.size <= LISTED_PER_DUE * due && backlog.credit === 0;
       if (!isWorthIt || (backlog.listing && backlog.misses < MISSES)) return undefined;
-      backlog.listing = this.#list(namespace, due);
+      backlog.listing = this.#list(namespace);
     }
 
     const listing = backlog.listing!;
@@ -95,10 +97,10 @@ export class DuePages {
     return backlog;
   }
 
-  #list(namespace: string | undefined, due: number): Listing {
+  #list(namespace: string | undefined): Listing {
     return {
       sentAt: { stamp: this.#now(), tick: tick() },
-      source: this.#kube.pages(this.#kind, { namespace, within: this.#kind.selector }, LISTED_PER_DUE * due),
+      source: this.#kube.pages(this.#kind, { namespace, within: this.#kind.selector }, FIRST_PAGE),
       fetching: undefined,
       pages: [],
       lastName: '',
