@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { STUCK_MS, tally } from '../../src/engine/http/api/census.ts';
 import { controllerProblems, watchProblems, workerProblems } from '../../src/engine/http/api/problems.ts';
+import { StateKeys } from '../../src/engine/http/api/state-keys.ts';
 import type { Summary } from '../../src/queue/records.ts';
 
 const now = 10 * STUCK_MS;
@@ -12,7 +13,7 @@ function linesFor(summaries: Partial<Summary>[], stuckDeleting = 0) {
     summaries.map((summary, index) => [`a/${index}`, { result: 'done', at: now, version: 'new', ...summary }]),
   );
   const failing = summaries.filter(({ result }) => result === 'failed').length;
-  const census = tally(results, new Set(), now);
+  const census = tally(results, () => false, now);
   return textsOf(controllerProblems({ ...view, failing }, { members: [], census, stuckDeleting }));
 }
 
@@ -38,6 +39,27 @@ test('what is stuck, contested or not rolled out is named, and what is only rece
     '1 Lamp object is backing off from a fight with another manager.',
     'Version new of lamp has run 2 of 3 objects.',
   ]);
+});
+
+test('a timer counts as scheduled unless it is a retry, or its object is due already', () => {
+  const timed = (result: string) => ({ result, version: 'new', hasTimer: true });
+  const runs = new Map<string, any>(
+    Object.entries({ calm: timed('done'), due: timed('done'), retried: timed('failed') }),
+  );
+  expect(tally(runs, (key) => key === 'due', now).scheduled).toBe(1);
+});
+
+test('the keys of a state are read for each request while they are few, and shared while they are many', async () => {
+  using clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+  let [size, reads] = [10, 0];
+  const keys = new StateKeys(async () => (reads++, new Set(Array.from({ length: size }, (_, index) => `a/${index}`))));
+  const sizes = async () => [(await keys.get()).size, (await keys.get()).size, reads];
+  expect(await sizes()).toEqual([10, 10, 2]);
+  size = 20_000;
+  expect(await sizes()).toEqual([20_000, 20_000, 3]);
+  size = 5;
+  clock.mockReturnValue(10_000);
+  expect(await sizes()).toEqual([5, 5, 5]);
 });
 
 test('a worker that holds back is named once', () => {

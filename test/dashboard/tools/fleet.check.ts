@@ -4,7 +4,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
 import type { EngineProcess } from '../../../src/testing/process.ts';
 import { startSentinel } from '../../support/sentinel.ts';
 import { clientOf, TOKEN, tokens } from '../client.ts';
@@ -26,6 +26,9 @@ let worker: EngineProcess;
 let hold: string;
 const { region, button, heading, main, picture } = partsOf(() => page);
 
+// The certificate is the test's own, from a CA that the browser does not have.
+const newPage = (options = {}) => browser.newPage({ ignoreHTTPSErrors: true, ...options });
+
 function start(role: 'gateway' | 'worker', env = {}) {
   const redis = { REDIS_URL: sentinel.url, REDIS_SENTINEL_PASSWORD: sentinel.sentinelPassword };
   const patience = role === 'worker' ? ['--lease', '30s', '--shutdown-grace', '2m'] : [];
@@ -43,9 +46,13 @@ beforeAll(async () => {
   api = clientOf(await one.url());
   await cluster.ready(Chore, await cluster.create(Chore, { metadata: dishes, spec: { heldBy: hold } }));
   await cluster.ready(Chore, await cluster.create(Chore, { metadata: { ...dishes, name: 'laundry' }, spec: {} }));
-  // The certificate is the test's own, from a CA that the browser does not have.
-  page = await browser.newPage({ ignoreHTTPSErrors: true });
 });
+beforeEach(async () => {
+  page = await newPage();
+  await page.goto(`${ingress.url}/#token=${TOKEN}`);
+  await region('Watches').waitFor();
+});
+afterEach(() => page.close());
 afterAll(async () => {
   ingress.close();
   await Promise.all([browser.close(), cluster.stop(), sentinel.stop()]);
@@ -72,6 +79,7 @@ const errors = () => region('Needs attention').locator('li.bad').allTextContents
 const board = () => page.getByText('A job gets its object');
 
 test('a shared address of the raw queues opens behind the prefix, on both gateways, until a sign-out', async () => {
+  await button('Sign out').click();
   const asked: string[] = [];
   page.on('request', (sent) => asked.push(sent.url()));
   await page.goto(`${ingress.url}/queues/queue/chore?status=completed`);
@@ -213,7 +221,7 @@ test('through a Sentinel failover, the page and the raw queues say that Redis is
   const overview = page;
   await shown('/', '2 gateways, 1 worker');
   const { origins } = await overview.context().storageState();
-  page = await browser.newPage({ ignoreHTTPSErrors: true, storageState: { origins, cookies: [] } });
+  page = await newPage({ storageState: { origins, cookies: [] } });
   await page.goto(`${ingress.url}/queues/queue/chore`);
   await board().waitFor();
 

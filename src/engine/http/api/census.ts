@@ -1,17 +1,18 @@
 import type { KubeClient } from '../../../kube/client.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
-import { busyKeys, isScheduled } from './filters.ts';
+import { isScheduled } from './filters.ts';
 import { type LastRunsByKey, lastRunsOf } from './last-runs.ts';
 import { failureMessageOf } from './live.ts';
 import { Recent } from './recent.ts';
 import { fightOf, hasFailed } from './row.ts';
+import { busyTest } from './state-keys.ts';
 
 /** An object that is not ready, or is being deleted, needs attention after this long. */
 export const STUCK_MS = 5 * 60 * 1000;
 const REASONS_SHOWN = 5;
 const MESSAGE_FRESH_MS = 10_000;
-/** A count is repeated less often where it costs more. Only the objects that are due or running are read from Redis. */
-const FRESH_MS = { least: 500, perObject: 0.02, perBusyObject: 0.1 };
+/** A count is repeated less often where there are many objects: every 2 s for 100,000. */
+const FRESH_MS = { least: 500, perObject: 0.02 };
 
 export interface FailureGroup {
   reason: string | undefined;
@@ -45,9 +46,9 @@ export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census
   const take = async (): Promise<Census> => {
     const { queue } = handler;
     const now = await queue.redis.promptly(() => queue.redis.now());
-    const [runs, busy] = await Promise.all([lastRunsOf(handler), busyKeys(queue, now)]);
-    const census = tally(runs, busy, now);
-    freshMs = Math.max(FRESH_MS.least, FRESH_MS.perObject * runs.size, FRESH_MS.perBusyObject * busy.size);
+    const [runs, isBusy] = await Promise.all([lastRunsOf(handler), busyTest(queue)]);
+    const census = tally(runs, isBusy, now);
+    freshMs = Math.max(FRESH_MS.least, FRESH_MS.perObject * runs.size);
     const earlier = messages;
     messages = new Map();
     await Promise.all(
@@ -63,7 +64,7 @@ export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census
   return new Recent(take, () => freshMs);
 }
 
-export function tally(runs: LastRunsByKey, busy: ReadonlySet<string>, now: number): Census {
+export function tally(runs: LastRunsByKey, isBusy: (key: string) => boolean, now: number): Census {
   const counts = { scheduled: 0, notReady: 0, stuckNotReady: 0, contested: 0 };
   const versions: Census['versions'] = {};
   const groups = new Map<string | undefined, FailureGroup>();
@@ -74,7 +75,7 @@ export function tally(runs: LastRunsByKey, busy: ReadonlySet<string>, now: numbe
     if (result === 'waiting') counts.notReady++;
     if (now - waitingSince > STUCK_MS) counts.stuckNotReady++;
     if (fightOf(last, now)) counts.contested++;
-    if (isScheduled(key, last, busy)) counts.scheduled++;
+    if (isScheduled(key, last, isBusy)) counts.scheduled++;
     if (!hasFailed(last)) continue;
     const group = groups.get(reason) ?? { reason, count: 0, key };
     group.count++;

@@ -1,10 +1,10 @@
 // Which of a controller's objects a list holds, or a retry runs.
-import type { WorkQueue } from '../../../queue/work-queue.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Fingerprint } from '../../gateway/fingerprint.ts';
 import { type LastRun, lastRunsOf } from './last-runs.ts';
 import { fightOf, hasFailed } from './row.ts';
 import type { ObjectFilter, ObjectQuery } from './schemas.ts';
+import { busyTest, keysThatAre, readKeys } from './state-keys.ts';
 
 type Query = ObjectFilter & Pick<ObjectQuery, 'state'>;
 type Test = (key: string, fingerprint?: Fingerprint) => boolean;
@@ -20,7 +20,7 @@ export async function matchesOf(
   hasRedis: boolean,
 ): Promise<{ failing: string[]; others: string[] }> {
   const [failing, isInState, ranSo] = await Promise.all([
-    hasRedis ? keysThatAre(handler.queue, 'failing', now) : new Set<string>(),
+    hasRedis ? keysThatAre(handler.queue, 'failing') : new Set<string>(),
     stateTest(handler, query, now),
     lastRunTest(handler, query),
   ]);
@@ -38,24 +38,16 @@ export async function matchesOf(
   return matches;
 }
 
-/** The keys that are due or running. */
-export async function busyKeys(queue: WorkQueue, now: number): Promise<Set<string>> {
-  const [busy, running] = await Promise.all([keysThatAre(queue, 'waiting', now), keysThatAre(queue, 'running', now)]);
-  for (const key of running) busy.add(key);
-  return busy;
+/** What a retry runs, as of this moment. */
+export async function failingKeys(handler: EventHandler, filter: ObjectFilter): Promise<string[]> {
+  const [failing, ranSo] = await Promise.all([readKeys(handler.queue, 'failing'), lastRunTest(handler, filter)]);
+  const isNamedSo = nameTest(filter);
+  return [...failing].filter((key) => isNamedSo(key) && ranSo(key));
 }
 
 /** The timer of an object that fails is a retry, and one that is due has not waited for its timer. */
-export function isScheduled(key: string, last: LastRun | undefined, busy: ReadonlySet<string>): boolean {
-  return last !== undefined && last.hasTimer && !hasFailed(last) && !busy.has(key);
-}
-
-function keysThatAre(
-  { redis, inspect }: WorkQueue,
-  state: 'waiting' | 'running' | 'failing',
-  now: number,
-): Promise<Set<string>> {
-  return redis.promptly(() => inspect.keysThatAre(state, now));
+export function isScheduled(key: string, last: LastRun | undefined, isBusy: (key: string) => boolean): boolean {
+  return last !== undefined && last.hasTimer && !hasFailed(last) && !isBusy(key);
 }
 
 async function stateTest(handler: EventHandler, { state }: Query, now: number): Promise<Test> {
@@ -67,7 +59,7 @@ async function stateTest(handler: EventHandler, { state }: Query, now: number): 
       return (_key, fingerprint) => fingerprint?.deletionTimestamp !== undefined;
     case 'running':
     case 'waiting': {
-      const keys = await keysThatAre(queue, state, now);
+      const keys = await keysThatAre(queue, state);
       return (key) => keys.has(key);
     }
     case 'contested': {
@@ -76,15 +68,15 @@ async function stateTest(handler: EventHandler, { state }: Query, now: number): 
     }
     case 'scheduled':
     case 'idle': {
-      const [runs, busy] = await Promise.all([lastRunsOf(handler), busyKeys(queue, now)]);
-      if (state === 'scheduled') return (key) => isScheduled(key, runs.get(key), busy);
+      const [runs, isBusy] = await Promise.all([lastRunsOf(handler), busyTest(queue)]);
+      if (state === 'scheduled') return (key) => isScheduled(key, runs.get(key), isBusy);
       // Those that fail come with no fingerprint.
       return (key, fingerprint) =>
         !!fingerprint &&
         !fingerprint.paused &&
         !fingerprint.deletionTimestamp &&
         !runs.get(key)?.hasTimer &&
-        !busy.has(key);
+        !isBusy(key);
     }
     default:
       return () => true;

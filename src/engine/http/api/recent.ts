@@ -7,9 +7,10 @@ export class Recent<Value> {
   #last: { value: Value; at: number } | undefined;
   #loading: Promise<Value> | undefined;
 
-  constructor(load: () => Promise<Value>, freshMs: () => number) {
+  constructor(load: () => Promise<Value>, freshMs: () => number, first?: Value) {
     this.#load = load;
     this.#freshMs = freshMs;
+    if (first) this.#last = { value: first, at: performance.now() };
   }
 
   /** The last answer while the next is on its way. After a time in which nobody asked, it waits for the next. */

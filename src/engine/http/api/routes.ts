@@ -8,7 +8,7 @@ import { keyOf, parseKey } from '../../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../../model/resource/ownership.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import { detailOf } from './detail.ts';
-import { matchesOf } from './filters.ts';
+import { failingKeys } from './filters.ts';
 import type { ApiOptions } from './mount.ts';
 import { listObjects } from './objects.ts';
 import { Overviews } from './overview.ts';
@@ -127,7 +127,7 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
     },
     async ({ params, query }) => {
       const handler = handlerNamed(gateway.handlers, params.controller);
-      return run(handler, (await matchesOf(handler, { ...query, state: 'failing' }, 0, true)).failing);
+      return run(handler, await failingKeys(handler, query));
     },
   );
   api.post(
