@@ -16,6 +16,11 @@ export function clientOf(url: string) {
     send,
     get: (path: string) => json('GET', path),
     post: (path: string) => json('POST', path),
+    /** The overview's lines in red. */
+    errors: async (): Promise<string[]> =>
+      (await json('GET', '/overview')).problems
+        .filter(({ severity }) => severity === 'error')
+        .map(({ message }) => message),
     metrics: async () => (await fetch(`${url}/metrics`)).text(),
     /** The value of one series, written as it is printed. */
     async metric(series: string) {

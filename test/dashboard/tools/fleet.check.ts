@@ -76,6 +76,7 @@ function answeredByAll(below: string) {
 }
 
 const errors = () => region('Needs attention').locator('li.bad').allTextContents();
+const errorsOfAll = () => Promise.all(ingress.gateways.map((url) => clientOf(url).errors()));
 const board = () => page.getByText('A job gets its object');
 
 test('a shared address of the raw queues opens behind the prefix, on both gateways, until a sign-out', async () => {
@@ -247,17 +248,19 @@ test('through a Sentinel failover, the page and the raw queues say that Redis is
 
 test.for(['SIGSTOP', 'SIGTERM'] as const)('an API server that gets %s is one line', async (signal) => {
   const { apiServerPid } = cluster.controlPlane;
-  await shown('/', 'Watching');
+  const oneLine = [expect.stringMatching(/^The API server/)];
+  await expect.poll(errorsOfAll).toEqual([[], []]);
   await expect.poll(errors).toEqual([]);
   const sentAt = performance.now();
   process.kill(apiServerPid, signal);
   try {
-    await expect.poll(errors).toEqual([expect.stringMatching(/^The API server/)]);
+    await expect.poll(errors).toEqual(oneLine);
     console.info(`${signal} was shown after ${Math.round(performance.now() - sentAt)} ms: ${(await errors())[0]}`);
+    await expect.poll(errorsOfAll).toEqual([oneLine, oneLine]);
     await expect.poll(() => region('Watches').getByText('Watching').count()).toBe(0);
     await picture(`api-server-${signal}`);
     await shown(path, 'The conditions cannot be read');
-    expect(await page.locator('.good.callout, .top .good').count()).toBe(0);
+    await expect.poll(() => page.locator('.good.callout, .top .good').count()).toBe(0);
     await button('Pause: dishes').click();
     await textOf(page.locator('.notice')).toContain('Nothing was changed');
     await picture(`api-server-${signal}-object`);

@@ -40,8 +40,7 @@ afterAll(async () => {
   await Promise.all([browser.close(), cluster.stop()]);
 });
 
-const errors = async (): Promise<string[]> =>
-  (await api.get('/overview')).problems.filter(({ severity }) => severity === 'error').map(({ message }) => message);
+const errors = () => api.errors();
 
 /** Waits until the view at this route has the text, and returns all that it says. */
 async function shown(route: string, text: string) {
