@@ -44,7 +44,9 @@ const newNote = (name: string, data = {}) =>
 const lastResultOf = (path: string) => expect.poll(async () => (await api.get(path)).last?.result);
 
 test('a kind without conditions has its message in an Event, which every view shows', async () => {
+  await open('/');
   const note = await newNote('shopping', { fault: 'The list is too long' });
+  await textOf(region('Needs attention')).toContain('default/shopping: The list is too long');
   await open(pathOf('note', 'shopping'));
   await textOf(callout()).toContain('ReconcileFailed The list is too long');
   await textOf(region('Events')).toMatch(/WarningReconcileFailed.*evenkeel-note.*The list is too long/);
@@ -55,8 +57,6 @@ test('a kind without conditions has its message in an Event, which every view sh
   expect(await terminal(api.url, 'why note/shopping')).toMatch(
     /ReconcileFailed: The shop is shut.*Events, newest first:\n[^\n]*Warning +ReconcileFailed +The shop is shut/s,
   );
-  await open('/');
-  await textOf(region('Needs attention')).toContain('default/shopping: The shop is shut');
   await cluster.delete(ConfigMap, note);
 });
 

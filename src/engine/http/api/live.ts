@@ -49,6 +49,6 @@ export async function failureMessageOf(
   const { conditions, conditionsProblem } = await liveOf(kube, handler.controller.resource, name);
   const message = messageFor(reason, conditions);
   if (message || conditionsProblem) return message;
-  const { events } = await eventsOf(kube, { ...name, uid: handler.fingerprintOf(key)?.uid }, reason);
+  const { events } = await eventsOf(kube, { ...name, uid: handler.fingerprintOf(key)?.uid }, Date.now());
   return messageFor(reason, events);
 }
