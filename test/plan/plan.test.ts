@@ -18,8 +18,10 @@ import { z } from 'zod';
 import widgets, { Widget } from '../../examples/widget.ts';
 import { exitCodeOf } from '../../src/cli/plan/plan.ts';
 import { planText } from '../../src/cli/plan/print.ts';
+import { KubeClient } from '../../src/kube/client.ts';
 import { crdOf } from '../../src/model/resource/crd.ts';
 import { evenkeel } from '../dev/dev-process.ts';
+import { startApiProxy } from '../support/api-proxy.ts';
 import { startOutside } from './outside-requests.ts';
 import { changesIn, comparable, difference, planFor, predicted, snapshot, versionsIn } from './prediction.ts';
 
@@ -93,6 +95,26 @@ test('creating, changing, pruning and finalizing are predicted exactly', async (
   expect(await actions()).toEqual(['change a', 'create d', 'delete b', 'delete c', 'change site']);
   await cluster.delete(Site, site);
   expect(await actions(() => cluster.gone(Site, site))).toEqual(['delete a', 'delete d', 'delete site']);
+});
+
+test('runs share what they read, and each may change its copy', async () => {
+  const namespace = await cluster.namespace();
+  const at = (name) => ({ metadata: { name, namespace } });
+  await cluster.create(ConfigMap, { ...at('shared'), data: { value: 'one' } });
+  await Promise.all(Array.from({ length: 30 }, (_, index) => cluster.create(Site, { ...at(`s${index}`), spec: {} })));
+  const seen = new Set();
+  const controller = siteController(async (ctx) => {
+    const [got, [listed]]: any = [await ctx.get(ConfigMap, 'shared'), await ctx.list(ConfigMap)];
+    seen.add(got.data.value).add(listed.data.value);
+    got.data.value = listed.data.value = 'changed';
+  });
+  using proxy = await startApiProxy(cluster);
+  const kube = await KubeClient.connect(proxy.kubeconfig);
+  const { runs } = await planFor({ kube }, [controller], {}, [namespace]).finally(() => kube.close());
+
+  expect([runs.length, ...seen]).toEqual([30, 'one']);
+  // Unshared, they would be read 60 times.
+  expect(proxy.count('get', 'configmaps') + proxy.count('list', 'configmaps')).toBeLessThan(10);
 });
 
 test("a take-over shows the old operator's fields going, and other people's staying", async () => {

@@ -10,7 +10,12 @@ export type Snapshot = Map<string, KubeObject>;
 
 const log = await createLogger({ level: 'silent' });
 
-export function planFor(cluster: TestCluster, controllers: Controller[], env = {}, namespaces?: string[]) {
+export function planFor(
+  cluster: Pick<TestCluster, 'kube'>,
+  controllers: Controller[],
+  env = {},
+  namespaces?: string[],
+) {
   return makePlan({ controllers, kube: cluster.kube, env, namespaces, log });
 }
 

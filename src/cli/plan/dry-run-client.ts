@@ -14,6 +14,7 @@ import { mergePatch, mergePatched, toWire } from '../../model/resource/merge-pat
 import type { KubeObject, ManagedFieldsEntry, Metadata, ObjectName } from '../../model/resource/object.ts';
 import type { Draft, Drafts, Stored } from './drafts.ts';
 import { withoutFields } from './field-sets.ts';
+import type { LiveReads } from './live-reads.ts';
 
 type Written = { metadata: ObjectName & Partial<Metadata> };
 type Precondition = Partial<Pick<Metadata, 'uid' | 'resourceVersion'>>;
@@ -25,19 +26,21 @@ type Precondition = Partial<Pick<Metadata, 'uid' | 'resourceVersion'>>;
  */
 export class DryRunClient extends KubeClient {
   readonly #server: KubeClient;
+  readonly #reads: LiveReads;
   readonly #drafts: Drafts;
   readonly #scope: ClientScope;
 
-  constructor(kube: KubeClient, drafts: Drafts, scope: ClientScope = {}) {
+  constructor(kube: KubeClient, reads: LiveReads, drafts: Drafts, scope: ClientScope = {}) {
     const server = kube.with({ ...scope, dryRun: true });
     super(server, {});
     this.#server = server;
+    this.#reads = reads;
     this.#drafts = drafts;
     this.#scope = scope;
   }
 
   override with(scope: ClientScope): KubeClient {
-    return new DryRunClient(this.#server, this.#drafts, { ...this.#scope, ...scope });
+    return new DryRunClient(this.#server, this.#reads, this.#drafts, { ...this.#scope, ...scope });
   }
 
   override async resolve(kind: Kind, options?: { fresh?: boolean }): Promise<Served | undefined> {
@@ -52,7 +55,8 @@ export class DryRunClient extends KubeClient {
   }
 
   override async list(kind: Kind, selection: Selection = {}): Promise<KubeObject[]> {
-    return this.#drafts.overlay(kind, await asRead(() => this.#server.list(kind, selection)), selection);
+    this.#scope.guard?.check?.();
+    return this.#drafts.overlay(kind, await this.#reads.list(kind, selection), selection);
   }
 
   /** Apart from its own dry runs, a run makes only Events this way, and they are no part of a plan. */
@@ -164,7 +168,7 @@ export class DryRunClient extends KubeClient {
       !object ||
       (['uid', 'resourceVersion'] as const).every((key) => !expected[key] || expected[key] === object.metadata[key]);
     if (!this.#drafts.get(ref) && !(seen.has(ref) && fits(seen.get(ref))))
-      seen.set(ref, await asRead(() => this.#server.get(kind, name)));
+      seen.set(ref, await this.#reads.get(kind, name));
     const draft = this.#drafts.get(ref) ?? { kind, ref, live: seen.get(ref), planned: seen.get(ref) };
     if (!fits(draft.planned)) throw refusal(409, 'Conflict', ref);
     return draft;

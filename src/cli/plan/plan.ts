@@ -12,12 +12,14 @@ import { type Kind, refOf } from '../../model/resource/kind.ts';
 import { keyOf, type KubeObject, type Metadata } from '../../model/resource/object.ts';
 import { ownerKey, ownerOf } from '../../model/resource/ownership.ts';
 import type { Ending } from '../../engine/worker/ending.ts';
+import { SharedReplies } from '../../engine/worker/reads/shared-replies.ts';
 import { Run } from '../../engine/worker/run.ts';
 import { type Change, changeOf } from './changes.ts';
 import { crdHazards, type Hazard } from './crd-changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { DryRunClient } from './dry-run-client.ts';
 import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
+import { LiveReads } from './live-reads.ts';
 import type { Started } from '../../engine/life/calls.ts';
 import { withServices } from './services.ts';
 
@@ -54,7 +56,6 @@ export interface Plan {
 interface Task {
   controller: Controller;
   settings: unknown;
-  started?: Started;
   metadata: Metadata;
   /** The refs of what it owns. */
   children: readonly string[];
@@ -85,6 +86,7 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
   const controllers = options.controllers.filter(isQueued);
   const allSettings = controllers.map((controller) => settingsOf(controller, env));
   const plan: Plan = { ...(await crdHazards(options)), runs: [], effects: [] };
+  const replies = new SharedReplies();
   for (const [index, controller] of controllers.entries()) {
     const { resource } = controller;
     const served = resource.inMemory ? { namespaced: false } : await kube.resolve(resource);
@@ -103,7 +105,7 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
       }),
     );
     const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (started) =>
-      paced(controller, tasks, (task) => planRun({ ...task, started }, options)),
+      paced(controller, tasks, (task) => planRun({ ...task, started, reads: new LiveReads(kube, replies) }, options)),
     );
     plan.runs = plan.runs.concat(runs);
   }
@@ -159,8 +161,12 @@ async function paced<T>(controller: Controller, tasks: Task[], run: (task: Task)
   return results;
 }
 
-async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<PlannedRun> {
-  const { controller, settings, started, metadata, children } = task;
+async function planRun(
+  task: Task & { started: Started | undefined; reads: LiveReads },
+  options: PlanOptions,
+  attempt = 1,
+): Promise<PlannedRun> {
+  const { controller, settings, started, reads, metadata, children } = task;
   const { kube, namespaces, log, controllers } = options;
   const drafts = new Drafts();
   const lease = new Lease(() => true);
@@ -178,7 +184,7 @@ async function planRun(task: Task, options: PlanOptions, attempt = 1): Promise<P
       ...started,
       namespaces,
       log,
-      kube: new DryRunClient(kube, drafts),
+      kube: new DryRunClient(kube, reads, drafts),
       enqueue: (kind, key) => Promise.resolve(void woken.add(`${kind.id}/${key}`)),
       beforeEffect: stopAt,
     },

@@ -9,6 +9,7 @@
 // So a run sees all that was stored before it was asked for, and never sees something older after something newer.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import type { KubeClient } from '../../../kube/client.ts';
 import type { Stamp } from '../../../queue/records.ts';
 
 /** A moment by both clocks. */
@@ -85,13 +86,19 @@ export class SharedReplies {
     updateAgeOnGet: true,
   });
 
-  /** `send` makes the request, and gives the size of its reply. `now` is the latest stamp that the worker has had. */
+  /** `request` is called with a view of `kube`. `now` is the latest stamp that the worker has had. */
   async read<Value>(
     place: Place,
     freshness: Freshness,
+    kube: KubeClient,
     now: () => Stamp,
-    send: () => Promise<{ value: Value; bytes: number }>,
+    request: (kube: KubeClient) => Promise<Value>,
   ): Promise<Value> {
+    const send = async (): Promise<{ value: Value; bytes: number }> => {
+      let bytes = 0;
+      const value = await request(kube.with({ onCall: (call) => (bytes += call.bytes) }));
+      return { value, bytes };
+    };
     const entry = this.#targets.get(place.target)?.get(place.request);
     let reply: Reply<unknown>;
     if (entry && freshness.allows(entry.reply.sentAt)) reply = entry.reply;

@@ -56,11 +56,7 @@ export class Sharing {
     send: (kube: KubeClient) => Promise<Value>,
   ): Promise<Value> {
     const place = { target, request: `${this.#controller.name} ${this.#queue.epoch} ${request}` };
-    return this.worker.replies.read(place, freshness, this.#now, async () => {
-      let bytes = 0;
-      const value = await send(this.#kube.with({ onCall: (call) => (bytes += call.bytes) }));
-      return { value, bytes };
-    });
+    return this.worker.replies.read(place, freshness, this.#kube, this.#now, send);
   }
 
   /** A gateway in this process has seen this edit of a reconciled object. */
