@@ -1,5 +1,6 @@
+import { ConfigMap } from 'evenkeel';
 import { Widget } from '../examples/widget.ts';
-import { quantile, quiet, type Report } from './harness.ts';
+import { inParallel, quantile, quiet, type Report } from './harness.ts';
 import { coldRun, eachRound, namespace, seconds, WidgetBench } from './widgets.ts';
 
 const EDITS = 300;
@@ -8,16 +9,29 @@ function mean(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value) / values.length;
 }
 
+/** A run's two writes, sent by the editor itself as soon as its edit has returned. No watch or queue is in between. */
+async function writeByHand({ cluster: { kube } }: WidgetBench, index: number, generation: number): Promise<void> {
+  const metadata = { name: `w${index}`, namespace };
+  const child = { metadata, data: { value: `${generation}` } };
+  await kube.apply(ConfigMap, child, { metadataOnly: true });
+  const ready = { type: 'Ready', status: 'True', reason: 'Reconciled', message: '', observedGeneration: generation };
+  const conditions = [{ ...ready, lastTransitionTime: '2000-01-01T00:00:00Z' }];
+  await kube.patch(Widget, metadata, { status: { observedGeneration: generation, conditions } }, 'status');
+}
+
 export default async function latency(report: Report): Promise<void> {
-  await eachRound(report, ['evenkeel', 'split', 'Pepr'], async (contender) => {
+  await eachRound(report, ['same writes', 'evenkeel', 'split', 'Pepr'], async (contender) => {
     await using bench = await WidgetBench.start({ count: EDITS });
-    await coldRun(bench, await bench.prepare(contender, report.peers));
+    const byHand = contender === 'same writes';
+    if (byHand) await inParallel(EDITS, 32, (index) => writeByHand(bench, index, 1));
+    else await coldRun(bench, await bench.prepare(contender, report.peers));
     const times: number[] = [];
     const requests: number[] = [];
     for (let index = 0; index < EDITS; index++) {
       const startedAt = performance.now();
       const caughtUp = await bench.edit(index);
       requests.push(performance.now() - startedAt);
+      if (byHand) await writeByHand(bench, index, 2);
       await caughtUp();
       times.push(performance.now() - startedAt);
     }

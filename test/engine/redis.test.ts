@@ -78,7 +78,7 @@ describe.concurrent('when Redis fails', () => {
   });
 
   test('a Redis that is busy at start is waited for', async ({ expect }) => {
-    await using here = await site(['--busy-reply-threshold', '10']);
+    await using here = await site(['--lua-time-limit', '10']);
     const blocked = here.admin.duplicate();
     await Promise.all([blocked.ping(), here.admin.ping()]);
     const busy = blocked.eval('while true do end', 0).catch(() => blocked.disconnect());
