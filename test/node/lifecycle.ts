@@ -55,6 +55,7 @@ const atHome = (...args: string[]) => kubectl(`--namespace=${HOME}`, ...args);
 const podsOf = (part: string) => podsIn(HOME, { 'app.kubernetes.io/component': part });
 const choicesFor = (image: string) => ['designate', `--image=${image}`, `--env=DESIGNATE_HOSTS=${cloud.host}`];
 
+assert.deepEqual(await traces(), [], 'The cluster already has parts of designate, which this would delete.');
 const image = flags.image ?? (await buildImage('evenkeel', packagePath()));
 const today = await manifests(...choicesFor(image));
 await step('Start a simulated Designate', () => cloud.start(image));
@@ -183,10 +184,12 @@ async function uninstall(...installs: string[]) {
   for (const yaml of installs) await pipeTo(yaml, 'kubectl', 'delete', '--ignore-not-found', '--filename=-');
   await settled(HOME, async () => (await podsIn(HOME)).length > 0 && 'Pods are left');
   // Only now can no gateway register its webhooks again.
+  assert.deepEqual(await traces(), []);
+}
+
+/** What there is of an install outside its namespace. */
+async function traces() {
   const kinds = 'crds,clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations';
-  const left = (await kubectl('get', kinds, '--output=name')).split('\n');
-  assert.deepEqual(
-    left.filter((name) => name.includes(HOME) || name.endsWith('.dns.openstack.org')),
-    [],
-  );
+  const names = (await kubectl('get', kinds, '--output=name')).split('\n');
+  return names.filter((name) => name.includes(HOME) || name.endsWith('.dns.openstack.org'));
 }
