@@ -23,7 +23,7 @@ await Fastify()
   })
   .post<{ Params: { count: string } }>('/seed/:count', ({ params }) => {
     for (let index = 0; index < Number(params.count); index++)
-      zones.seed(projectId, { name: `seeded-${index}.example.` });
+      zones.seed(projectId, { name: `seeded-${index}.example.`, email: 'hostmaster@example.com' });
     return {};
   })
   .listen({ host: '', port: 8081 });

@@ -4,20 +4,21 @@ import { cloud } from './cloud.ts';
 import { assertNoRestart, kube, kubectl, podsIn, settled } from './cluster.ts';
 import { namespace, notReady, zoneOf } from './designate.ts';
 
-/** The simulator searches all of its zones for each one that is declared, so most are left to be mirrored. */
-const DECLARED_SHARE = 0.1;
+/** Each declared Zone has the API server search all Zones for its rivals, so the rest are mirrors. */
+const DECLARED = 100;
 const WRITERS = 4;
 const POLL_MS = 15_000;
 
 /** Takes `count` more Zones to Ready, and returns the most memory that each pod's container has held. */
 export async function convergeMany(home: string, count: number) {
-  const declared = Math.round(count * DECLARED_SHARE);
+  const declared = Math.min(count, DECLARED);
   const total = Object.keys(await cloud.zones()).length + count;
   const names = Array.from({ length: declared }, (_, index) => `many-${index}`).values();
   const write = async () => {
     for (const name of names) await kube.create(Zone, zoneOf(name));
   };
   await Promise.all(Array.from({ length: WRITERS }, write));
+  await settled(home, () => notReady(Zone));
   await cloud.seed(count - declared);
 
   // Listing them all is as much work as a poll, so it waits until one page says that they are all there.
