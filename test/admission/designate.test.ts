@@ -138,7 +138,7 @@ test("word that a zone changed makes its project's Designates poll", async ({ ex
 
 test.concurrent.for([
   [['--webhook-url', 'http://127.0.0.1:9443'], 'https://HOST:PORT'],
-  [['--webhook-service', 'ops/hooks'], '--host 0.0.0.0'],
+  [['--webhook-service', 'ops/hooks'], '--host ::'],
   [['--webhook-cert-dir', 'certs'], 'Webhooks are off'],
 ] as const)('%j is refused at start, with the remedy', async ([flags, remedy], { expect }) => {
   const gateway = cluster.spawn('gateway', ['designate', ...flags]);
