@@ -19,7 +19,9 @@ export function addWebhookOptions(command: Command): void {
   command.hook('preAction', () => {
     const { webhookUrl: url, webhookService: service } = command.opts<WebhookFlags>();
     if (!isRemote({ url, service }) || command.getOptionValueSource('host') !== 'default') return;
-    throw new SetupError('The API server would not reach webhooks that listen on 127.0.0.1. Add --host :: for every address.');
+    throw new SetupError(
+      'The API server would not reach webhooks that listen on 127.0.0.1. Add --host :: for every address.',
+    );
   });
 }
 

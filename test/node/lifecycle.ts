@@ -58,6 +58,7 @@ const choicesFor = (image: string) => ['designate', `--image=${image}`, `--env=D
 assert.deepEqual(await traces(), [], 'The cluster already has parts of designate, which this would delete.');
 const image = flags.image ?? (await buildImage('evenkeel', packagePath()));
 const today = await manifests(...choicesFor(image));
+const todaysEngine = await manifests(...choicesFor(image), '--only=engine');
 await step('Start a simulated Designate', () => cloud.start(image));
 for (const name of chosen) await scenarios[name]();
 await cloud.stop();
@@ -78,7 +79,7 @@ async function install() {
   await step("Replace the webhooks' CA", () => withNoFailure(replaceCa));
   await step('Rotate the credentials', () => withNoFailure(rotateCredentials));
   await step('Kill each pod', async () => (await underTraffic(HOME, killEachPod)).summary);
-  await step('Uninstall', () => uninstall(today));
+  await step('Uninstall', () => uninstall(todaysEngine));
 }
 
 async function upgrade() {
@@ -92,14 +93,14 @@ async function upgrade() {
   // Its gateways stop answering as soon as they are told to stop, so some admissions may fail.
   await step('Upgrade', async () => (await underTraffic(HOME, () => changeTo(today, image))).summary);
   // The CRDs stay as they are, because the earlier schemas would drop fields that have been stored since.
-  await step('Roll back', () => withNoFailure(() => changeTo(releasedEngine, releasedImage)));
-  await step('Uninstall the last release', () => uninstall(released, today));
+  await step('Roll back', () => withNoFailure(() => changeTo(releasedEngine, releasedImage, '--force-conflicts')));
+  await step('Uninstall the last release', () => uninstall(releasedEngine));
 }
 
 async function scale() {
   await step('Install', () => installAndSync(today));
   await step(`Converge ${flags.objects} Zones`, () => convergeMany(HOME, Number(flags.objects)));
-  await step('Uninstall', () => uninstall(today));
+  await step('Uninstall', () => uninstall(todaysEngine));
 }
 
 async function installAndSync(yaml: string) {
@@ -122,10 +123,10 @@ async function withNoFailure(disturb: () => Promise<unknown>) {
 }
 
 /** The steps that the changelog gives for coming from 0.1.0, and for going back to it. */
-async function changeTo(yaml: string, itsImage: string) {
+async function changeTo(yaml: string, itsImage: string, ...applyFlags: string[]) {
   await atHome('scale', 'deployment/evenkeel-worker', '--replicas=0');
   await rolledOut(HOME);
-  await apply(yaml, '--force-conflicts');
+  await apply(yaml, ...applyFlags);
   await rolledOut(HOME);
   const images = [...(await podsOf('gateway')), ...(await podsOf('worker'))].map(
     ({ spec }) => spec.containers[0].image,
@@ -146,7 +147,7 @@ async function rotateCredentials() {
     secretValues((await kube.get(Secret, { name: 'evenkeel', namespace: HOME })) as object);
   const before = await credentials();
   await atHome('delete', 'secret', 'evenkeel');
-  await atHome('rollout', 'restart', 'deployment');
+  await atHome('rollout', 'restart', 'deployment,statefulset', `--selector=app.kubernetes.io/instance=${HOME}`);
   await rolledOut(HOME);
   const after = await credentials();
   for (const [key, value] of Object.entries(before)) assert(after[key] && after[key] !== value, `${key} is not new`);
@@ -177,14 +178,16 @@ async function killEachPod() {
   }
 }
 
-/** A rollback leaves what only the later release has, such as a CRD, so each install that was applied is deleted. */
-async function uninstall(...installs: string[]) {
+/** `engine` is the YAML of the release that runs. The CRDs are today's even after a rollback. */
+async function uninstall(engine: string) {
   await assertNoRestart(HOME);
   await deleteObjects(HOME);
-  for (const yaml of installs) await pipeTo(yaml, 'kubectl', 'delete', '--ignore-not-found', '--filename=-');
+  for (const yaml of [engine, await manifests('designate', '--only=crds')])
+    await pipeTo(yaml, 'kubectl', 'delete', '--ignore-not-found', '--filename=-');
   await settled(HOME, async () => (await podsIn(HOME)).length > 0 && 'Pods are left');
   // Only now can no gateway register its webhooks again.
   assert.deepEqual(await traces(), []);
+  await kubectl('delete', 'namespace', HOME, '--ignore-not-found');
 }
 
 /** What there is of an install outside its namespace. */
