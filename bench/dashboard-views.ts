@@ -15,7 +15,7 @@ import { inParallel, quiet, type Report, usageOf } from './harness.ts';
 
 const OBJECTS = 100_000;
 const PAGE = 5000;
-const REQUESTS_FOR_CPU = 5;
+const REQUESTS = 5;
 const ONE = '/controllers/configmap/objects/default/item-0';
 
 /** A view, with text that it shows only once it has its data. Its route is also its path in the API. */
@@ -109,6 +109,16 @@ export async function measureViews(report: Report): Promise<void> {
       { timeoutMs: 300_000 },
     );
 
+  async function timeRequests(work: string, path: string, count: number): Promise<void> {
+    const clocks = Object.entries({
+      'by the API': () => performance.now(),
+      "gateway's CPU": () => 1000 * usageOf(gateway.pid).cpuSeconds,
+      "Valkey's CPU": () => 1000 * usageOf(cluster.valkey.pid).cpuSeconds,
+    }).map(([name, read]) => ({ name, read, before: read() }));
+    for (let sent = 0; sent < count; sent++) await api.get(path);
+    for (const { name, read, before } of clocks) report.add(work, 'ms', (read() - before) / count, name);
+  }
+
   async function measure(state: string, views: View[]): Promise<void> {
     await using page = await browser.newPage();
     await api.get('/overview?wait=true');
@@ -124,18 +134,8 @@ export async function measureViews(report: Report): Promise<void> {
       }
     }
     await page.close();
-    for (const [name, route] of views) {
-      const pids = { "gateway's CPU": gateway.pid, "Valkey's CPU": cluster.valkey.pid };
-      const before = Object.values(pids).map((pid) => usageOf(pid).cpuSeconds);
-      for (let count = 0; count < REQUESTS_FOR_CPU; count++) await api.get(route === '/' ? '/overview' : route);
-      for (const [index, [whose, pid]] of Object.entries(pids).entries())
-        report.add(
-          `${state}: ${name}`,
-          'ms',
-          (1000 * (usageOf(pid).cpuSeconds - before[index]!)) / REQUESTS_FOR_CPU,
-          whose,
-        );
-    }
+    for (const [name, route] of views)
+      await timeRequests(`${state}: ${name}`, route === '/' ? '/overview' : route, REQUESTS);
   }
 
   await allAreDue();
@@ -146,9 +146,7 @@ export async function measureViews(report: Report): Promise<void> {
     key.startsWith('default/') ? 'stalled' : key.startsWith('team-1/') ? 'waiting' : 'done',
   );
   await quiet(gateway.pid, cluster.valkey.pid);
-  const startedAt = performance.now();
-  await api.get('/objects?result=done');
-  report.add("A gateway's first look at every last run", 'ms', performance.now() - startedAt, 'by the API');
+  await timeRequests("A gateway's first look at every last run", '/objects?result=done', 1);
   await measure('Settled', whenSettled);
 
   await api.post('/controllers/configmap/requeue');
