@@ -1,6 +1,6 @@
+import { findCondition } from 'evenkeel';
 import { RecordSet } from '../records/resource.ts';
 import { DEFAULT_ANNOTATION, Designate, Zone } from '../resources.ts';
-import { findCondition } from '../../../model/resource/conditions.ts';
 import type { ClusterObjects } from '../../../testing/objects.ts';
 import type { Demo, DemoContext, Hint } from '../../../testing/demo/demo.ts';
 import { readRealCloud } from './real-cloud.ts';

@@ -2,9 +2,10 @@ import { lookup } from 'node:dns/promises';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve, win32 } from 'node:path';
+import { messageOf } from 'evenkeel';
 import { type Cloud, CLOUDS_KEY, pathsIn, readCloud } from '../cloud/clouds-file.ts';
 import { isPublicAddress } from '../../../toolkit/outbound/addresses.ts';
-import { messageOf, SetupError } from '../../../model/resource/errors.ts';
+import { SetupError } from '../../../model/resource/errors.ts';
 
 export interface RealCloud {
   /** The keys of its Secret. */

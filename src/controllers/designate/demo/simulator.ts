@@ -1,7 +1,6 @@
 import Fastify, { type FastifyInstance } from 'fastify';
-import type { KeyPair } from '../../../toolkit/pki/certificate.ts';
+import { type KeyPair, toYaml } from 'evenkeel';
 import { issueCa, issueCertificate } from '../../../toolkit/pki/issue.ts';
-import { toYaml } from '../../../toolkit/yaml.ts';
 import { type Account, SimulatedIdentity } from './identity.ts';
 import { SimulatedRecordSets } from './record-sets.ts';
 import { addZoneRoutes } from './zone-routes.ts';
