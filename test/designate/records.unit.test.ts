@@ -57,6 +57,7 @@ test.for([
   ['TXT', ' ', 'is empty'],
   ['TXT', 'one\ntwo', 'line break'],
   ['TXT', '"quoted" and not', 'outside its quotes'],
+  ['TXT', '( "v=DKIM1; p=MIIB" ) ; DKIM key for example.com', 'outside its quotes'],
   ['TXT', '"a=1" "b=2"', 'several short strings'],
   ['TXT', '"\\999"', 'not a byte'],
 ])('%s %j is refused', ([type, value, words]) => {

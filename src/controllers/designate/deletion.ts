@@ -13,8 +13,8 @@ import type { DnsZone, ZoneApi } from './cloud/zone-api.ts';
 import { connect, previousScope } from './connect.ts';
 import { endingAround, lacksCredentialsForGood } from './ending.ts';
 import { domainHash, sameDomain } from './names.ts';
-import { isOwnedBy } from './records/mark.ts';
-import { RecordSet, type RecordSetObject } from './records/resource.ts';
+import { managedBy } from './records/mark.ts';
+import { RecordSet } from './records/resource.ts';
 import { Designate, DOMAIN_LABEL, MIRRORED_LABEL, Zone, type ZoneObject } from './resources.ts';
 import { type Claim, rivalsAmong } from './rivals.ts';
 import { designateFor } from './selection.ts';
@@ -109,14 +109,16 @@ async function useOf(zone: ZoneObject, found: DnsZone, api: ZoneApi, ctx: ZoneCo
   const ours = (await ctx.list(RecordSet, { onInvalid: () => {} })).filter(
     ({ spec }) => spec.zone === zone.metadata.name && spec.deletionPolicy !== 'Retain',
   );
-  const inUse = (await api.recordSets.listWhole(found.id)).find((recordSet) => keepsZone(recordSet, found, ours));
+  const isOurs = managedBy(ours, found.id);
+  const listed = await api.recordSets.listWhole(found.id);
+  const inUse = listed.find((recordSet) => keepsZone(recordSet, found) && !isOurs(recordSet));
   return inUse && `it holds records (such as ${inUse.type} ${inUse.name})`;
 }
 
 /** Designate itself makes the SOA and NS record sets that have the zone's name. NS records below that delegate. */
-function keepsZone(found: DnsRecordSet, zone: DnsZone, ours: readonly RecordSetObject[]): boolean {
+function keepsZone(found: DnsRecordSet, zone: DnsZone): boolean {
   const isZonesOwn = (found.type === 'SOA' || found.type === 'NS') && sameDomain(found.name, zone.name);
-  return !isZonesOwn && found.action !== 'DELETE' && !ours.some((recordSet) => isOwnedBy(recordSet, found));
+  return !isZonesOwn && found.action !== 'DELETE';
 }
 
 /** Whether an earlier run saw that Designate is deleting the zone, after which nothing can keep it. */

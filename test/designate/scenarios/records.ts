@@ -1,7 +1,9 @@
-import { findCondition, Namespace } from 'evenkeel';
+import { findCondition, Namespace, Secret } from 'evenkeel';
 import { test } from 'vitest';
 import { RecordSet, Zone } from '../../../src/controllers/designate/index.ts';
 import { mirrorName } from '../../../src/controllers/designate/names.ts';
+import { markOf } from '../../../src/controllers/designate/records/mark.ts';
+import { DESIGNATE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
 import { dig, isReal, newDomain } from '../cloud.ts';
 import { inZone, SAMPLES } from '../record-samples.ts';
 import { PATIENCE } from './site.ts';
@@ -124,8 +126,9 @@ export function recordScenarios(world: () => World) {
     await expect
       .poll(async () => (await site.afterPoll(() => site.get(RecordSet, 'www'))).status.zoneId, patiently)
       .not.toBe(zoneId);
-    const { status } = await site.untilRecord('www', 'Synced');
-    expect(await site.project.records(status.zoneId)).toContain(`A www.${domain}`);
+    const { status } = await site.get(RecordSet, 'www');
+    await expect.poll(() => site.project.records(status.zoneId), patiently).toContain(`A www.${domain}`);
+    await site.untilRecord('www', 'Synced');
   });
 
   test("somebody else's records are changed only by adoption, and outlive all that is deleted", async ({ expect }) => {
@@ -193,6 +196,76 @@ export function recordScenarios(world: () => World) {
       await site.untilRecord('www', reason);
       expect(await site.project.records(zoneId)).toEqual([`A taken.${domain}`, `${record}.${domain}`, `NS ${domain}`]);
     }
+  });
+
+  test('the status says where records go before they are written, in case the worker dies', async ({ expect }) => {
+    const { site, domain, zoneId } = await withZone();
+    await site.project.addRecord(zoneId, `adopted.${domain}`);
+    const stored = new Set();
+    site.proxy.intercept = async ({ exchange }) => {
+      if (['POST', 'PUT'].includes(exchange.method)) stored.add((await site.get(RecordSet, 'www')).status?.fqdn);
+    };
+    const names = ['www', 'moved', 'adopted'];
+    for (const name of names) {
+      await site.record('www', { name, adopt: true });
+      await site.untilRecord('www', 'Synced');
+    }
+    expect([...stored]).toEqual(names.map((name) => `${name}.${domain}`));
+  });
+
+  test('a restored RecordSet takes its records along, though its Zone has not run yet', async ({ expect }) => {
+    const site = await world().connectedSite();
+    const { id, name: domain } = await site.project.add(newDomain());
+    const fields = { records: ['192.0.2.1'], ttl: null };
+    const description = markOf({ namespace: site.namespace, name: 'www' }, fields);
+    await site.project.api.recordSets.create(id, { name: `www.${domain}`, type: 'A', ...fields, description });
+    await site.declare('web', { domain }, { annotations: { [DESIGNATE_ANNOTATION]: 'main', 'evenkeel.dev/paused': 'true' } });
+    await site.record('www');
+    await site.untilRecord('www', 'ZonePending');
+    await site.deleteRecord('www');
+    expect(await site.project.records(id)).toEqual([`NS ${domain}`]);
+  });
+
+  test('records that Retain has kept do not go with the zone, though their mark names a RecordSet', async ({ expect }) => {
+    const { site, zoneId, held } = await withZone();
+    await site.record('www', { deletionPolicy: 'Retain' });
+    await site.untilRecord('www', 'Synced');
+    await site.deleteRecord('www');
+    await site.record('www', { name: 'other' });
+    await site.untilRecord('www', 'Synced');
+    await site.delete(Zone, 'web');
+    await site.untilGone('web');
+    expect(await site.project.api.get(zoneId)).toBeDefined();
+    expect(await held()).toBeDefined();
+  });
+
+  test('records that Retain has kept stand in the way of a CNAME, and nothing is deleted for it', async ({ expect }) => {
+    const { site, domain, zoneId } = await withZone();
+    for (const spec of [{}, { type: 'TXT' }]) {
+      await site.record('www', { ...spec, deletionPolicy: 'Retain' });
+      await site.untilRecord('www', 'Synced');
+    }
+    await site.record('www', { type: 'CNAME', records: ['example.com'], deletionPolicy: 'Retain' });
+    await world().cluster.runNow(RecordSet, { name: 'www', namespace: site.namespace }, PATIENCE);
+    expect(await site.project.records(zoneId)).toEqual([`A www.${domain}`, `NS ${domain}`, `TXT www.${domain}`]);
+    await site.untilRecord('www', 'Conflict');
+  });
+
+  test('an edit that is made while the Secret is missing is written when the Secret is back', async ({ expect }) => {
+    const { site, held } = await withZone();
+    await site.record('www');
+    await site.untilRecord('www', 'Synced');
+    // From here on the poll has no reason to wake the RecordSet.
+    await expect
+      .poll(async () => (await site.afterPoll(() => site.zone('web'))).status.recordsChecked, patiently)
+      .toMatch(/ACTIVE$/);
+    await world().cluster.runNow(RecordSet, { name: 'www', namespace: site.namespace }, PATIENCE);
+    await site.delete(Secret, 'cloud');
+    await site.record('www', { records: ['192.0.2.2'] });
+    await site.untilRecord('www', 'InvalidCredentials');
+    await site.setCloud(site.entry);
+    await site.untilRecord('www', 'Synced');
+    expect(await held()).toMatchObject({ records: ['192.0.2.2'] });
   });
 
   test('another install with the same RecordSet is not fought for ever', async ({ expect }) => {

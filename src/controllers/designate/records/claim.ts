@@ -2,7 +2,7 @@
 import { ApiError, ReconcileError } from 'evenkeel';
 import type { DnsRecordSet } from '../cloud/record-set-api.ts';
 import type { RecordSetContext } from '../relations.ts';
-import { CUT, isOwnedBy, markedOwner, ownerKey } from './mark.ts';
+import { CUT, isOwnedBy, managedBy, markedOwner, ownerKey } from './mark.ts';
 import { RecordSet, type RecordSetObject } from './resource.ts';
 import type { Wanted } from './wanted.ts';
 
@@ -10,11 +10,12 @@ import type { Wanted } from './wanted.ts';
 export async function requireClaim(
   recordSet: RecordSetObject,
   { name, type }: Wanted,
-  named: DnsRecordSet[],
+  { zoneId, named }: { zoneId: string; named: DnsRecordSet[] },
   ctx: RecordSetContext,
 ): Promise<void> {
-  // One of its own that has another type is about to be replaced.
-  const others = named.filter((found) => !isOwnedBy(recordSet, found));
+  // Of those that have another type, only the one that it manages now is about to be replaced.
+  const isManaged = managedBy([recordSet], zoneId);
+  const others = named.filter((found) => !(found.type === type ? isOwnedBy(recordSet, found) : isManaged(found)));
   const clash = others.find((found) => found.type !== type && [type, found.type].includes('CNAME'));
   if (clash)
     throw refusal(

@@ -14,7 +14,7 @@ import { planUpdate } from '../drift.ts';
 import { withFinalDot } from '../names.ts';
 import { denyIfRejected, Rejection } from '../rejection.ts';
 import { type RecordSetContext, recordSetRelations } from '../relations.ts';
-import { Designate, GROUP, Zone, type ZoneObject } from '../resources.ts';
+import { Designate, type DesignateObject, GROUP, Zone, type ZoneObject } from '../resources.ts';
 import { requireDesignate } from '../selection.ts';
 import { reportSync, withRequeue } from '../zone-state.ts';
 import { requireClaim } from './claim.ts';
@@ -71,16 +71,14 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
   const { zoneId, domain, scope } = zone.status ?? {};
   if (!zoneId || !domain || !scope) return noZoneYet;
   const designate = requireDesignate(zone, await ctx.list(Designate, { onInvalid: () => {} }));
-  // A new password would otherwise have every settled RecordSet call Designate.
-  const subscribe = !['Synced', 'Pending', undefined].includes(findCondition(recordSet, 'Ready')?.reason);
-  const { api } = await connect(designate, ctx, { subscribe });
+  const { api } = await connectFor(recordSet, designate, ctx);
   requireScope(api.scope, designate, scope);
   if (api.scope !== scope) return noZoneYet;
 
   const wanted = wantedOf(recordSet, domain);
   const named = await api.recordSets.named(zoneId, wanted.name);
   if (!named) return noZoneYet;
-  await requireClaim(recordSet, wanted, named, ctx);
+  await requireClaim(recordSet, wanted, { zoneId, named }, ctx);
   await moveTo(
     { designate: designate.metadata.name, scope, zoneId, fqdn: wanted.name, type: wanted.type },
     recordSet,
@@ -92,6 +90,16 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
     return waiting({ reason: 'Pending', message: 'Designate is deleting the old records.' });
   const writing = { recordSet, wanted, zoneId, api: api.recordSets };
   return found ? update(found, writing, ctx) : create(writing, ctx);
+}
+
+/** Only a RecordSet that is failing subscribes to the Secret. A new password would otherwise have them all call Designate. */
+function connectFor(recordSet: RecordSetObject, designate: DesignateObject, ctx: RecordSetContext): ReturnType<typeof connect> {
+  const subscribe = !['Synced', 'Pending', undefined].includes(findCondition(recordSet, 'Ready')?.reason);
+  return connect(designate, ctx, { subscribe }).catch((error: unknown) => {
+    // A permanent failure gets no retry, so a change of the Secret must wake it.
+    if (!subscribe && error instanceof ReconcileError && error.permanent) return connect(designate, ctx);
+    throw error;
+  });
 }
 
 /** After an edit of the zone, name or type, the old records go first, as they may be a CNAME's only rival. */
@@ -116,7 +124,7 @@ interface Writing {
 
 async function create({ recordSet, wanted, zoneId, api }: Writing, ctx: RecordSetContext): Promise<Result> {
   const what = `${wanted.type} ${wanted.name}`;
-  const created = await ctx.effect(`create ${what}`, () => api.create(zoneId, wanted));
+  const created = await write(`create ${what}`, () => api.create(zoneId, wanted), ctx);
   // The retry finds out who was quicker.
   if (!created) throw new ReconcileError({ reason: 'Conflict', message: `The zone already has ${what}` });
   if (ctx.status.recordSetId) noteRepair(recordSet, `deleted ${what}`, ctx);
@@ -137,11 +145,17 @@ async function update(
   const plan =
     found.description === wanted.description ? undefined : planUpdate(recordSet, `other values for ${what}`, ctx);
   if (plan?.wait) return plan.wait;
-  const updated = await ctx.effect(`update ${what}`, () => api.update(zoneId, found.id, wanted));
+  const updated = await write(`update ${what}`, () => api.update(zoneId, found.id, wanted), ctx);
   if (plan) ctx.status.updates = plan.updates;
   if (isOwnedBy(recordSet, found)) noteRepair(recordSet, `changed ${what}`, ctx);
   else ctx.event({ reason: 'Adopted', message: `Took over ${what}, which had ${JSON.stringify(found.records)}.` });
   return record(updated, ctx);
+}
+
+/** A new place is saved first. Otherwise a crash, and then an edit or a delete, would leave records that nothing knows of. */
+async function write<T>(description: string, change: () => Promise<T>, ctx: RecordSetContext): Promise<T> {
+  await ctx.saveStatus();
+  return ctx.effect(description, change);
 }
 
 function noteRepair(recordSet: RecordSetObject, change: string, ctx: RecordSetContext): void {

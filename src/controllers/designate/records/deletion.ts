@@ -4,7 +4,9 @@ import { connect, previousScope } from '../connect.ts';
 import { endingAround, lacksCredentialsForGood } from '../ending.ts';
 import type { RecordSetContext } from '../relations.ts';
 import { rejectionOf } from '../rejection.ts';
-import { Designate, Zone } from '../resources.ts';
+import { Designate, Zone, type ZoneObject, type ZoneStatus } from '../resources.ts';
+import { designateFor } from '../selection.ts';
+import { statusOf } from '../zone-state.ts';
 import { isOwnedBy } from './mark.ts';
 import { RecordSet, type RecordSetObject, type RecordSetStatus } from './resource.ts';
 import { wantedOf } from './wanted.ts';
@@ -24,11 +26,10 @@ export async function finalizeRecordSet(object: Unvalidated<typeof RecordSet>, c
   const { metadata, spec } = recordSet;
   if (spec.deletionPolicy === 'Retain') return keep('deletionPolicy is Retain', ctx);
   try {
-    const place = placeIn(ctx.status) ?? (await wantedPlace(recordSet, ctx));
-    if (!place) return done();
     const ending = await endingAround(RecordSet, metadata, ctx);
     if (ending && !spec.deletionPolicy) return keep(`${ending} is being deleted`, ctx);
-    return await release(metadata, place, ctx);
+    const place = placeIn(ctx.status) ?? (await wantedPlace(recordSet, ctx));
+    return place ? await release(metadata, place, ctx) : done();
   } catch (cause) {
     const message = `${messageOf(cause)} To let the RecordSet go and keep the records, set spec.deletionPolicy to Retain.`;
     throw new ReconcileError({ reason: 'DeleteBlocked', message, cause });
@@ -56,12 +57,23 @@ export async function release(metadata: ObjectName, place: Place, ctx: RecordSet
   return done();
 }
 
-/** For a RecordSet with no status: it was restored from a backup, or its first run was cut short. */
+/** For a RecordSet whose status has no place. It has records only if it was restored from a backup. */
 async function wantedPlace(recordSet: RecordSetObject, ctx: RecordSetContext): Promise<Place | undefined> {
-  const { domain, ...status } = (await ctx.get(Zone, recordSet.spec.zone))?.status ?? {};
+  const zone = await ctx.get(Zone, recordSet.spec.zone);
+  if (!zone) return undefined;
+  const { domain, ...status } = zone.status?.zoneId ? zone.status : await lookUp(zone, ctx);
   if (!domain || rejectionOf(() => wantedOf(recordSet, domain))) return undefined;
   const { name, type } = wantedOf(recordSet, domain);
   return placeIn({ ...status, fqdn: name, type });
+}
+
+/** Finds the zone by its domain, for a Zone that was restored too and has no status yet. */
+async function lookUp(zone: ZoneObject, ctx: RecordSetContext): Promise<ZoneStatus> {
+  const designate = designateFor(zone, await ctx.list(Designate, { onInvalid: () => {} }));
+  if (!designate || (await lacksCredentialsForGood(designate, ctx))) return {};
+  const { api } = await connect(designate, ctx);
+  const found = await api.find(zone.spec.domain);
+  return found ? { ...statusOf(found), designate: designate.metadata.name, scope: api.scope } : {};
 }
 
 function keep(why: string, ctx: RecordSetContext): Result {

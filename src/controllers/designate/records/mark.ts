@@ -2,6 +2,8 @@
 // `Managed by evenkeel for RecordSet shop/www (a1b2c3d4e5f6)`. That has no UID, so it holds after a restore.
 import { digest, type ObjectName } from 'evenkeel';
 import type { DnsRecordSet, RecordSetFields } from '../cloud/record-set-api.ts';
+import { canonicalDomain } from '../names.ts';
+import type { RecordSetObject } from './resource.ts';
 
 interface Claimant {
   metadata: ObjectName;
@@ -32,4 +34,15 @@ export function markedOwner({ description }: DnsRecordSet): string | undefined {
 export function isOwnedBy({ metadata, status }: Claimant, found: DnsRecordSet): boolean {
   const owner = markedOwner(found);
   return owner ? owner === ownerKey(metadata) : found.id === status?.recordSetId;
+}
+
+/**
+ * Gives a test for the record sets of a zone that these RecordSets manage now. The mark alone cannot tell, as it stays on
+ * a record set that `Retain` has kept, while a RecordSet of that name goes on to manage another.
+ */
+export function managedBy(recordSets: readonly RecordSetObject[], zoneId: string): (found: DnsRecordSet) => boolean {
+  const keyOf = (type = '', name = ''): string => `${type} ${canonicalDomain(name)}`;
+  const inZone = recordSets.filter(({ status }) => status?.zoneId === zoneId);
+  const byPlace = Map.groupBy(inZone, ({ status }) => keyOf(status?.type, status?.fqdn));
+  return (found) => byPlace.get(keyOf(found.type, found.name))?.some((owner) => isOwnedBy(owner, found)) ?? false;
 }

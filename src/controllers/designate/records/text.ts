@@ -5,10 +5,9 @@ import { BadValue } from '../rejection.ts';
 const MAX_STRING_LENGTH = 253;
 const QUOTED = /"((?:[^"\\\r\n]|\\.)*)"/gu;
 
-/** Text that starts with a quote is read as in a zone file. Any other is taken letter for letter. */
+/** Text that starts with a quote, or with a bracket and a quote, is read as in a zone file. Any other is taken letter for letter. */
 export function textValue(value: string): string {
-  const zoneFileText = /^\(\s*"/.test(value) && value.endsWith(')') ? value.slice(1, -1).trim() : value;
-  const strings = zoneFileText.startsWith('"') ? quotedStrings(zoneFileText) : [plainString(value)];
+  const strings = /^(\(\s*)?"/.test(value) ? quotedStrings(value.replace(/^\((.*)\)$/s, '$1')) : [plainString(value)];
   const written = strings.flatMap(split).map((text) => `"${text}"`);
   const joined = written.join(' ');
   // Joining them would be right for SPF and DKIM, and wrong for service discovery.
