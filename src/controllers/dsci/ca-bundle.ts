@@ -12,5 +12,9 @@ export function caBundleProblem({ trustedCABundle }: Dsci['spec']): string | und
   } catch (error) {
     return messageOf(error);
   }
-  return pem.endsWith('-----END CERTIFICATE-----') ? undefined : 'has text after its last certificate';
+  if (!pem.endsWith('-----END CERTIFICATE-----')) return 'has text after its last certificate';
+  // `readCertificates` forgives any layout, but pods get the text as it is, and OpenSSL would skip such a certificate.
+  const delimiters = pem.split('\n').filter((line) => /-----(BEGIN|END) /.test(line));
+  if (delimiters.every((line) => /^-----(BEGIN|END) CERTIFICATE-----\s*$/.test(line))) return undefined;
+  return 'must have each BEGIN and END on a line of its own, with no indentation. In YAML, write it after "|"';
 }

@@ -68,7 +68,6 @@ export function caBundleScenarios(world: World) {
     await cluster.create(ConfigMap, { metadata: { name: NAME, namespace: upstream, labels }, data });
     await cluster.create(ConfigMap, { metadata: { name: NAME, namespace: users }, data });
     const { uid } = (await bundleIn(upstream)).metadata;
-    // A pass between these two steps would delete upstream's bundle.
     await world.create();
     await set({ managementState: 'Managed' });
     await world.run();
