@@ -219,14 +219,20 @@ export function recordScenarios(world: () => World) {
     const fields = { records: ['192.0.2.1'], ttl: null };
     const description = markOf({ namespace: site.namespace, name: 'www' }, fields);
     await site.project.api.recordSets.create(id, { name: `www.${domain}`, type: 'A', ...fields, description });
-    await site.declare('web', { domain }, { annotations: { [DESIGNATE_ANNOTATION]: 'main', 'evenkeel.dev/paused': 'true' } });
+    await site.declare(
+      'web',
+      { domain },
+      { annotations: { [DESIGNATE_ANNOTATION]: 'main', 'evenkeel.dev/paused': 'true' } },
+    );
     await site.record('www');
     await site.untilRecord('www', 'ZonePending');
     await site.deleteRecord('www');
     expect(await site.project.records(id)).toEqual([`NS ${domain}`]);
   });
 
-  test('records that Retain has kept do not go with the zone, though their mark names a RecordSet', async ({ expect }) => {
+  test('records that Retain has kept do not go with the zone, though their mark names a RecordSet', async ({
+    expect,
+  }) => {
     const { site, zoneId, held } = await withZone();
     await site.record('www', { deletionPolicy: 'Retain' });
     await site.untilRecord('www', 'Synced');
@@ -239,7 +245,9 @@ export function recordScenarios(world: () => World) {
     expect(await held()).toBeDefined();
   });
 
-  test('records that Retain has kept stand in the way of a CNAME, and nothing is deleted for it', async ({ expect }) => {
+  test('records that Retain has kept stand in the way of a CNAME, and nothing is deleted for it', async ({
+    expect,
+  }) => {
     const { site, domain, zoneId } = await withZone();
     for (const spec of [{}, { type: 'TXT' }]) {
       await site.record('www', { ...spec, deletionPolicy: 'Retain' });

@@ -93,7 +93,11 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
 }
 
 /** Only a RecordSet that is failing subscribes to the Secret. A new password would otherwise have them all call Designate. */
-function connectFor(recordSet: RecordSetObject, designate: DesignateObject, ctx: RecordSetContext): ReturnType<typeof connect> {
+function connectFor(
+  recordSet: RecordSetObject,
+  designate: DesignateObject,
+  ctx: RecordSetContext,
+): ReturnType<typeof connect> {
   const subscribe = !['Synced', 'Pending', undefined].includes(findCondition(recordSet, 'Ready')?.reason);
   return connect(designate, ctx, { subscribe }).catch((error: unknown) => {
     // A permanent failure gets no retry, so a change of the Secret must wake it.
