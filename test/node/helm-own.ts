@@ -36,6 +36,7 @@ export async function scaffolded(folder: string) {
     await release.install();
     await apply(await readFile(join(project, 'samples/greeting.yaml'), 'utf8'), `--namespace=${namespace}`);
     await greets('Hello, world!');
+    await assert.rejects(release.upgrade({ layout: 'standard' }), /small layout must end/);
     await release.upgrade({ watchNamespaces: [namespace] });
     await kube.patch(Greeting, metadata, { spec: { name: 'again' } });
     await greets('Hello, again!');
@@ -122,6 +123,10 @@ export async function schemaChange(folder: string, image: string) {
     await release.install();
     await release.upgrade({ env: { NOTES_HAVE_COLOUR: 'yes' } }, second);
     await kube.create(Note, { metadata, spec: { text: 'one', colour: 'red' } } as any);
+    // A pod that never starts must not hold up the rollback.
+    await helm(['upgrade', name, second, '--values=-', '--set=image.tag=absent,image.pullPolicy=Never']);
+    const hasBadPod = async () => (await release.pods())[0]?.spec.containers[0].image.endsWith(':absent');
+    await settled(namespace, async () => !(await hasBadPod()) && 'The pod has its old image');
     await helm(['rollback', name, '1']);
     await release.rolledOut();
     await assert.rejects(helm(['upgrade', name, first, '--values=-']), /spec\.colour would be lost.*kept/);

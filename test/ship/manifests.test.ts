@@ -109,6 +109,13 @@ describe('pods', () => {
     }
   });
 
+  test('the small layout is one pod that is never doubled, whose Valkey outlasts its runs', ({ expect }) => {
+    const { objects } = install({ layout: 'small' });
+    const pod = { initContainers: [{}, { name: 'valkey', restartPolicy: 'Always' }], containers: [{}] };
+    const workloads = objects.filter(({ spec }) => spec?.template);
+    expect(workloads).toMatchObject([{ kind: 'StatefulSet', spec: { replicas: 1, template: { spec: pod } } }]);
+  });
+
   test('with no webhook there is no right to register one', ({ expect }) => {
     const { objects } = install({ controllers: [defineController({ resource: ConfigMap, reconcile })] });
     expect(JSON.stringify(objects)).not.toMatch(/webhook/i);
@@ -171,6 +178,10 @@ describe.concurrent('components', () => {
   const home = 'evenkeel-designate';
   const built = async () =>
     withComponents(await kustomize('deploy/designate'), 'keda', 'cert-manager', 'prometheus', 'openshift');
+
+  test.for(['keda', 'cert-manager'])('%s refuses a namespace that it would miss', async (name, { expect }) => {
+    await expect(inNamespace('designate', 'shared', name)).rejects.toThrow('only in an overlay below');
+  });
 
   test('they add what --with does', async ({ expect }) => {
     const printed = await manifests('designate', '--with=keda,cert-manager', '--with=prometheus,openshift');

@@ -22,7 +22,8 @@ export async function kustomize(folder: string) {
 export const withComponents = (install: string, ...names: string[]) =>
   overlaid({ resources: ['install.yaml'], components: names.map((name) => `components/${name}`) }, install);
 
-export const inNamespace = (base: string, namespace: string) => overlaid({ resources: [base], namespace });
+export const inNamespace = (base: string, namespace: string, ...names: string[]) =>
+  overlaid({ resources: [base], namespace, components: names.map((name) => `components/${name}`) });
 
 /** An overlay as an operator would write it, beside a copy of deploy/. */
 async function overlaid(overlay: object, install = '') {

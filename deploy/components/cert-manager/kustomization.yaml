@@ -27,3 +27,5 @@ replacements:
       - select: { kind: Certificate, name: evenkeel-webhooks }
         fieldPaths: [spec.dnsNames.0]
         options: { delimiter: ., index: 1 }
+configurations:
+  - namespace-guard.yaml

@@ -16,3 +16,5 @@ replacements:
       - select: { kind: ScaledObject, name: evenkeel-keda }
         fieldPaths: [spec.triggers.0.metadata.url]
         options: { delimiter: ., index: 1 }
+configurations:
+  - namespace-guard.yaml

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import manifest from '../../../../package.json' with { type: 'json' };
+import { StatefulSet } from '../../../model/resource/builtin.ts';
 import { messageOf, SetupError } from '../../../model/resource/errors.ts';
 import { toYaml } from '../../../toolkit/yaml.ts';
 import { type InstallChoices, valuesOf } from '../choices.ts';
-import { call, deferred, expressionOf, not, textIf } from '../deferred.ts';
+import { all, call, deferred, expressionOf, not, textIf } from '../deferred.ts';
 import { engineParts, extraParts } from '../install.ts';
-import { type Identity, type Layout, layoutWith, mistakesOf, nameOf, PORTS, refuseMistakes } from '../layout.ts';
+import { type Identity, isSmall, type Layout, layoutWith, mistakesOf, nameOf, PORTS, refuseMistakes } from '../layout.ts';
 import { crdTemplate } from './crds.ts';
 import { templateOf } from './template.ts';
 import { deferredValues, valuesFile, valuesSchema } from './values-files.ts';
@@ -99,7 +100,14 @@ function checksOf(layout: Layout): string {
       "The objects' names start with the release's, so it must begin with a letter, hold no dot, and have at most 43 characters.",
     values: 'Choose another, or set fullnameOverride.',
   };
-  return [badName, ...mistakesOf(layout)]
+  // Its runs would go on for their grace period, beside those of the new queue.
+  const pod = nameOf('gateway', layout);
+  const leavingSmall = {
+    made: all(not(isSmall(layout)), call('lookup', StatefulSet.apiVersion, StatefulSet.kind, layout.home, pod)),
+    problem: 'The pod of the small layout must end before another layout starts.',
+    values: `First run: kubectl --namespace ${layout.home} delete statefulset ${pod} --cascade=foreground`,
+  };
+  return [badName, leavingSmall, ...mistakesOf(layout)]
     .filter(({ made }) => made)
     .map(
       ({ made, problem, values }) =>
