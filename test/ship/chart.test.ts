@@ -41,7 +41,7 @@ const identity: Identity = {
   home: '123',
   name: 'on',
   selector: { 'app.kubernetes.io/name': 'the-chart', 'app.kubernetes.io/instance': 'on' },
-  labels: { 'app.kubernetes.io/managed-by': 'Helm' },
+  labels: { 'app.kubernetes.io/instance': 'on', 'app.kubernetes.io/managed-by': 'Helm' },
   credentialsSecret: 'on-credentials',
   redisPrefix: '123.on',
   roleName: (part) => `123:on:${part}`,

@@ -8,7 +8,16 @@ import { toYaml } from '../../../toolkit/yaml.ts';
 import { type InstallChoices, valuesOf } from '../choices.ts';
 import { all, call, deferred, expressionOf, not, textIf } from '../deferred.ts';
 import { engineParts, extraParts } from '../install.ts';
-import { type Identity, isSmall, type Layout, layoutWith, mistakesOf, nameOf, PORTS, refuseMistakes } from '../layout.ts';
+import {
+  type Identity,
+  isSmall,
+  type Layout,
+  layoutWith,
+  mistakesOf,
+  nameOf,
+  PORTS,
+  refuseMistakes,
+} from '../layout.ts';
 import { crdTemplate } from './crds.ts';
 import { templateOf } from './template.ts';
 import { deferredValues, valuesFile, valuesSchema } from './values-files.ts';
@@ -75,16 +84,14 @@ function chartLayout(choices: InstallChoices): Layout {
 
 function releaseIdentity(): Identity {
   const [home, name] = [deferred('$.Release.Namespace'), deferred('$name')];
+  const instance = { 'app.kubernetes.io/instance': deferred('$.Release.Name') };
   const prefix = `${home}.${name}`;
   const shortened = `${call('trunc', MAX_REDIS_PREFIX_LENGTH - 8, prefix)}${call('trunc', 8, call('sha256sum', prefix))}`;
   return {
     home,
     name,
-    selector: {
-      'app.kubernetes.io/name': deferred('$.Chart.Name'),
-      'app.kubernetes.io/instance': deferred('$.Release.Name'),
-    },
-    labels: { 'app.kubernetes.io/managed-by': deferred('$.Release.Service') },
+    selector: { 'app.kubernetes.io/name': deferred('$.Chart.Name'), ...instance },
+    labels: { ...instance, 'app.kubernetes.io/managed-by': deferred('$.Release.Service') },
     credentialsSecret: `${name}-credentials`,
     redisPrefix: textIf(call('gt', call('len', prefix), MAX_REDIS_PREFIX_LENGTH), shortened, prefix),
     // A watched namespace, the release's own and `default` may turn out to be one and the same.
