@@ -28,6 +28,8 @@ export interface Setup {
 const LONGEST_MS = 5000;
 /** One worker has this lease, so that leases end too. The others have the default, which outlasts every fault. */
 const SHORT_LEASE = '2s';
+/** Its runs end 1.6 s after a renewal was sent. To hear of the next one takes four passes through a proxy. */
+const STARVED_MS = 400;
 const MEMBERS = [
   { role: 'gateway' },
   { role: 'gateway' },
@@ -190,7 +192,7 @@ export async function startFleet(cluster: TestCluster, setup: Setup) {
   // The proxies run in this process, so when it gets no CPU, their connections stall.
   let lastTick = Date.now();
   setInterval(() => {
-    if (Date.now() - lastTick > 1000) faults.push({ kind: 'starved proxies', from: lastTick, to: Date.now() });
+    if (Date.now() - lastTick > STARVED_MS) faults.push({ kind: 'starved proxies', from: lastTick, to: Date.now() });
     lastTick = Date.now();
   }, 50).unref();
   return {

@@ -143,6 +143,22 @@ describe.concurrent('G2', () => {
     expect(await queue.begin(successor(2))).toMatchObject({ key: 'a/0', interruptions: 0 });
   });
 
+  test('G15: after a run has found its object gone, an older resync brings back no earlier reply', async ({
+    expect,
+  }) => {
+    await using site = open('forgotten');
+    const { queue } = site;
+    const wish = await site.byHand();
+    await queue.beginResync();
+    await site.edit(['a/0']);
+    await queue.begin(wish(1));
+    const duringRun = queue.stamp;
+    await queue.finish(wish(1).id, 'a/0', ended({ result: 'gone' }));
+    // The gateway's watch lags, so it still has the object.
+    await queue.correct({ key: 'a/0', version: '1', children: {}, outdated: [], run: 'rest' });
+    expect((await queue.begin(wish(2)))!.freshAfter).toBeGreaterThan(duringRun);
+  });
+
   test('a run is aborted if a failover has lost the record of its start', async ({ expect }) => {
     await using site = open('lost-start');
     await site.edit(['a/0', 'a/1']);

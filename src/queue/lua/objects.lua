@@ -9,6 +9,7 @@
 --   blamed          the job of the latest such run
 --   culprit         set if that run was kept apart from the other suspects
 --   hold            while it is in a fight, which changes must wait and until when
+local control = require('control')
 local store = require('store')
 local versions = require('versions')
 
@@ -55,7 +56,8 @@ function objects.observed(object) return { object.known, object.child, object.to
 -- Notes why the object must run. During a run, every cause is kept, because each is judged when the run ends.
 -- Objects that were all requested at one earlier moment can share the replies that have been sent since then.
 function objects.noteCause(key, cause, running, requestedAt)
-  local before = requestedAt and tonumber(objects.get(key, 'requestedAt')) or 0
+  -- An object with no record may have had a run that found it gone, and must not come back from an older reply.
+  local before = requestedAt and (tonumber(objects.get(key, 'requestedAt')) or control.number('forgotAt')) or 0
   objects.set(key, 'requestedAt', math.max(before, requestedAt or store.stamp()))
   local causes = keys.causes(key)
   -- A request from an object must not merge with a change to it, which may prove to be an echo.

@@ -142,6 +142,7 @@ end
 local function forget(key, run)
   for topic in store.entries(objects.load(key).topic) do subscriptions.cancel(key, topic) end
   redis.call('DEL', keys.object(key))
+  control.set('forgotAt', store.stamp())
   redis.call('HDEL', keys.results, key)
   redis.call('SREM', keys.failing, key)
   if run.lingers then history.add(key, run.record) else history.forget(key) end
