@@ -61,8 +61,7 @@ export async function syncRecordSet(home: string) {
 /** Deletes the declared objects while the controllers run, which must delete their zones, and then the namespace. */
 export async function deleteObjects(home: string) {
   const collection = `/apis/${Zone.apiVersion}/namespaces/${namespace}/zones`;
-  const declared = async () => Object.keys(await cloud.zones()).filter((domain) => !domain.startsWith('seeded-'));
   await kubectl('delete', `--raw=${collection}?labelSelector=!dns.openstack.org/mirrored`);
-  await settled(home, async () => (await declared()).join(' '));
+  await settled(home, async () => Object.keys(await cloud.zones()).join(' '));
   await kubectl('delete', 'namespace', namespace, '--timeout=10m');
 }

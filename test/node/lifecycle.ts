@@ -3,7 +3,8 @@
 //
 //   npm run build && scripts/real-cluster.sh test DIR node test/node/lifecycle.ts [SCENARIO...] [FLAG...]
 //
-// The scenarios are `install` and `upgrade`, which run by default, and `scale`.
+// The scenarios are `install` and `upgrade`, which run by default, and `scale`. That one must come last: it leaves its
+// install and objects, which take longer to delete than the cluster does.
 //
 //   --rollouts N                how often `install` rolls the gateways out under traffic. Default: 2
 //   --objects N                 how many Zones `scale` converges within the install's memory limits. Default: 20000
@@ -100,7 +101,6 @@ async function upgrade() {
 async function scale() {
   await step('Install', () => installAndSync(today));
   await step(`Converge ${flags.objects} Zones`, () => convergeMany(HOME, Number(flags.objects)));
-  await step('Uninstall', () => uninstall(todaysEngine));
 }
 
 async function installAndSync(yaml: string) {
