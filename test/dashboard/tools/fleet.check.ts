@@ -54,8 +54,8 @@ beforeEach(async () => {
 });
 afterEach(() => page.close());
 afterAll(async () => {
-  ingress.close();
-  await Promise.all([browser.close(), cluster.stop(), sentinel.stop()]);
+  ingress?.close();
+  await Promise.all([browser.close(), cluster.stop(), sentinel?.stop()]);
 });
 
 /** Waits until the view at this route has the text, and returns all that it said at that moment. */
