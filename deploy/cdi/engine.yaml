@@ -1104,13 +1104,6 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
-        - maxSkew: 1
-          topologyKey: topology.kubernetes.io/zone
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: evenkeel
-              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -1263,13 +1256,6 @@ spec:
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: evenkeel
-              app.kubernetes.io/component: worker
-        - maxSkew: 1
-          topologyKey: topology.kubernetes.io/zone
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels:

@@ -601,13 +601,6 @@ spec:
             matchLabels:
               app.kubernetes.io/name: evenkeel
               app.kubernetes.io/component: gateway
-        - maxSkew: 1
-          topologyKey: topology.kubernetes.io/zone
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: evenkeel
-              app.kubernetes.io/component: gateway
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -756,13 +749,6 @@ spec:
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: evenkeel
-              app.kubernetes.io/component: worker
-        - maxSkew: 1
-          topologyKey: topology.kubernetes.io/zone
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels:

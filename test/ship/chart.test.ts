@@ -51,7 +51,7 @@ let folder: Awaited<ReturnType<typeof createScratchFolder>>;
 let helm: string;
 beforeAll(async () => {
   [folder, helm] = await Promise.all([createScratchFolder(), findTool('helm')]);
-  await writeChart(join(folder.path, 'chart'), await chartOf(choices));
+  await writeChart(join(folder.path, 'chart'), await chartOf(choices, '1.2.3'));
 }, 300_000);
 afterAll(() => folder?.remove());
 
@@ -97,7 +97,8 @@ const everything = {
 };
 
 describe.concurrent('Helm renders what the YAML would be with the same values', () => {
-  const ofRelease = (all: any[]) => all.filter(({ kind }) => kind !== 'CustomResourceDefinition');
+  const ofRelease = (all: any[]) =>
+    all.filter(({ kind, metadata }) => kind !== 'CustomResourceDefinition' && !metadata.annotations?.['helm.sh/hook']);
 
   test.for(
     Object.entries({
@@ -122,10 +123,12 @@ describe.concurrent('Helm renders what the YAML would be with the same values', 
 
   test('the CRDs too, unless they are turned off', async ({ expect }) => {
     const { all } = await rendered({});
-    const crds = sorted(all.filter((object) => !ofRelease(all).includes(object)));
+    const crds = sorted(all.filter(({ kind }) => kind === 'CustomResourceDefinition'));
     const expected = sorted(crdsOf(choices.controllers, endpointOf(identity)));
     expect(crds.map(({ spec }) => spec)).toEqual(expected.map(({ spec }) => spec));
     for (const { metadata } of crds) expect(metadata.annotations).toMatchObject({ 'helm.sh/resource-policy': 'keep' });
+    const jobs = all.filter(({ kind }) => kind === 'Job');
+    expect(jobs.map(({ spec }) => spec.template.spec.containers[0].args[1])).toEqual(['check']);
     expect((await rendered({ crds: { install: false } })).all).toEqual(ofRelease(all));
   });
 });
@@ -154,6 +157,10 @@ describe.concurrent('values', () => {
     const { webhooks } = all.find(({ kind }) => kind === 'ValidatingWebhookConfiguration');
     const prefixes = webhooks.map(({ name }) => name.split('.')[0]);
     expect([prefixes.includes('home'), prefixes.includes('system')]).toEqual([true, false]);
+  });
+
+  test('a map may be null, as when all its lines are commented out', async ({ expect }) => {
+    expect((await rendered({ env: null, podLabels: null })).find('Deployment', 'on-worker')).toBeDefined();
   });
 
   test.for([

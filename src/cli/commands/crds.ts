@@ -1,5 +1,5 @@
 import { Argument, Command } from 'commander';
-import { CrdRegistration } from '../../engine/admission/conversion/crd-registration.ts';
+import { CrdRegistration, type StoredCrd } from '../../engine/admission/conversion/crd-registration.ts';
 import { retire } from '../../engine/admission/conversion/removal.ts';
 import { versionedResources } from '../../engine/admission/conversion/resources.ts';
 import { crdsOf } from '../../engine/manifests/crds.ts';
@@ -8,34 +8,39 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { Controller } from '../../model/controller/controller.ts';
 import { CustomResourceDefinition } from '../../model/resource/builtin.ts';
 import type { Endpoint } from '../../model/resource/endpoint.ts';
-import { ifAbsent, SetupError } from '../../model/resource/errors.ts';
+import { SetupError } from '../../model/resource/errors.ts';
 import { controllersArgument, parserOf } from '../arguments.ts';
 import { loadControllers } from '../load.ts';
 import { crdHazards } from '../plan/crd-changes.ts';
 import { withCluster } from '../with-cluster.ts';
 
+type Gateways = Extract<Endpoint, { service: object }>;
+
 const NAMED_OBJECTS = 5;
 
 const HELP = `
-apply    installs or upgrades the CRDs, unless that would harm a stored object
+check    fails if these CRDs would harm a stored object
+apply    makes that check, and then installs or upgrades them
 release  makes each CRD with several versions serve only the stored one, so that it needs no gateway`;
 
 export function crdsCommand(): Command {
   return new Command('crds')
     .description("change these controllers' CRDs in the cluster; a chart's Jobs run it")
-    .addArgument(new Argument('<action>').choices(['apply', 'release']))
+    .addArgument(new Argument('<action>').choices(['check', 'apply', 'release']))
     .addArgument(controllersArgument())
     .requiredOption('--webhook-service <namespace/name>', "the Service of the install's gateways", parserOf(SERVICE))
     .addHelpText('after', HELP)
-    .action(async (action: 'apply' | 'release', names: string[], flags: { webhookService: string }) => {
+    .action(async (action: 'check' | 'apply' | 'release', names: string[], flags: { webhookService: string }) => {
       const { controllers } = await loadControllers(names);
       const [namespace, name] = flags.webhookService.split('/') as [string, string];
-      await withCluster((kube) => ({ apply, release })[action](kube, controllers, { service: { namespace, name } }));
+      await withCluster((kube) =>
+        ({ check, apply, release })[action](kube, controllers, { service: { namespace, name } }),
+      );
     });
 }
 
-async function apply(kube: KubeClient, controllers: Controller[], endpoint: Endpoint): Promise<void> {
-  const { hazards, limits } = await crdHazards({ controllers, kube });
+async function check(kube: KubeClient, controllers: Controller[]): Promise<void> {
+  const { hazards, limits } = await crdHazards({ controllers, kube, strict: true });
   for (const limit of limits) console.error(`evenkeel: ${limit}`);
   if (hazards.length > 0) {
     const lines = hazards.map(({ crd, problem, objects }) => {
@@ -47,13 +52,27 @@ async function apply(kube: KubeClient, controllers: Controller[], endpoint: Endp
       `No CRD was changed, as stored objects would be harmed:\n${lines.join('')}Mend them first. To keep the installed CRDs under Helm, set crds.install=false.`,
     );
   }
+}
+
+async function apply(kube: KubeClient, controllers: Controller[], endpoint: Gateways): Promise<void> {
+  await check(kube, controllers);
   for (const crd of crdsOf(controllers, endpoint)) {
     const { metadata, spec } = crd;
-    // An apply would leave in place what another manager once set. This patch removes that, and keeps the gateways' CA.
-    const names = { shortNames: null, categories: null, ...spec.names };
-    const patch = { metadata, spec: { conversion: { strategy: 'None', webhook: null }, ...spec, names } };
-    const patched = await kube.patch(CustomResourceDefinition, metadata, patch).catch(ifAbsent);
-    if (!patched) await kube.apply(CustomResourceDefinition, crd as never);
+    const installed = (await kube.get(CustomResourceDefinition, metadata)) as StoredCrd | undefined;
+    if (installed) {
+      // An apply would leave in place what another manager once set. This patch removes that, and keeps the gateways' CA.
+      const names = { shortNames: null, categories: null, ...spec.names };
+      const { service, caBundle } = installed.spec.conversion?.webhook?.clientConfig ?? {};
+      // Another install that has registered its CA goes on converting.
+      const isAnothers =
+        caBundle && (service?.namespace !== endpoint.service.namespace || service.name !== endpoint.service.name);
+      const conversion = spec.conversion
+        ? isAnothers
+          ? undefined
+          : spec.conversion
+        : { strategy: 'None', webhook: null };
+      await kube.patch(CustomResourceDefinition, metadata, { metadata, spec: { ...spec, names, conversion } });
+    } else await kube.apply(CustomResourceDefinition, crd as never);
     console.log(`${metadata.name} is up to date.`);
   }
 }
@@ -61,6 +80,9 @@ async function apply(kube: KubeClient, controllers: Controller[], endpoint: Endp
 async function release(kube: KubeClient, controllers: Controller[], endpoint: Endpoint): Promise<void> {
   for (const resource of versionedResources(controllers)) {
     const refusal = await retire(new CrdRegistration(kube, resource, endpoint), (message) => console.log(message));
-    if (refusal) throw new SetupError(`${refusal} Let the migration finish, and try again.`);
+    if (!refusal) continue;
+    throw new SetupError(
+      `${refusal} Let the migration finish, and try again. An install that is limited to namespaces leaves it to you to trim the CRD's status.storedVersions.`,
+    );
   }
 }

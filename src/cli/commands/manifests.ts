@@ -3,7 +3,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { crdsOf } from '../../engine/manifests/crds.ts';
 import { EXTRAS, type InstallChoices } from '../../engine/manifests/choices.ts';
 import { chartOf, writeChart } from '../../engine/manifests/helm/chart.ts';
-import { caveatsOf, engineObjects, extraParts, ownNamespace } from '../../engine/manifests/install.ts';
+import { caveatsOf, engineObjects, extraParts, NEVER_PRUNED, ownNamespace } from '../../engine/manifests/install.ts';
 import { endpointOf, layoutOf, YAML_NAME } from '../../engine/manifests/layout.ts';
 import { LAYOUTS } from '../../engine/manifests/values.ts';
 import { SetupError } from '../../model/resource/errors.ts';
@@ -21,6 +21,7 @@ type Extra = (typeof EXTRAS)[number];
 interface ManifestFlags {
   format: 'yaml' | 'helm';
   out?: string;
+  chartVersion: string;
   only?: 'crds' | 'namespace' | 'engine';
   layout: (typeof LAYOUTS)[number];
   with?: Extra[];
@@ -44,6 +45,8 @@ Examples:
   evenkeel manifests designate --only crds`;
 
 const parseImage = parserOf(matching(String.raw`\w[\w.:/@-]*`, 'Write it as REGISTRY/NAME:TAG.'));
+
+const parseVersion = parserOf(matching(String.raw`\d+\.\d+\.\d+([-+][\w.+-]+)?`, 'Write it as 1.2.3.'));
 
 function parseCount(text: string): number {
   if (/^\d{1,4}$/.test(text)) return Number(text);
@@ -70,6 +73,7 @@ export function manifestsCommand(): Command {
       .addArgument(controllersArgument())
       .addOption(new Option('--format <format>').choices(['yaml', 'helm']).default('yaml'))
       .option('--out <folder>', 'where to write the chart, whose values start from the other flags')
+      .option('--chart-version <version>', "the chart's version", parseVersion, manifest.version)
       .addOption(
         new Option('--only <part>', 'print just the CRDs, the namespace, or all the rest').choices([
           'crds',
@@ -122,7 +126,7 @@ async function writeManifests(names: string[], flags: ManifestFlags, imageIsDefa
   const first = Object.hasOwn(builtins, names[0]!) ? names[0]! : controllers[0]!.name;
   const home = flags.installNamespace ?? `evenkeel-${first}`.slice(0, MAX_NAMESPACE_LENGTH).replace(/-+$/, '');
   const choices = { ...flags, controllers, modules: names, home, namespaces: flags.namespace };
-  if (flags.out) await writeChart(flags.out, await chartOf(choices));
+  if (flags.out) await writeChart(flags.out, await chartOf(choices, flags.chartVersion));
   else process.stdout.write(await toYaml(await objectsOf(choices, flags)));
 
   if (flags.only === 'crds' || flags.only === 'namespace') return;
@@ -151,10 +155,15 @@ async function objectsOf(
 ): Promise<object[]> {
   const { controllers, home } = choices;
   const endpoint = webhookUrl ? { url: new URL(webhookUrl).origin } : endpointOf({ home, name: YAML_NAME });
-  if (only === 'crds') return crdsOf(controllers, endpoint);
+  // Pruning a CRD would delete every object of its kind.
+  const crds = crdsOf(controllers, endpoint).map((crd) => ({
+    ...crd,
+    metadata: { ...crd.metadata, annotations: NEVER_PRUNED },
+  }));
+  if (only === 'crds') return crds;
   const layout = layoutOf(choices);
   if (only === 'namespace') return [ownNamespace(layout)];
   const engine = [...engineObjects(layout), ...toWire(Object.values(await extraParts(layout)).flat())];
   if (only === 'engine') return engine;
-  return [...crdsOf(controllers, endpoint), ...(installNamespace ? [] : [ownNamespace(layout)]), ...engine];
+  return [...crds, ...(installNamespace ? [] : [ownNamespace(layout)]), ...engine];
 }

@@ -29,6 +29,8 @@ interface Options {
   controllers: readonly Controller[];
   kube: KubeClient;
   namespaces?: readonly string[] | undefined;
+  /** Rejects if a right is missing, where that would be one of the limits. */
+  strict?: boolean;
 }
 
 type Found = [problem: string, ref?: string];
@@ -51,7 +53,7 @@ export async function crdHazards(options: Options): Promise<{ hazards: Hazard[];
         limits.push(`${name} has new CEL rules. Only the API server can hold stored objects against those.`);
       }
     } catch (error) {
-      if (!hasStatus(error, 403)) throw error;
+      if (options.strict || !hasStatus(error, 403)) throw error;
       limits.push(`The new ${name} was not compared with the installed one. ${messageOf(error)}`);
     }
   }

@@ -67,7 +67,7 @@ export function includes(list: readonly string[], item: string): boolean {
 }
 
 export function entry(map: Readonly<Record<string, unknown>>, key: string): unknown {
-  return isDeferred(map) ? call('index', map, key) : map[key];
+  return isDeferred(map) ? call('index', call('default', call('dict'), map), key) : map[key];
 }
 
 /** The value of a field. Without `otherwise`, the field is left out. */

@@ -31,14 +31,12 @@ export function sharedVariables(layout: Layout): V1EnvVar[] {
     ...redisVariables(layout),
     ...itemsIf(not(entry(layout.values.env, 'REDIS_PREFIX')), [{ name: 'REDIS_PREFIX', value: layout.redisPrefix }]),
     ...settings(layout),
+    ...(itemsOf(layout.values.extraEnv) as V1EnvVar[]),
   ];
 }
 
 export function settings({ values }: Layout): V1EnvVar[] {
-  return [
-    ...flatMapEntries(values.env, (name, text) => itemsIf(text, [{ name, value: literal(text) }])),
-    ...(itemsOf(values.extraEnv) as V1EnvVar[]),
-  ];
+  return flatMapEntries(values.env, (name, text) => itemsIf(text, [{ name, value: literal(text) }]));
 }
 
 function redisVariables(layout: Layout): V1EnvVar[] {

@@ -58,7 +58,8 @@ export function networkPolicies(layout: Layout): InstallObject[] {
   const ports = portsOf('valkey', 'sentinel');
   const sentinel = {
     policyTypes,
-    ingress: [{ from: [...engine, ...members], ports }],
+    // A Sentinel reaches its own Valkey through a Service, and that connection then seems to come from the node.
+    ingress: [{ from: [...engine, ...members], ports }, { ports: portsOf('valkey') }],
     egress: [{ to: members, ports }, DNS],
   };
   return itemsIf(layout.values.networkPolicy.enabled, [

@@ -21,14 +21,12 @@ export function placed({ nodeSelector, tolerations, affinity }: Placement): Part
   return { nodeSelector: ifSet(nodeSelector), tolerations: ifSet(tolerations), affinity: ifSet(affinity) };
 }
 
-/** Replicas prefer different nodes and zones, but a cluster of one node still runs them all. */
+/** Replicas prefer different nodes. The zone is no second key, as the scheduler would then pass over nodes that have none. */
 export function spread(layout: Layout, part: Part, { topologySpreadConstraints: chosen }: Placement): Partial<PodSpec> {
-  const preferred = ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
-    maxSkew: 1,
-    topologyKey,
-    whenUnsatisfiable: 'ScheduleAnyway',
-    labelSelector: { matchLabels: selectorOf(layout, part) },
-  }));
+  const labelSelector = { matchLabels: selectorOf(layout, part) };
+  const preferred = [
+    { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway', labelSelector },
+  ];
   return { topologySpreadConstraints: when(chosen, chosen as typeof preferred, preferred) };
 }
 

@@ -11,7 +11,10 @@ import { hasValkey, type InstallObject, type Layout, nameOf, objectOf, PORTS, se
 import { type Container, disruptionBudget, spread, statefulSet } from './pods.ts';
 import { answers, valkeyContainer, valkeyPod } from './valkey.ts';
 
-/** Sets `members` and `me` to addresses, and defines `primary`. Where no Sentinel answers, that is the first member. */
+/**
+ * Sets `members` and `me` to addresses, and defines `find_primary`, which sets `leader` and `epoch`. Each failover raises
+ * the epoch, and Sentinels agree on the primary of the highest. In epoch 0, that is the first member.
+ */
 const FIND_MEMBERS = `set -eu
 export REDISCLI_AUTH="$REDIS_PASSWORD"
 members=
@@ -20,13 +23,15 @@ for name in $MEMBERS; do
   members="\${members:+$members }\${found%% *}"
   if [ "\${name##*-}" = "\${${OWN_NAME.name}##*-}" ]; then me=\${found%% *}; fi
 done
-ask() { timeout 1 valkey-cli -h "$@" 2>/dev/null | head -n 1; }
-primary() {
+ask() { timeout 1 valkey-cli -h "$@" 2>/dev/null || true; }
+find_primary() {
+  epoch=0 leader=\${members%% *}
   for member in $members; do
-    named=$(ask "$member" -p ${PORTS.sentinel} sentinel get-master-addr-by-name ${SENTINEL_GROUP})
-    case " $members " in *" $named "*) echo "$named"; return ;; esac
+    known=$(ask "$member" -p ${PORTS.sentinel} sentinel master ${SENTINEL_GROUP} | sed -n '/^config-epoch$/{n;p;}')
+    [ "\${known:-0}" -gt $epoch ] || continue
+    named=$(ask "$member" -p ${PORTS.sentinel} sentinel get-master-addr-by-name ${SENTINEL_GROUP} | head -n 1)
+    case " $members " in *" $named "*) epoch=$known leader=$named ;; esac
   done
-  echo "\${members%% *}"
 }
 `;
 
@@ -41,9 +46,10 @@ const START_VALKEY = `${FIND_MEMBERS}another_has_data() {
   return 1
 }
 deadline=$(($(date +%s) + 8))
-while leader=$(primary) && [ "$leader" = "$me" ] && [ "$(date +%s)" -lt $deadline ] && another_has_data; do sleep 1; done
+while find_primary && [ "$leader" = "$me" ] && [ "$(date +%s)" -lt $deadline ] && another_has_data; do sleep 1; done
 if [ "$leader" != "$me" ]; then set -- "$@" --replicaof "$leader" ${PORTS.valkey}; fi
 rm -f /data/*.rdb
+echo "$members" >/data/members
 exec valkey-server "$@" --replica-announce-ip "$me"
 `;
 
@@ -51,8 +57,8 @@ exec valkey-server "$@" --replica-announce-ip "$me"
  * A primary that is silent for 3 seconds is replaced. An election that fails is repeated after twice `failover-timeout`.
  * A Sentinel keeps what it has learnt in its file, which outlasts a restart of the container.
  */
-const START_SENTINEL = `${FIND_MEMBERS}if [ ! -f /sentinel/sentinel.conf ]; then
-  leader=$(primary)
+const START_SENTINEL = `${FIND_MEMBERS}if [ "$(cat /sentinel/members 2>/dev/null)" != "$members" ]; then
+  find_primary
   password=$(printf %s "$REDIS_PASSWORD" | sed 's/["\\\\]/\\\\&/g')
   {
     printf '%s\\n' "port ${PORTS.sentinel}" "requirepass \\"$password\\"" "sentinel announce-ip $me"
@@ -60,6 +66,8 @@ const START_SENTINEL = `${FIND_MEMBERS}if [ ! -f /sentinel/sentinel.conf ]; then
     printf '%s\\n' "sentinel auth-pass ${SENTINEL_GROUP} \\"$password\\""
     echo "sentinel down-after-milliseconds ${SENTINEL_GROUP} 3000"
     echo "sentinel failover-timeout ${SENTINEL_GROUP} 3000"
+    echo "sentinel config-epoch ${SENTINEL_GROUP} $epoch"
+    echo "sentinel current-epoch $epoch"
     number=0
     for member in $members; do
       number=$((number + 1))
@@ -68,8 +76,9 @@ const START_SENTINEL = `${FIND_MEMBERS}if [ ! -f /sentinel/sentinel.conf ]; then
       else echo "sentinel known-sentinel ${SENTINEL_GROUP} $member ${PORTS.sentinel} $id"; fi
       if [ "$member" != "$leader" ]; then echo "sentinel known-replica ${SENTINEL_GROUP} $member ${PORTS.valkey}"; fi
     done
-  } >/sentinel/new.conf
-  mv /sentinel/new.conf /sentinel/sentinel.conf
+  } >/sentinel/sentinel.conf
+  echo "$me" >/sentinel/me
+  echo "$members" >/sentinel/members
 fi
 exec valkey-server /sentinel/sentinel.conf --sentinel
 `;
@@ -114,7 +123,7 @@ function containersOf(layout: Layout): Container[] {
       env,
       // A rollout or a drain goes on to the next member only when this one has the queue.
       readinessProbe: { ...answers(PORTS.valkey, 'role', 'master|connected'), periodSeconds: 5, failureThreshold: 3 },
-      livenessProbe: answers(PORTS.valkey),
+      livenessProbe: isAlive(PORTS.valkey, '/data'),
       volumeMounts: [{ name: 'data', mountPath: REPLICATION.dir }],
     },
     {
@@ -124,11 +133,24 @@ function containersOf(layout: Layout): Container[] {
       env,
       ports: [{ name: 'sentinel', containerPort: PORTS.sentinel }],
       resources: layout.values.valkey.sentinelResources,
-      readinessProbe: { tcpSocket: { port: 'sentinel' }, periodSeconds: 5 },
-      livenessProbe: answers(PORTS.sentinel),
+      // Where a pod cannot reach itself through its Service, the install fails, and not its first failover.
+      readinessProbe: {
+        ...answers(PORTS.valkey, '-h "$(cat /sentinel/me)" ping'),
+        periodSeconds: 5,
+        failureThreshold: 3,
+      },
+      livenessProbe: isAlive(PORTS.sentinel, '/sentinel'),
       volumeMounts: [{ name: 'sentinel', mountPath: '/sentinel' }],
     },
   ];
+}
+
+/** It also fails if the Services have been made again, as the server then has the wrong addresses. */
+function isAlive(port: number, folder: string): Container['livenessProbe'] {
+  const probe = answers(port);
+  const lookUp = `found=$(timeout 1 getent hosts "$name") || continue; grep -qwF "\${found%% *}" ${folder}/members || exit 1`;
+  const script = `for name in $MEMBERS; do ${lookUp}; done; ${probe.exec!.command!.at(-1)}`;
+  return { ...probe, exec: { command: ['sh', '-c', script] } };
 }
 
 function memberService(layout: Layout, name: string, index: number): InstallObject {

@@ -20,6 +20,8 @@ const object = z.record(z.string(), z.any());
 const objects = z.array(object).default([]);
 const texts = z.record(z.string(), z.string()).default({});
 const text = z.string().default('');
+/** For Helm to check. The flags have a stricter rule of their own. */
+const imageName = z.string().meta({ minLength: 1 });
 const count = z.int().min(0).max(9999);
 const namespace = z.string().regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/);
 const enabled = z.boolean().default(false);
@@ -37,7 +39,7 @@ const placement = {
   nodeSelector: texts,
   tolerations: objects,
   affinity: object.default({}),
-  topologySpreadConstraints: objects.describe('Without any, replicas prefer different nodes and zones.'),
+  topologySpreadConstraints: objects.describe('Without any, replicas prefer different nodes.'),
 };
 const serviceAccount = group({ annotations: texts });
 
@@ -48,7 +50,7 @@ export const VALUES = z.strictObject({
     .describe('standard: gateways, workers and one Valkey. small: all in one pod. ha: three Valkeys with Sentinel.'),
   fullnameOverride: text.describe("Starts the objects' names, in place of the release's name."),
   image: z.strictObject({
-    repository: z.string().min(1),
+    repository: imageName,
     tag: text,
     digest: text.describe('As sha256:..., which wins over the tag.'),
     pullPolicy: z.enum(['', 'Always', 'IfNotPresent', 'Never']).default(''),
@@ -87,7 +89,7 @@ export const VALUES = z.strictObject({
     serviceAccount,
   }).describe("The small layout's one pod takes these too, apart from replicas."),
   valkey: z.strictObject({
-    image: z.string().min(1),
+    image: imageName,
     maxMemory: z
       .string()
       .regex(/^[0-9]+[kmg]b$/)

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import manifest from '../../../../package.json' with { type: 'json' };
 import { StatefulSet } from '../../../model/resource/builtin.ts';
 import { messageOf, SetupError } from '../../../model/resource/errors.ts';
 import { toYaml } from '../../../toolkit/yaml.ts';
@@ -32,7 +31,7 @@ const USABLE_NAME = '^[a-z]([-a-z0-9]{0,41}[a-z0-9])?$';
 const MAX_REDIS_PREFIX_LENGTH = 64;
 
 /** The files of a chart, by path. The choices become the defaults of its values, and `home` is its name. */
-export async function chartOf(choices: InstallChoices): Promise<Record<string, string>> {
+export async function chartOf(choices: InstallChoices, version: string): Promise<Record<string, string>> {
   const defaults = valuesOf(choices);
   const layout = chartLayout(choices);
   refuseMistakes({ ...layout, home: choices.home, values: defaults });
@@ -42,7 +41,8 @@ export async function chartOf(choices: InstallChoices): Promise<Record<string, s
     name: choices.home,
     description: `The controllers ${choices.controllers.map(({ name }) => name).join(', ')}, run by evenkeel`,
     type: 'application',
-    version: manifest.version,
+    version,
+    kubeVersion: '>=1.29.0-0',
     appVersion: defaults.image.tag || undefined,
   };
   // A part with no objects has its file too, which overwrites that of an earlier chart.

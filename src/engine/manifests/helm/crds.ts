@@ -4,7 +4,7 @@
 // - One that is missing is created as a hook. Helm deletes no CRD that is a hook, and does not record it as the release's.
 // - One that differs is upgraded by a Job, which first checks that no stored object is harmed. No Job runs in a rollback.
 //
-// `helm template`, which Argo CD uses, sees no cluster. It gets the CRDs as plain objects, and no hooks.
+// `helm template`, which Argo CD uses, sees no cluster. It gets the CRDs as plain objects, and a Job that only checks.
 import { createHash } from 'node:crypto';
 import { CustomResourceDefinition, Job, Namespace, ServiceAccount } from '../../../model/resource/builtin.ts';
 import type { Crd } from '../../../model/resource/crd.ts';
@@ -22,6 +22,8 @@ import { grant } from '../rbac.ts';
 import { on, type Right } from '../rights.ts';
 import { controllersIn } from '../workloads.ts';
 import { templateOf } from './template.ts';
+
+type Action = 'check' | 'apply' | 'release';
 
 const BEFORE_CHANGES = 'pre-install,pre-upgrade';
 const SEES_CLUSTER = call('lookup', Namespace.apiVersion, Namespace.kind, '', 'kube-system');
@@ -50,6 +52,7 @@ export function crdTemplate(layout: Layout): string {
     ...itemsIf<object>(values.crds.install, [
       ...missing,
       ...itemsIf(differing, job(layout, crds, 'apply', BEFORE_CHANGES)),
+      ...itemsIf(not(SEES_CLUSTER), job(layout, crds, 'check', BEFORE_CHANGES)),
     ]),
     ...itemsIf(all(converts, SEES_CLUSTER), job(layout, crds, 'release', 'pre-delete')),
   ];
@@ -87,7 +90,7 @@ function goJson(value: unknown): string {
 }
 
 /** A Job that runs `evenkeel crds`, with an account that exists only as long. A Job that has failed stays, for its log. */
-function job(layout: Layout, crds: readonly Crd[], action: 'apply' | 'release', events: string): InstallObject[] {
+function job(layout: Layout, crds: readonly Crd[], action: Action, events: string): InstallObject[] {
   const name = nameOf(`crds-${action}`, layout);
   const { container, pod } = controllersIn(layout, 'gateway');
   const service = `--webhook-service=${layout.home}/${nameOf('gateway', layout)}`;
@@ -96,7 +99,8 @@ function job(layout: Layout, crds: readonly Crd[], action: 'apply' | 'release', 
     ...pod,
     serviceAccountName: name,
     restartPolicy: 'Never',
-    containers: [{ name: 'crds', ...container, args, env: settings(layout) }],
+    // A hook runs before the Secrets that are installed together with the chart exist.
+    containers: [{ name: 'crds', ...container, args, env: settings(layout), envFrom: undefined }],
   });
   const hook = (object: InstallObject, more: Record<string, string>): InstallObject => ({
     ...object,
@@ -109,19 +113,19 @@ function job(layout: Layout, crds: readonly Crd[], action: 'apply' | 'release', 
   const deletion = { 'helm.sh/hook-delete-policy': 'before-hook-creation,hook-succeeded' };
   return [
     ...account.map((object) => hook(object, { ...deletion, 'helm.sh/hook-weight': '-1' })),
-    hook(objectOf(layout, 'crds', Job, { spec: { backoffLimit: 0, template } }, { name }), {
+    hook(objectOf(layout, 'crds', Job, { spec: { backoffLimit: 0, activeDeadlineSeconds: 240, template } }, { name }), {
       ...deletion,
       'helm.sh/hook-output-log-policy': 'hook-failed',
     }),
   ];
 }
 
-function rightsOf({ controllers }: Layout, crds: readonly Crd[], action: 'apply' | 'release'): Right[] {
+function rightsOf({ controllers }: Layout, crds: readonly Crd[], action: Action): Right[] {
   const resourceNames = crds.map(({ metadata }) => metadata.name);
-  const onCrds = { ...on(CustomResourceDefinition, ['get', 'patch']), resourceNames };
+  const onCrds = { ...on(CustomResourceDefinition, action === 'check' ? ['get'] : ['get', 'patch']), resourceNames };
   // The check reads the stored objects, and their children's owner references.
   const checked = controllers.flatMap(({ resource, owns }) =>
     isResource(resource) ? [resource, ...owns] : owns.filter(isResource),
   );
-  return [onCrds, ...(action === 'apply' ? checked.map((kind) => on(kind, ['list'])) : [])].map((rule) => ({ rule }));
+  return [onCrds, ...(action !== 'release' ? checked.map((kind) => on(kind, ['list'])) : [])].map((rule) => ({ rule }));
 }
