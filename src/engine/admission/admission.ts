@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Controller } from '../../model/controller/controller.ts';
-import { drain, DRAIN_MS } from '../http/drain.ts';
+import { drain } from '../http/drain.ts';
 import { type Address, listen } from '../http/server.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
@@ -117,7 +117,8 @@ export class Admission {
     this.#stopping.abort();
     await this.conversions?.stop();
     if ('service' in this.install.endpoint && !this.#startProblem) await drain(this.#server.server, graceMs);
-    const cutOff = globalThis.setTimeout(() => this.#server.server.closeAllConnections(), Math.min(graceMs, DRAIN_MS));
+    // A review that is under way may still have most of its timeout to come.
+    const cutOff = globalThis.setTimeout(() => this.#server.server.closeAllConnections(), graceMs);
     await this.#server.close();
     clearTimeout(cutOff);
   }
