@@ -22,8 +22,9 @@ export const zoneOf = (name: string, spec = {}) => ({
 export const createNamespace = () => apply([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }]);
 
 /** Rejects unless the mutating webhook has added the domain's final dot. Nothing is stored. */
-export async function admit() {
-  const zone: any = await kube.with({ dryRun: true }).create(Zone, zoneOf('admitted'));
+export async function admit(where = namespace) {
+  const metadata = { name: 'admitted', namespace: where };
+  const zone: any = await kube.with({ dryRun: true }).create(Zone, { ...zoneOf('admitted'), metadata });
   assert.equal(zone.spec.domain, 'admitted.example.');
 }
 

@@ -10,9 +10,9 @@ import { admit, notReady, zoneOf } from './designate.ts';
 const CLIENTS = 4;
 /** The pauses leave a machine with two cores enough to start pods with. */
 const CLIENT_PAUSE_MS = 50;
-const EDITOR_PAUSE_MS = 500;
+const EDITOR_PAUSE_MS = 1000;
 /** A Zone is edited when this many more have been created, by which time it has usually been run. */
-const EDIT_LAG = 4;
+const EDIT_LAG = 2;
 
 let zones = 0;
 
@@ -37,7 +37,8 @@ export async function underTraffic(home: string, disturb: () => Promise<unknown>
   }
   async function client() {
     while (going) {
-      await succeeds(admit);
+      // The validating hook lists its namespace's Zones, so beside the editor's each review would cost more than the last.
+      await succeeds(() => admit('default'));
       await setTimeout(CLIENT_PAUSE_MS);
     }
   }
