@@ -94,8 +94,6 @@ export async function cronJob(folder: string, image: string) {
     await kubectl('wait', `${CRON_JOBS}/nightly`, '--for=condition=Ready', '--timeout=3m', `--namespace=${namespace}`);
     await release.upgrade({ env: { LOG_LEVEL: 'debug' } });
     await servesBoth();
-    // The CRD was as the chart has it, so the upgrade needed no Job.
-    assert.doesNotMatch(await release.helm(['get', 'hooks', release.name]), /crds-apply/);
     await release.assertNoDrift();
 
     await release.uninstall();
@@ -123,8 +121,9 @@ export async function schemaChange(folder: string, image: string) {
     await release.install();
     await release.upgrade({ env: { NOTES_HAVE_COLOUR: 'yes' } }, second);
     await kube.create(Note, { metadata, spec: { text: 'one', colour: 'red' } } as any);
-    // A pod that never starts must not hold up the rollback.
-    await helm(['upgrade', name, second, '--values=-', '--set=image.tag=absent,image.pullPolicy=Never']);
+    // A pod that never starts must not hold up the rollback. The Job would not start either.
+    const absent = '--set=image.tag=absent,image.pullPolicy=Never';
+    await helm(['upgrade', name, second, '--values=-', '--no-hooks', absent]);
     const hasBadPod = async () => (await release.pods())[0]?.spec.containers[0].image.endsWith(':absent');
     await settled(namespace, async () => !(await hasBadPod()) && 'The pod has its old image');
     await helm(['rollback', name, '1']);

@@ -31,6 +31,8 @@ interface Options {
   namespaces?: readonly string[] | undefined;
   /** Rejects if a right is missing, where that would be one of the limits. */
   strict?: boolean;
+  /** Reads no objects of a CRD whose versions stay as they are. */
+  onlyChanged?: boolean;
 }
 
 type Found = [problem: string, ref?: string];
@@ -44,6 +46,7 @@ export async function crdHazards(options: Options): Promise<{ hazards: Hazard[];
     try {
       const installed = (await kube.get(CustomResourceDefinition, { name })) as StoredCrd | undefined;
       if (!installed) continue;
+      if (options.onlyChanged && isDeepStrictEqual(installed.spec.versions, wanted.spec.versions)) continue;
       const resource = resources.find((each) => crdNameOf(each) === name)!;
       const found = [...refusals(installed, wanted), ...(await harmToObjects(installed, wanted, resource, options))];
       for (const [problem, group] of Map.groupBy(found, ([text]) => text)) {

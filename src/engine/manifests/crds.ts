@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Controller, declaredKinds } from '../../model/controller/controller.ts';
 import { type Crd, crdOf } from '../../model/resource/crd.ts';
@@ -30,6 +31,14 @@ export function crdsOf(controllers: readonly Controller[], endpoint: Endpoint = 
     if (served && !used.versions.some((version) => served.versions.includes(version))) throw disagreement(served, used);
   }
   return [...byName.values()].map(({ crd }) => crd);
+}
+
+/** Tells whether two builds of the controllers have the same CRDs. */
+export function digestOfCrds(controllers: readonly Controller[]): string {
+  const text = JSON.stringify(crdsOf(controllers), (_key, each: unknown) =>
+    typeof each === 'bigint' ? String(each) : each,
+  );
+  return createHash('sha256').update(text).digest('hex');
 }
 
 function disagreement(one: Resource, other: Resource): SetupError {

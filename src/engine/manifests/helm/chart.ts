@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { StatefulSet } from '../../../model/resource/builtin.ts';
+import { ConfigMap, StatefulSet } from '../../../model/resource/builtin.ts';
 import { messageOf, SetupError } from '../../../model/resource/errors.ts';
+import { PAUSES_CONFIG_MAP } from '../../../model/resource/ownership.ts';
 import { toYaml } from '../../../toolkit/yaml.ts';
 import { type InstallChoices, valuesOf } from '../choices.ts';
-import { all, call, deferred, expressionOf, not, textIf } from '../deferred.ts';
+import { all, call, deferred, entry, expressionOf, is, not, textIf } from '../deferred.ts';
 import { engineParts, extraParts } from '../install.ts';
 import {
   type Identity,
@@ -114,7 +115,16 @@ function checksOf(layout: Layout): string {
     problem: 'The pod of the small layout must end before another layout starts.',
     values: `First run: kubectl --namespace ${layout.home} delete statefulset ${pod} --cascade=foreground`,
   };
-  return [badName, leavingSmall, ...mistakesOf(layout)]
+  // A pause is recorded under the Redis prefix, which for the YAML's install is the namespace.
+  const { home } = layout;
+  const pauses = call('lookup', ConfigMap.apiVersion, ConfigMap.kind, home, PAUSES_CONFIG_MAP);
+  const hasOtherPrefix = not(is(call('toString', entry(layout.values.env, 'REDIS_PREFIX')), home));
+  const resuming = layout.controllers.map(({ name }) => ({
+    made: all(hasOtherPrefix, is(call('dig', 'data', `${home}.${name}`, '', pauses), 'true')),
+    problem: `The controller ${name} was paused under the Redis prefix ${home}, and this release would resume it.`,
+    values: `To keep it paused, set env.REDIS_PREFIX=${home}. To resume it, remove the key ${home}.${name} from the ConfigMap ${PAUSES_CONFIG_MAP}.`,
+  }));
+  return [badName, leavingSmall, ...resuming, ...mistakesOf(layout)]
     .filter(({ made }) => made)
     .map(
       ({ made, problem, values }) =>

@@ -2,18 +2,16 @@
 // So the CRDs are never among those objects:
 //
 // - One that is missing is created as a hook. Helm deletes no CRD that is a hook, and does not record it as the release's.
-// - One that differs is upgraded by a Job, which first checks that no stored object is harmed. No Job runs in a rollback.
+// - A Job applies the image's CRDs, once it has checked that no stored object is harmed. It runs in every install and
+//   upgrade, as the chart cannot know what an image holds. No Job runs in a rollback.
 //
 // `helm template`, which Argo CD uses, sees no cluster. It gets the CRDs as plain objects, and a Job that only checks.
-import { createHash } from 'node:crypto';
 import { CustomResourceDefinition, Job, Namespace, ServiceAccount } from '../../../model/resource/builtin.ts';
 import type { Crd } from '../../../model/resource/crd.ts';
-import { toWire } from '../../../model/resource/merge-patch.ts';
-import { isRecord } from '../../../model/resource/object.ts';
 import { isResource } from '../../../model/resource/resource.ts';
 import { versionedResources } from '../../admission/conversion/resources.ts';
-import { crdsOf } from '../crds.ts';
-import { all, call, deferred, expressionOf, is, itemsIf, not, when } from '../deferred.ts';
+import { crdsOf, digestOfCrds } from '../crds.ts';
+import { all, call, deferred, expressionOf, itemsIf, not, textIf, when } from '../deferred.ts';
 import { literal, settings } from '../environment.ts';
 import { NEVER_PRUNED } from '../install.ts';
 import { endpointOf, type InstallObject, type Layout, nameOf, objectOf } from '../layout.ts';
@@ -41,7 +39,9 @@ export function crdTemplate(layout: Layout): string {
     );
     return itemsIf(not(installed(crd)), [{ ...crd, metadata: { ...crd.metadata, annotations } }]);
   });
-  const differing = call('or', false, ...crds.map((crd) => all(installed(crd), not(isCurrent(layout, crd)))));
+  // With no CRD there is nothing to harm, so the Job can wait for what is installed with the chart, such as a pull Secret.
+  const anyInstalled = call('or', false, ...crds.map(installed));
+  const applyAt = textIf(anyInstalled, BEFORE_CHANGES, 'post-install,pre-upgrade');
   const converts = versionedResources(controllers).length > 0;
   const lookups = crds.map((crd) => {
     const { apiVersion, kind } = CustomResourceDefinition;
@@ -51,8 +51,7 @@ export function crdTemplate(layout: Layout): string {
   const objects = [
     ...itemsIf<object>(values.crds.install, [
       ...missing,
-      ...itemsIf(differing, job(layout, crds, 'apply', BEFORE_CHANGES)),
-      ...itemsIf(not(SEES_CLUSTER), job(layout, crds, 'check', BEFORE_CHANGES)),
+      ...itemsIf(SEES_CLUSTER, job(layout, crds, 'apply', applyAt), job(layout, crds, 'check', BEFORE_CHANGES)),
     ]),
     ...itemsIf(all(converts, SEES_CLUSTER), job(layout, crds, 'release', 'pre-delete')),
   ];
@@ -64,37 +63,14 @@ function installed({ metadata }: Crd): string {
   return deferred(`$${metadata.name.replaceAll('.', '_').replaceAll('-', 'X')}`);
 }
 
-/** If the API server has tidied the CRD, this is false although nothing differs, and the Job runs for nothing. */
-function isCurrent(layout: Layout, crd: Crd): boolean {
-  const stored = (...path: string[]): string => call('dig', 'spec', ...path, '', installed(crd));
-  const { versions, names, conversion } = crd.spec;
-  const served = call('list', stored('versions'), stored('names', 'shortNames'), stored('names', 'categories'));
-  const wanted = [versions, names.shortNames ?? '', names.categories ?? ''];
-  const service = (field: string): string => stored('conversion', 'webhook', 'clientConfig', 'service', field);
-  return all(
-    is(call('sha256sum', call('toJson', served)), createHash('sha256').update(goJson(wanted)).digest('hex')),
-    is(`${service('namespace')}/${service('name')}`, conversion ? `${layout.home}/${nameOf('gateway', layout)}` : '/'),
-  );
-}
-
-/** As Go writes it: with sorted keys, and safe for HTML. */
-function goJson(value: unknown): string {
-  const sorted = (_key: string, each: unknown): unknown => {
-    if (typeof each === 'bigint') return Number(each);
-    return isRecord(each) ? Object.fromEntries(Object.entries(each).toSorted(([a], [b]) => (a < b ? -1 : 1))) : each;
-  };
-  return JSON.stringify(toWire(value), sorted).replaceAll(
-    /[<>&\u2028\u2029]/g,
-    (character) => `\\u${character.codePointAt(0)!.toString(16).padStart(4, '0')}`,
-  );
-}
-
 /** A Job that runs `evenkeel crds`, with an account that exists only as long. A Job that has failed stays, for its log. */
 function job(layout: Layout, crds: readonly Crd[], action: Action, events: string): InstallObject[] {
   const name = nameOf(`crds-${action}`, layout);
   const { container, pod } = controllersIn(layout, 'gateway');
   const service = `--webhook-service=${layout.home}/${nameOf('gateway', layout)}`;
-  const args = ['crds', action, ...layout.modules.map(literal), service];
+  // After a check, it is the chart's own CRDs that are applied.
+  const digest = action === 'check' ? [`--digest=${digestOfCrds(layout.controllers)}`] : [];
+  const args = ['crds', action, ...layout.modules.map(literal), service, ...digest];
   const template = podTemplate(layout, 'crds', {
     ...pod,
     serviceAccountName: name,
