@@ -19,8 +19,10 @@ const IDLE_MS = 3000;
 /** One list of a namespace. All its pages show the same moment, however late they are fetched. */
 interface Listing {
   readonly sentAt: Moment;
-  /** `undefined` once there are no more, or no more are worth fetching. */
+  /** `undefined` once there are no more. */
   source: AsyncIterator<Page> | undefined;
+  /** The most objects that have been due at once. A backlog may still be filling when its first run begins. */
+  mostDue: number;
   fetching: Promise<void> | undefined;
   readonly pages: { objects: Map<string, KubeObject>; bytes: number }[];
   /** Objects come in the order of their names. */
@@ -71,7 +73,11 @@ export class DuePages {
     }
 
     const listing = backlog.listing!;
-    while (listing.source && listing.lastName < name) await (listing.fetching ??= this.#fetch(backlog, listing, due));
+    listing.mostDue = Math.max(listing.mostDue, due);
+    const isWorthAPage = (): boolean =>
+      listing.arrivedAt === 0 || backlog.size <= LISTED_PER_DUE * (listing.mostDue + FIRST_PAGE);
+    while (listing.source && listing.lastName < name && isWorthAPage())
+      await (listing.fetching ??= this.#fetch(backlog, listing));
     const page = listing.pages.find(({ objects }) => objects.has(name));
     const object = page?.objects.get(name);
     page?.objects.delete(name);
@@ -101,6 +107,7 @@ export class DuePages {
     return {
       sentAt: { stamp: this.#now(), tick: tick() },
       source: this.#kube.pages(this.#kind, { namespace, within: this.#kind.selector }, FIRST_PAGE),
+      mostDue: 0,
       fetching: undefined,
       pages: [],
       lastName: '',
@@ -109,7 +116,7 @@ export class DuePages {
     };
   }
 
-  async #fetch(backlog: Backlog, listing: Listing, due: number): Promise<void> {
+  async #fetch(backlog: Backlog, listing: Listing): Promise<void> {
     // After any failure, such as the end of the list's life at the next compaction, each run reads for itself and reports its own.
     const page = await listing.source!.next().then(
       ({ value }) => value as Page | undefined,
@@ -121,7 +128,6 @@ export class DuePages {
     if (listing.arrivedAt === 0) {
       listing.arrivedAt = tick();
       backlog.size = items.length + remaining;
-      if (backlog.size > LISTED_PER_DUE * (due + items.length)) listing.source = undefined;
     }
     if (!page?.continues) listing.source = undefined;
     backlog.credit -= items.length;

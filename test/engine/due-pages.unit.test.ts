@@ -1,0 +1,40 @@
+import { ConfigMap } from 'evenkeel';
+import { expect, test } from 'vitest';
+import { DuePages } from '../../src/engine/worker/reads/due-pages.ts';
+import { Freshness } from '../../src/engine/worker/reads/shared-replies.ts';
+
+const COUNT = 10_000;
+const nameOf = (index) => `${index}`.padStart(5, '0');
+
+function namespaceOfMany() {
+  const state = { listed: 0 };
+  const kube = {
+    async *pages(_kind, _selection, firstLimit) {
+      for (let from = 0, limit = firstLimit; from < COUNT; from += limit, limit = 1000) {
+        const length = Math.min(limit, COUNT - from);
+        const items = Array.from({ length }, (_, place) => ({ metadata: { name: nameOf(from + place) } }));
+        state.listed += length;
+        const remaining = COUNT - from - length;
+        yield { items, bytes: length, remaining, continues: remaining > 0 };
+      }
+    },
+  };
+  const pages = new DuePages(kube as any, ConfigMap, () => 1);
+  const take = (index, due) => pages.take({ name: nameOf(index), namespace: 'a' }, due, new Freshness(0));
+  return { state, take };
+}
+
+test('pages serve a backlog that was still short when its first run began', async () => {
+  const { take } = namespaceOfMany();
+  const missed: number[] = [];
+  // A gateway queues 200 objects at a time.
+  for (let index = 0; index < COUNT; index++)
+    if (!(await take(index, index === 0 ? 199 : COUNT - index - 1))) missed.push(index);
+  expect(missed).toEqual([]);
+});
+
+test('a few due objects among many are read by themselves', async () => {
+  const { state, take } = namespaceOfMany();
+  for (let due = 199; due >= 0; due--) await take(COUNT - 1 - 50 * due, due);
+  expect(state.listed).toBeLessThan(200);
+});
