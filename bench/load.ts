@@ -83,33 +83,27 @@ async function farRedis({ cluster, fill, spawn, runs }: Site, report: Report): P
   proxy.close();
 }
 
-async function frozen({ fill, spawn, runs }: Site, report: Report): Promise<void> {
+/** The seconds from a signal to a worker until another runs its object. */
+async function takeOver({ fill, spawn, runs }: Site, signal: NodeJS.Signals, env = {}): Promise<number> {
   await fill(1, { delayMs: 600_000 });
-  const first = spawn('run');
+  const first = spawn('run', env);
   await until(() => runs().length === 1);
   const second = await spawn('run').ready();
-  first.signal('SIGSTOP');
-  report.add(
-    'A running object, after its worker is frozen',
-    's',
-    await seconds(() => until(() => runs().length === 2)),
-  );
+  first.signal(signal);
+  const elapsed = await seconds(() => until(() => runs().length === 2));
   await Promise.all([first, second].map((one) => one.stop('SIGKILL')));
+  return elapsed;
 }
 
-async function behindProxy({ cluster, fill, spawn, runs }: Site, report: Report): Promise<void> {
-  await fill(1, { delayMs: 600_000 });
-  const proxy = await startTcpProxy(cluster.valkey.port);
-  const first = spawn('run', { REDIS_URL: cluster.valkey.url.replace(/\d+$/, `${proxy.port}`) });
-  await until(() => runs().length === 1);
-  const second = await spawn('run').ready();
-  first.signal('SIGKILL');
-  report.add(
-    'A running object, after kill -9 of its worker behind a proxy',
-    's',
-    await seconds(() => until(() => runs().length === 2)),
-  );
-  await second.stop('SIGKILL');
+async function frozen(here: Site, report: Report): Promise<void> {
+  report.add('A running object, after its worker is frozen', 's', await takeOver(here, 'SIGSTOP'));
+}
+
+async function behindProxy(here: Site, report: Report): Promise<void> {
+  const { port, url } = here.cluster.valkey;
+  const proxy = await startTcpProxy(port);
+  const elapsed = await takeOver(here, 'SIGKILL', { REDIS_URL: url.replace(/\d+$/, `${proxy.port}`) });
+  report.add('A running object, after kill -9 of its worker behind a proxy', 's', elapsed);
   proxy.close();
 }
 
