@@ -5,7 +5,7 @@ import { BROKERS_READY, OpenStackControlPlane } from '../../../src/controllers/o
 import { controlPlaneSample } from '../../../src/controllers/openstack/demo/samples.ts';
 import { Certificate, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion } from '../../../src/controllers/openstack/version/resource.ts';
-import { controllerOf, FAILED, message, OK, type Site, state, type World } from '../world.ts';
+import { controllerOf, FAILED, message, OK, PATIENCE, type Site, state, type World } from '../world.ts';
 
 const brokers = (templates: object | null) => ({ rabbitmq: { templates } });
 const AT_3_9 = { containerImage: 'theirs', targetVersion: '3.9', replicas: 3 };
@@ -164,12 +164,13 @@ export function unguardedSlipScenarios(world: World) {
   }) => {
     const site = await world.site();
     await site.create(OpenStackVersion, 'openstack', { spec: { targetVersion: '0.0.1' } });
-    await site.waitFor(OpenStackVersion, 'openstack', ({ status }) => status?.availableVersion);
+    await site.cluster.settled(OpenStackVersion, site.plane, PATIENCE);
     await site.cluster.patchStatus(OpenStackVersion, site.plane, { containerImageVersionDefaults: { '0.0.1': {} } });
     await site.cluster.runNow(OpenStackVersion, site.plane);
     await site.createPlane();
-    const settled = (plane: any) => [OK, FAILED].includes(state(plane, 'Ready')!);
-    const plane = await site.waitFor(OpenStackControlPlane, 'openstack', settled);
-    expect([(await site.get(OpenStackVersion)).spec.targetVersion, state(plane, 'Ready')]).toEqual(['C', OK]);
+    await site.until('Ready', OK);
+    expect((await site.get(OpenStackVersion)).spec.targetVersion).toBe('C');
+    // The run that adopts the OpenStackVersion must not take its release for a broken one.
+    expect(JSON.stringify(await site.cluster.runs(OpenStackControlPlane, site.plane))).not.toContain('ImageMissing');
   });
 }

@@ -34,7 +34,7 @@ export async function ensureVersion(
   }
   if (!version) await ctx.apply(OpenStackVersion, { metadata: { name }, spec: { targetVersion } });
   else if (!ctx.owns(version) || !version.spec.targetVersion) await adoptVersion(plane, version, ctx);
-  else if (await isFalseStart(plane, version, ctx)) return retarget(version, ctx);
+  if (version && (await isFalseStart(plane, version, ctx))) return retarget(version, ctx);
 
   if (holds(version, 'Initialized')) return ready(`OpenStackVersion ${name} is initialized`);
   const initialized = findCondition(version, 'Initialized');
