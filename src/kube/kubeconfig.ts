@@ -65,10 +65,13 @@ export async function loadKubeconfig(paths: string | undefined): Promise<Kubecon
   }
   const { context } = named('context', current, (file) => file.contexts);
   const cluster = named('cluster', context.cluster, (file) => file.clusters);
-  if (!/^https?:$/.test(URL.parse(cluster.cluster.server)?.protocol ?? '')) {
+  const protocol = URL.parse(cluster.cluster.server)?.protocol;
+  if (protocol !== 'https:' && protocol !== 'http:') {
     throw new SetupError(`The kubeconfig ${paths} has a server that is not a URL. Write it as https://HOST:PORT.`);
   }
-  const user = (context.user ? named('user', context.user, (file) => file.users).user : undefined) ?? {};
+  const identity = (context.user ? named('user', context.user, (file) => file.users).user : undefined) ?? {};
+  // As with kubectl, no credential is sent in the clear.
+  const user: typeof identity = protocol === 'https:' ? identity : {};
   const exec = OWN_CREDENTIALS.some((key) => user[key]) ? undefined : user.exec;
   if (user.tokenFile) {
     Object.assign(user, {
@@ -88,7 +91,7 @@ export async function loadKubeconfig(paths: string | undefined): Promise<Kubecon
   return {
     config,
     plugin: exec ? new (await import('./exec-plugin.ts')).ExecPlugin(exec, cluster.cluster) : undefined,
-    impersonation: impersonationHeaders(user),
+    impersonation: impersonationHeaders(identity),
     proxy: proxyUrl?.length ? proxyUrl : proxyFor(new URL(server), process.env),
   };
 }

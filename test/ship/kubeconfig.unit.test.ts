@@ -23,13 +23,16 @@ const api = createServer(tls, ({ headersDistinct: headers, socket }, response) =
   response.end(JSON.stringify({ ...headers, client: (socket as any).getPeerCertificate().subject?.CN }));
 });
 const tunnels: string[] = [];
-const proxy = createProxy().on('connect', ({ url }, socket) => {
-  tunnels.push(url!);
-  socket.write('HTTP/1.1 200 OK\r\n\r\n');
-  const onward = connect(port!, '127.0.0.1');
-  for (const end of [socket, onward]) end.on('error', () => undefined);
-  socket.pipe(onward).pipe(socket);
-});
+const proxy = createProxy(({ headers }, response) => response.end(JSON.stringify(headers))).on(
+  'connect',
+  ({ url }, socket) => {
+    tunnels.push(url!);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const onward = connect(port!, '127.0.0.1');
+    for (const end of [socket, onward]) end.on('error', () => undefined);
+    socket.pipe(onward).pipe(socket);
+  },
+);
 const [port, proxyPort] = await Promise.all(
   [api, proxy].map(async (server) => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -142,6 +145,14 @@ describe.concurrent('an exec plugin', () => {
     const pid = Number(readFileSync(file, 'utf8'));
     await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), 5000);
   });
+});
+
+test('a server with no TLS gets no credentials, and no plugin is run for it', async () => {
+  const server = `http://127.0.0.1:${proxyPort}`;
+  for (const user of [{ token: 'a' }, { username: 'ann', password: 'a' }, plugin('exit 1')]) {
+    const seen = await seenWith({ ...user, as: 'bob' }, { server });
+    expect([seen.authorization, seen['impersonate-user']]).toEqual([undefined, 'bob']);
+  }
 });
 
 describe('impersonation', () => {

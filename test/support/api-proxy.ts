@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
-import { Agent, request } from 'node:https';
+import type { ServerResponse } from 'node:http';
+import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { PAUSES_CONFIG_MAP } from '../../src/model/resource/ownership.ts';
+import { issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { writeKubeconfig } from './kubeconfig.ts';
 
 export interface Seen {
@@ -14,10 +15,12 @@ export interface Seen {
 
 /** Stands in front of the sandbox's API server. `intercept` answers a request itself by returning true. */
 export async function startApiProxy(cluster) {
-  const { server: target, ca } = cluster.controlPlane;
+  const { server: target, ca, clientCa } = cluster.controlPlane;
+  const names = { commonName: 'proxy', hosts: ['127.0.0.1'], lifetime: '1d' } as const;
+  const { cert, key } = await issueCertificate(clientCa, { ...names, usages: ['server'] });
   const agent = new Agent({ keepAlive: true, ca });
   const watches = new Set<{ cut(): void; mute(): void }>();
-  const server = createServer((incoming, reply) => {
+  const server = createServer({ cert, key }, (incoming, reply) => {
     const url = new URL(target + incoming.url!);
     const [, resource = '', name] =
       /^\/(?:api|apis\/[^/]+)\/v1\/(?:namespaces\/[^/]+\/)?([^/]+)(\/.*)?/.exec(url.pathname) ?? [];
@@ -52,7 +55,7 @@ export async function startApiProxy(cluster) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const address = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const proxy = {
     url: address,
     kubeconfig: writeKubeconfig(cluster, { server: address }),

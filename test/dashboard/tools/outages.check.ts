@@ -27,7 +27,7 @@ beforeAll(async () => {
   proxy.intercept = ({ verb, resource }, reply) =>
     verb === 'list' && resource === 'lamps' && reply.writeHead(500).end();
   wire = await startTcpProxy(Number(new URL(proxy.url).port));
-  const KUBECONFIG = writeKubeconfig(cluster, { server: `http://127.0.0.1:${wire.port}` });
+  const KUBECONFIG = writeKubeconfig(cluster, { server: `https://127.0.0.1:${wire.port}` });
   const engine = cluster.spawn('run', [join(import.meta.dirname, '../lamp.ts')], { ...tokens, KUBECONFIG });
   api = clientOf(await engine.url());
   page = await browser.newPage();
