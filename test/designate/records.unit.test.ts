@@ -53,6 +53,8 @@ test.for([
   ['SRV', '1 1 sip.example.com', 'a weight'],
   ['SSHFP', '4 2 abcdef', '64 hex digits'],
   ['CAA', '0 issue "ca.example; account=1"', 'semicolon'],
+  ['SSHFP', `6 1 ${'a'.repeat(40)}`, '4 is the most'],
+  ['CAA', '128 issue "ca.example"', '1 is the most'],
   ['CAA', '0 iodef ftp://example.com/', 'mailto'],
   ['TXT', ' ', 'is empty'],
   ['TXT', 'one\ntwo', 'line break'],

@@ -8,6 +8,8 @@ import { textValue } from './text.ts';
 
 /** The length of a fingerprint in hex digits, by its type: SHA-1 or SHA-256. */
 const FINGERPRINT_LENGTHS: Record<string, number> = { 1: 40, 2: 64 };
+/** DNS allows 255 for both, but Designate refuses more than this. */
+const [MAX_SSHFP_ALGORITHM, MAX_CAA_FLAGS] = [4, 1];
 
 const READERS: Record<RecordType, (value: string, domain: string) => string> = {
   A(value) {
@@ -38,7 +40,7 @@ const READERS: Record<RecordType, (value: string, domain: string) => string> = {
     const fingerprint = digits.replaceAll(/[\s:]/g, '').toLowerCase();
     const length = FINGERPRINT_LENGTHS[type];
     if (fingerprint.length !== length) throw new BadValue(`must have a fingerprint of ${length} hex digits`);
-    return `${integer(algorithm, 255)} ${type} ${fingerprint}`;
+    return `${integer(algorithm, MAX_SSHFP_ALGORITHM)} ${type} ${fingerprint}`;
   },
   CAA(value) {
     const form = 'flags, issue, issuewild or iodef, and a value, as in 0 issue "letsencrypt.org"';
@@ -50,7 +52,7 @@ const READERS: Record<RecordType, (value: string, domain: string) => string> = {
         'must have one plain issuer or URL. Designate cannot serve a semicolon, a space or an empty value',
       );
     }
-    return `${integer(flags, 255)} ${tag.toLowerCase()} ${/iodef/i.test(tag) ? reportUrl(text) : hostName(text, '').slice(0, -1)}`;
+    return `${integer(flags, MAX_CAA_FLAGS)} ${tag.toLowerCase()} ${/iodef/i.test(tag) ? reportUrl(text) : hostName(text, '').slice(0, -1)}`;
   },
   TXT: textValue,
 };
