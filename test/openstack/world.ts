@@ -90,7 +90,10 @@ export class World {
   /** Pauses what earlier scenarios left, which would otherwise take up the operator's time. */
   async retire() {
     for (const kind of [OpenStackControlPlane, OpenStackVersion, OpenStackClient] as Kind[]) {
-      const objects = (await this.cluster.list(kind)).filter(({ metadata }) => !metadata.annotations?.[PAUSED]);
+      // One that is being deleted may be gone before it can be patched.
+      const objects = (await this.cluster.list(kind)).filter(
+        ({ metadata }) => !metadata.annotations?.[PAUSED] && !metadata.deletionTimestamp,
+      );
       await Promise.all(objects.map((object) => this.cluster.patch(kind, object, PAUSE)));
     }
   }
