@@ -105,7 +105,8 @@ export function monitoringScenarios(world: World) {
       await cluster.list(Event),
       cluster.logs,
     ]);
-    expect(visible).not.toMatch(/#secret|postmaster-7|mail\.example|c0ffee|0123456701234567|oncall@/);
+    // A UID or a hash may hold the snitch's few hex digits by chance.
+    expect(visible).not.toMatch(/#secret|postmaster-7|mail\.example|\bc0ffee\b|0123456701234567|oncall@/);
 
     const { data } = await world.get(ConfigMap, 'prometheus', mon);
     expect(data['prometheus.yml']).toContain(`dashboard-${app}.apps.test.example`);
@@ -295,6 +296,8 @@ export function monitoringScenarios(world: World) {
       const common = { name: 'odh-common-config', namespace: app };
       await remake(ConfigMap, { metadata: common }, { data: { namespace: app } });
 
+      // Each kind has its own watch, and the first pass must have heard from all of them.
+      await cluster.idle(DSCInitialization);
       await pause(null);
       await cluster.gone(ConfigMap, { name: 'alertmanager', namespace: mon });
       expect(await alertmanagerYml()).toContain('postmaster-7');

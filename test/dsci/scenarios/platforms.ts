@@ -31,6 +31,8 @@ export function platformScenarios(world: World) {
     await cluster.idle(DSCInitialization);
     await cluster.delete(Group, ADMINS);
     await cluster.delete(ClusterRole, { name: ADMIN_ROLE });
+    // Until the queue has heard of that delete, a pass takes the role to be as it was last applied.
+    await cluster.idle(DSCInitialization);
     expect((await world.pass()).result).toBe('done');
     const work = [(await cluster.get(Group, ADMINS)) && 'group', (await world.get(ClusterRole, ADMIN_ROLE)) && 'role'];
     for (const [kind, object] of objects.toReversed()) await cluster.delete(kind, object);

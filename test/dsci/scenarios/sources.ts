@@ -146,7 +146,13 @@ export function sourceScenarios(world: World) {
 
     using files = await startFileServer();
     const remote = files.serve(Buffer.from(JSON.stringify(marker('remote'))));
-    // A pass that is under way would have checked the tree before it is rewritten.
+    // A pass that is under way would have checked the tree before it is rewritten. Kubernetes starts one more, when it
+    // gives the Deployment its first annotation.
+    await world.cluster.waitFor(
+      Deployment,
+      { name: 'web', namespace: app },
+      ({ status }) => status?.observedGeneration,
+    );
     await world.cluster.idle(DSCInitialization);
     for (const [base, problem] of [
       [remote, 'is not allowed'],
