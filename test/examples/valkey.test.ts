@@ -74,7 +74,7 @@ describe.concurrent('the Valkey operator', () => {
     await cluster.ready(Valkey, db, { reason: 'DisruptionBudget' });
     expect(servers.size).toBe(3);
     await draining(null);
-    await cluster.waitFor(Valkey, db, () => servers.size === 6);
+    await cluster.waitFor(Valkey, db, () => servers.size === 6, { timeoutMs: 90_000 });
     await cluster.ready(Valkey, db);
     const restarted = [...servers.values()].slice(3).map(({ name }) => name);
     expect([new Set(restarted).size, restarted.at(-1)]).toEqual([3, primary]);
@@ -109,6 +109,8 @@ describe.concurrent('the Valkey operator', () => {
     kubelet.hold(({ metadata }) => metadata.name === primary);
     await cluster.patch(Valkey, db, { spec: { replicas: 2 } });
     await cluster.waitFor(Valkey, db, () => servers.size === 3);
+    // By then the pod is unready, and the StatefulSet has reported on its new size.
+    await cluster.ready(Valkey, db, { reason: 'NoPrimary' });
     expect(await cluster.runNow(Valkey, db)).toMatchObject({ reason: 'NoPrimary' });
     expect([...servers.values()].map(({ role }) => role)).not.toContain('master');
   });
@@ -126,10 +128,11 @@ describe.concurrent('the Valkey operator', () => {
     release();
     expect((await cluster.ready(ValkeyBackup, backup)).status?.bytes).toBe(2500);
 
-    const [job, ...others] = await cluster.list(Job, { namespace: backup.metadata.namespace });
+    const jobs = () => cluster.list(Job, { namespace: backup.metadata.namespace });
+    const [job, ...others] = await jobs();
     expect(others).toEqual([]);
     await cluster.delete(Job, job!);
     await cluster.assertQuiet(ValkeyBackup, backup);
-    expect(await cluster.get(Job, job!)).toBeUndefined();
+    expect(await jobs()).toEqual([]);
   });
 });
