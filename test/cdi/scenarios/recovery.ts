@@ -75,7 +75,10 @@ export function recoveryScenarios(world: World) {
       const serve = async (versions: any[]) => {
         await cluster.patch(CustomResourceDefinition, crd, { spec: { versions } });
         const statusOf = () => cluster.kube.patch(CDI, world, {}, 'status').then(Boolean, () => false);
-        await expect.poll(statusOf).toBe(Boolean(versions[0].subresources?.status));
+        // Discovery, which the controller goes by, follows the CRD by itself.
+        const isListed = async () => (await cluster.kube.resolve(CDI, { fresh: true }))?.hasStatus;
+        for (const probe of [statusOf, isListed])
+          await expect.poll(probe).toBe(Boolean(versions[0].subresources?.status));
       };
       await world.halt();
       await serve(original.versions.map((version) => ({ ...version, subresources: {} })));
