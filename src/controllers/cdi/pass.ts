@@ -138,9 +138,9 @@ export class Pass {
       if (result !== noChange) this.ctx.event({ reason: `${verb}ResourceSuccess`, message: `${verb}d ${what}` });
       return result;
     } catch (error) {
-      // A conflict is no failure: the engine runs the resource again.
-      const isConflict = error instanceof ApiError && error.status === 409;
-      if (!isConflict) this.ctx.event({ type: 'Warning', reason: `${verb}ResourceFailed`, message: messageOf(error) });
+      // Neither a conflict nor a worker that is stopping is a failure of the write: the engine runs the resource again.
+      const isRepeated = (error instanceof ApiError && error.status === 409) || this.ctx.signal.aborted;
+      if (!isRepeated) this.ctx.event({ type: 'Warning', reason: `${verb}ResourceFailed`, message: messageOf(error) });
       throw error;
     }
   }
