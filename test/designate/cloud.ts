@@ -10,8 +10,6 @@ import { Session } from '../../src/controllers/designate/cloud/keystone.ts';
 import { ZoneApi } from '../../src/controllers/designate/cloud/zone-api.ts';
 import { startSimulator } from '../../src/controllers/designate/demo/simulator.ts';
 
-/** Short enough for a test to outlive a token. The real services must be started with the same. */
-export const TOKEN_SECONDS = 10;
 export const isReal = Boolean(process.env.EVENKEEL_DESIGNATE);
 export const EMAIL = 'hostmaster@example.com';
 
@@ -43,16 +41,9 @@ export async function call(method: string, url: string, body?: object, headers =
 export async function outsider(entry: Entry) {
   const session = await sessionFor(entry);
   const api = await ZoneApi.open(session);
-  const { endpoint, scope, lifeMs } = await session.login();
-  if (lifeMs !== TOKEN_SECONDS * 1000) throw new Error(`Start the real services with TOKEN_SECONDS=${TOKEN_SECONDS}.`);
-  async function authorized(method: string, url: string, body?: object, headers = {}) {
-    const { token } = await session.login();
-    const reply = await call(method, url, body, { 'x-auth-token': token, ...headers });
-    if (reply.status !== 401) return reply;
-    // So short a token can expire while a busy service keeps the request waiting.
-    session.forget(token);
-    return call(method, url, body, { 'x-auth-token': (await session.login()).token, ...headers });
-  }
+  const { endpoint, scope, token } = await session.login();
+  const authorized = (method: string, url: string, body?: object, headers = {}) =>
+    call(method, url, body, { 'x-auth-token': token, ...headers });
   const request = (method: string, path: string, body?: object, headers = {}) =>
     authorized(method, endpoint + path, body, headers);
   async function add(name: string, fields = {}) {
@@ -82,7 +73,7 @@ async function cloudsIn(
 }
 
 async function simulated() {
-  const simulator = await startSimulator({ tokenSeconds: TOKEN_SECONDS });
+  const simulator = await startSimulator();
   return {
     clouds: await cloudsIn(simulator.cloudsYaml),
     ca: simulator.ca,

@@ -31,6 +31,10 @@ describe.concurrent('Keystone', () => {
     expect((await openApi(cloud.clouds.second)).scope).not.toBe(scope);
   });
 
+  test('says how long a token lasts', async ({ expect }) => {
+    expect((await (await sessionFor(cloud.clouds.password)).login()).lifeMs).toBe(3_600_000);
+  });
+
   test('over TLS needs its CA, or verification off', async ({ expect }) => {
     await expect(openApi(cloud.clouds.tls)).rejects.toMatchObject({ reason: 'Unreachable' });
     const trusting = await openApi(cloud.clouds.tls, { 'ca.pem': cloud.ca });

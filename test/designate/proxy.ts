@@ -54,6 +54,8 @@ export async function startProxy(target: string) {
     }
     handle().catch(() => response.destroy());
   }).listen(0, '127.0.0.1');
+  // After a stall of this process, the timeout would close a connection on which a worker's request is waiting.
+  server.keepAliveTimeout = 0;
   await once(server, 'listening');
 
   const proxy = {
@@ -61,11 +63,9 @@ export async function startProxy(target: string) {
     seen: [] as Exchange[],
     /** A request that this leaves unanswered is passed on. */
     intercept: undefined as ((interception: Interception) => unknown) | undefined,
-    /** A request whose token expired on the way changes nothing, and is sent again. */
-    writes: () => proxy.seen.filter(({ method, status }) => method !== 'GET' && status !== 401),
+    writes: () => proxy.seen.filter(({ method }) => method !== 'GET'),
     /** The first page of each poll. */
-    polls: () =>
-      proxy.seen.filter(({ isListing, url, status }) => isListing && !url.searchParams.has('marker') && status !== 401),
+    polls: () => proxy.seen.filter(({ isListing, url }) => isListing && !url.searchParams.has('marker')),
     stop: () => server.close().closeAllConnections(),
   };
   return proxy;

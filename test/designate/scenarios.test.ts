@@ -65,6 +65,8 @@ describe('one at a time, as each disturbs the whole cluster', () => {
     const site = await world.site();
     const { namespace, project, proxy } = site;
     const mirrored = await project.add(newDomain());
+    // The mirror of a zone that is still PENDING would be Synced only by the next poll.
+    await expect.poll(() => project.api.get(mirrored.id)).toMatchObject({ status: 'ACTIVE' });
     const clouds = { 'clouds.yaml': await cloudsFile(site.entry) };
     const [secret, designate] = cloudSamples(clouds, 'mine', namespace);
     await site.apply(Secret, secret);

@@ -1,5 +1,5 @@
 // What the client makes of answers that a healthy service does not give.
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ZoneApi } from '../../src/controllers/designate/cloud/zone-api.ts';
 import { sessionFor, startCloud, type TestCloud, withAuth } from './cloud.ts';
 import { startProxy } from './proxy.ts';
@@ -34,6 +34,20 @@ test('runs share a login, and log in again once after a 401', async () => {
   designate.intercept = ({ answer }) => answer(401, '');
   await expect(api.list()).rejects.toMatchObject({ reason: 'AuthenticationFailed' });
   expect(keystone.seen).toHaveLength(3);
+});
+
+test('a token is kept for most of its hour, and replaced before it expires', async () => {
+  const { designate, open } = await behindProxies();
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const api = await open();
+  for (const minutes of [0, 45, 10, 45]) {
+    vi.advanceTimersByTime(minutes * 60_000);
+    await api.list();
+  }
+  const [first, , second] = designate.seen.map(({ token }) => token);
+  expect(second).not.toBe(first);
+  expect(designate.seen.map(({ token }) => token)).toEqual([first, first, second, second]);
 });
 
 test('a wrong password is tried once, and an outage again at once', async () => {

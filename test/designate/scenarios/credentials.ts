@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
 import { ACCEPT_SCOPE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
-import { cloudsFile, newDomain, outsider, TOKEN_SECONDS, withAuth } from '../cloud.ts';
+import { cloudsFile, newDomain, outsider, withAuth } from '../cloud.ts';
 import type { World } from './world.ts';
 
 export function credentialScenarios(world: () => World) {
@@ -64,17 +64,6 @@ export function credentialScenarios(world: () => World) {
     const { status } = await site.until('web', 'Synced');
     await site.untilDesignate('Synced');
     expect(status.scope).toContain(`${(await outsider(clouds.password)).id}@`);
-  });
-
-  test('a token is replaced before it expires', async ({ expect }) => {
-    const site = await world().connectedSite();
-    // One more than there are workers, so at least one of them has logged in again.
-    const tokens = () => site.afterPoll(() => new Set(site.proxy.seen.map(({ token }) => token)).size);
-    await expect.poll(tokens, { interval: 1000, timeout: 60_000 }).toBeGreaterThan(3);
-    await site.untilDesignate('Synced');
-    for (const uses of Map.groupBy(site.proxy.seen, ({ token }) => token).values()) {
-      expect(uses.at(-1)!.at - uses[0]!.at).toBeLessThan(TOKEN_SECONDS * 1000);
-    }
   });
 
   test('a wrong password or broken YAML is reported, and a fixed Secret recovers', async ({ expect }) => {

@@ -214,6 +214,8 @@ export function declaredScenarios(world: () => World) {
       reasons = await reasonsAfterRound();
     }
     const [loser, winner] = reasons[0] === 'ExternalConflict' ? [first, second] : [second, first];
+    // The winner's status may still be from before its last update.
+    await expect.poll(() => first.project.api.get(zoneId)).toMatchObject({ status: 'ACTIVE' });
     const { ttl } = (await winner.until('web', 'Synced')).spec;
     expect(await loser.untilEvent('web', 'ExternalConflict')).toContain(`ttl to ${ttl}`);
     expect(await winner.untilEvent('web', 'DriftRepaired')).toContain('ttl');

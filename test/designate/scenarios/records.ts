@@ -181,7 +181,8 @@ export function recordScenarios(world: () => World) {
     await site.project.addRecord(zoneId, `taken.${domain}`);
     // The reply to the first create is lost.
     site.proxy.intercept = async ({ exchange, forward, response }) => {
-      if (exchange.method !== 'POST' || (await forward()).status === 401) return;
+      if (exchange.method !== 'POST') return;
+      await forward();
       site.proxy.intercept = undefined;
       response.destroy();
     };

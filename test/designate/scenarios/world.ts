@@ -57,10 +57,7 @@ export async function startWorld() {
     cloud,
     caPath,
     site,
-    /**
-     * Runs a scenario, and then deletes its Designates. They would go on polling, with a login for each poll, until the
-     * real Keystone took longer to check a token than the token lasts.
-     */
+    /** Runs a scenario, and then deletes its Designates, whose polls would slow the later scenarios. */
     async scenario(run: () => Promise<void>) {
       const namespaces: string[] = [];
       await namespacesOfTest.run(namespaces, run);

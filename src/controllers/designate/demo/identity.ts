@@ -29,6 +29,9 @@ const loginSchema = z.object({
 
 type LoginResult = { account: Account; scoped: boolean } | { refusal: number };
 
+/** Keystone's default. */
+const TOKEN_LIFE_MS = 3_600_000;
+
 const newId = (): string => randomBytes(16).toString('hex');
 
 /** As much of Keystone as a login needs. It has one domain, and each user has one project. */
@@ -37,11 +40,6 @@ export class SimulatedIdentity {
   readonly regions = new Map<string, string>();
   readonly #accounts: Account[] = [];
   readonly #tokens = new Map<string, { projectId: string; expiresAt: number }>();
-  readonly #tokenSeconds: number;
-
-  constructor(tokenSeconds: number) {
-    this.#tokenSeconds = tokenSeconds;
-  }
 
   addAccount(username: string, projectName: string): Account {
     const projectId = this.#accounts.find((account) => account.projectName === projectName)?.projectId ?? newId();
@@ -67,7 +65,7 @@ export class SimulatedIdentity {
 
       const { account, scoped } = result;
       const [token, now] = [`gAAAAA${newId()}`, Date.now()];
-      const expiresAt = now + this.#tokenSeconds * 1000;
+      const expiresAt = now + TOKEN_LIFE_MS;
       this.#tokens.set(token, { projectId: scoped ? account.projectId : '', expiresAt });
       const endpoints = [...this.regions].flatMap(([region_id, url]) =>
         ['public', 'internal'].map((kind) => ({ interface: kind, region_id, url })),

@@ -7,7 +7,6 @@ import { addZoneRoutes } from './zone-routes.ts';
 import { SimulatedZones } from './zones.ts';
 
 export interface SimulatorOptions {
-  tokenSeconds?: number;
   /** How long a changed zone or record set stays `PENDING`. */
   pendingMs?: number;
 }
@@ -33,8 +32,8 @@ const HOST = '127.0.0.1';
 
 /** A stand-in for Keystone and Designate on loopback. It passes the same contract tests as they do, and serves no DNS. */
 export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
-  const { tokenSeconds = 3600, pendingMs = 300 } = options;
-  const identity = new SimulatedIdentity(tokenSeconds);
+  const { pendingMs = 300 } = options;
+  const identity = new SimulatedIdentity();
   const zones = new SimulatedZones(pendingMs);
   const recordSets = new SimulatedRecordSets(zones, pendingMs);
   const requests = { reads: 0, writes: 0 };
