@@ -1,6 +1,7 @@
 import type { Engine } from '../engine/engine.ts';
 import type { Reflector } from '../engine/gateway/reflector.ts';
 import type { KubeClient } from '../kube/client.ts';
+import type { RunRecord } from '../queue/records.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import { until, type WaitOptions } from './wait.ts';
 import { isRunning, keysBehind } from './watches.ts';
@@ -20,12 +21,18 @@ export class TestClock {
   aheadMs = 0;
   readonly #timed: Timed;
   #moving: Promise<unknown> = Promise.resolve();
+  #writes = 0;
 
   constructor(timed: Timed) {
     this.#timed = timed;
   }
 
   readonly now = (): number => Date.now() + this.aheadMs;
+
+  /** Must be told of each run, before the queue is. */
+  noteRun({ writeCount }: Pick<RunRecord, 'writeCount'>): void {
+    this.#writes += writeCount;
+  }
 
   /** Stops at each timer on the way, and lets its run and all that follows from it end. Calls take turns. */
   advance(ms: number, options?: WaitOptions): Promise<void> {
@@ -56,9 +63,13 @@ export class TestClock {
   /** Waits until every change has reached the queue, and nothing that can run is due. */
   async #rest(options: WaitOptions | undefined): Promise<void> {
     let obstacle: string | undefined;
-    // A run that ends between the first two checks may have written something, which the third would show.
-    const probe = async (): Promise<boolean> =>
-      !(obstacle = (await this.#busyQueue()) ?? (await this.#laggingWatch()) ?? (await this.#busyQueue()));
+    const probe = async (): Promise<boolean> => {
+      const writes = this.#writes;
+      obstacle = (await this.#busyQueue()) ?? (await this.#laggingWatch()) ?? (await this.#busyQueue());
+      // A run can begin and end between the two looks at the queues, and write after the watches were compared.
+      if (this.#writes !== writes) obstacle ??= 'runs keep writing';
+      return !obstacle;
+    };
     await until(probe, () => `The clock cannot move on, because ${obstacle}.`, options);
   }
 

@@ -94,6 +94,10 @@ export class TestCluster extends ClusterRuns {
       log: await createLogger({ level: 'debug', destination: { write: (line) => void this.logs.push(line) } }),
       webhooks: webhooksFor(webhooks),
       ...options,
+      onRun: (run) => {
+        this.#clock.noteRun(run.record);
+        options.onRun?.(run);
+      },
       kubeconfig: options.kubeconfig ?? (await this.kubeconfigFor({ ...options, webhooks })),
       env,
     });
