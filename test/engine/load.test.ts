@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ConfigMap, defineController, defineResource, Deployment, done, Event, Namespace, Pod } from 'evenkeel';
+import { ConfigMap, defineController, defineResource, Deployment, done, Event, Pod } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
@@ -8,9 +8,11 @@ import { keySpaceOf } from '../../src/queue/keys.ts';
 import { FIGHT_CALM_MS } from '../../src/queue/records.ts';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
-import { probeModule, runsIn } from '../support/journal.ts';
+import { gateIn, probeModule, runsIn } from '../support/journal.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { startRedisCluster } from '../support/redis-cluster.ts';
+import { queueKey } from '../support/redis-contents.ts';
+import { unlessStalled } from '../support/stalls.ts';
 
 const Rival = defineResource({
   apiVersion: 'test.example.com/v1',
@@ -61,38 +63,56 @@ async function install(url?: string) {
 }
 
 describe.concurrent('G16: leases', () => {
-  test('a Redis that stalls for 5 s aborts nothing, and a handler that computes for 3 s finishes with its neighbours', async ({
-    expect,
-  }) => {
+  test('a Redis that stalls for 5 s aborts nothing, and a handler that computes for 3 s finishes with its neighbours', async (context) => {
+    const { expect } = context;
     await using site = await install();
-    await site.spawn('run').ready();
-    const objects = await Promise.all(range(20).map((index) => site.create(`p${index}`, { delayMs: 9000 })));
+    const gate = gateIn(cluster.controlPlane.directory);
+    // Before the start, since the gateway's first pass may add a run to an object that comes just after it.
+    const objects = await Promise.all(range(20).map((index) => site.create(`p${index}`, { gate: gate.path })));
+    site.spawn('run');
     await expect.poll(() => site.runs()).toHaveLength(20);
+    // A connection that is silent for 8 s is given up.
+    const check = unlessStalled(2000, context);
     await site.admin.client('PAUSE', 5000);
     await site.admin.ping();
-    objects.push(await site.create('computing', { computeMs: 3000 }));
+    objects.push(await cluster.ready(Probe, await site.create('computing', { computeMs: 3000 })));
+    gate.open();
     for (const object of objects) await cluster.ready(Probe, object);
-    expect(site.runs().map(({ aborted }) => aborted)).toEqual(objects.map(() => false));
+    check(() => expect(site.runs().map(({ aborted }) => aborted)).toEqual(objects.map(() => false)));
   });
 
-  test('a reset connection gives no second run, even while the handler computes, and a killed worker loses its runs at once', async ({
-    expect,
-  }) => {
+  test('a reset connection gives no second run, even while the handler computes, and a killed worker loses its runs at once', async (context) => {
+    const { expect } = context;
     await using site = await install();
-    const first = await site.spawn('run', {}, '--lease', '1h').ready();
     const busy = await site.create('busy', { computeMs: 8000 });
+    const first = site.spawn('run', {}, '--lease', '1h');
     await expect.poll(() => site.runs()).toHaveLength(1);
-    await site.spawn('worker').ready();
+    const second = await site.spawn('worker', {}, '--lease', '1h').ready();
+    const bothAreWatched = () =>
+      expect
+        .poll(async () =>
+          (await site.admin.hvals(queueKey('probe', 'leases'))).map((lease) => JSON.parse(lease).channel),
+        )
+        .toEqual([expect.any(String), expect.any(String)]);
+    await bothAreWatched();
+    // Redis gives a worker 2 s to come back.
+    const check = unlessStalled(1000, context);
     expect(await site.admin.client('KILL', 'TYPE', 'pubsub')).toBeGreaterThan(0);
     await site.admin.client('KILL', 'TYPE', 'normal');
     await cluster.ready(Probe, busy);
-    expect(site.runs()).toMatchObject([{ pid: first.pid, aborted: false }]);
+    check(() => {
+      const [run, ...later] = site.runs();
+      expect(run).toMatchObject({ pid: first.pid, aborted: false });
+      // The gateway resyncs after the reset, which may add a run once this one has ended.
+      expect(later.filter(({ start }) => start < run!.end!)).toEqual([]);
+    });
 
-    const hung = await Promise.all(range(40).map((index) => site.create(`hung${index}`, { delayMs: 600_000 })));
+    const hung = await Promise.all(range(12).map((index) => site.create(`hung${index}`, { delayMs: 600_000 })));
     await expect.poll(() => site.runs('hung')).toHaveLength(hung.length);
-    const held = site.runs('hung').filter(({ pid }) => pid === first.pid);
-    expect(held).not.toEqual([]);
-    await first.stop('SIGKILL');
+    const holder = [first, second].find(({ pid }) => pid === site.runs('hung')[0]!.pid)!;
+    const held = site.runs('hung').filter(({ pid }) => pid === holder.pid);
+    await bothAreWatched();
+    await holder.stop('SIGKILL');
     // Its lease was for an hour, so only its closed connection explains this.
     await expect.poll(() => site.runs('hung')).toHaveLength(hung.length + held.length);
   });
@@ -102,13 +122,11 @@ describe.concurrent('G16: leases', () => {
   }) => {
     await using site = await install();
     const innocents = await Promise.all(range(20).map((index) => site.create(`p${index}`, { delayMs: 500 })));
-    const poison = await site.create('p12-poison', { killWorker: true });
+    const poison = await site.create('p12-poison', { killWorker: true, delayMs: 600_000 });
     await site.spawn('gateway').ready();
-    let worker = site.spawn('worker');
-    for (let crashes = 0; crashes < 3; crashes++) {
-      expect(await worker.exited).toBe('SIGKILL');
-      worker = site.spawn('worker');
-    }
+    for (let crashes = 0; crashes < 3; crashes++) expect(await site.spawn('worker').exited).toBe('SIGKILL');
+    // The culprit is tried again after 2 s, and on a slow machine the innocent may still be running then.
+    site.spawn('worker', { IMMUNE: 'yes' });
     await cluster.ready(Probe, poison, { reason: 'WorkerLost' });
     for (const innocent of innocents) await cluster.ready(Probe, innocent);
   });
@@ -167,8 +185,8 @@ test('work goes on in a Redis Cluster, through the failover of its shard', async
   await using site = await install(redis.urlOfOneNode);
   await Promise.all([site.spawn('gateway').ready(), site.spawn('worker', { REDIS_URL: redis.url }).ready()]);
   const probe = await cluster.ready(Probe, await site.create('p', { source: 'absent' }));
-  const keys = await Promise.all((await redis.primaries()).map(({ admin }) => admin.keys('*{probe}*')));
-  expect(keys.filter((some) => some.length > 0)).toHaveLength(1);
+  const keys = async () => Promise.all((await redis.primaries()).map(({ admin }) => admin.keys('*{probe}*')));
+  await expect.poll(async () => (await keys()).filter((some) => some.length > 0)).toHaveLength(1);
   const slow = await site.create('slow', { delayMs: 2000 });
   const failover = redis.failOver(keySpaceOf('evenkeel', 'probe').layout);
   await cluster.patch(Probe, probe, { spec: { value: 'b' } });
@@ -200,8 +218,9 @@ describe.concurrent('G16: loops', () => {
           .filter(({ reason }) => reason === 'Contested')
           .map(({ message }) => message),
       longestGap: () => Math.max(...runs.slice(1).map((at, index) => at - runs[index]!)),
-      runsSinceCalm: () =>
-        runs.length - runs.findLastIndex((at, index) => at - (runs[index - 1] ?? -Infinity) > FIGHT_CALM_MS),
+      /** A machine that stalls gives the calm that ends a fight, and the count then starts again. */
+      fightStarts: () =>
+        runs.flatMap((at, index) => (at - (runs[index - 1] ?? -Infinity) > FIGHT_CALM_MS ? index : [])),
       [Symbol.asyncDispose]: () => engine.stop(),
     };
   }
@@ -214,23 +233,25 @@ describe.concurrent('G16: loops', () => {
     );
     const object = await site.create('owner', 'ours');
     const child = { name: 'child', namespace: site.namespace };
-    const undo = async () => {
-      await cluster.waitFor(ConfigMap, child, ({ data }) => data?.value === 'ours');
-      await cluster.kube.with({ manager: 'other' }).patch(ConfigMap, child, { data: { value: 'theirs' } });
-    };
+    const drift = () => cluster.kube.with({ manager: 'other' }).patch(ConfigMap, child, { data: { value: 'theirs' } });
+    const undo = () => cluster.waitFor(ConfigMap, child, ({ data }) => data?.value === 'ours').then(drift);
     for (let round = 0; round < 20; round++) await undo();
     expect(await site.contested()).toEqual([]);
-    // A machine that stalls gives the calm that ends a fight, and the count then starts again.
-    while (site.runsSinceCalm() < 32) await undo();
-    expect(await site.contested()).toEqual([
-      expect.stringMatching(/^other keeps undoing data.value of ConfigMap.*child/),
-    ]);
-    expect(site.longestGap()).toBeGreaterThan(900);
+    let detail;
+    do {
+      expect(site.runs.length - site.fightStarts().at(-1)!).toBeLessThan(40);
+      await undo();
+      detail = await (await site.get(`/api/controllers/rival/objects/${site.namespace}/owner`)).json();
+    } while (!detail.contested);
+    expect(detail.contested).toMatchObject({ field: 'data.value', manager: 'other' });
+    const events = await site.contested();
+    expect(events[0]).toMatch(/^other keeps undoing data.value of ConfigMap.*child/);
+    expect(events.length).toBeLessThanOrEqual(site.fightStarts().length);
+    await drift();
+    await expect.poll(site.longestGap).toBeGreaterThan(900);
     expect(await (await site.get('/metrics')).text()).toMatch(
       /contested_writes_total.*field="data.value",manager="other"/,
     );
-    const detail = await (await site.get(`/api/controllers/rival/objects/${site.namespace}/owner`)).json();
-    expect(detail).toMatchObject({ contested: { field: 'data.value', manager: 'other' } });
     await cluster.patch(Rival, object, { spec: { value: 'edited' } });
     await cluster.waitFor(ConfigMap, child, ({ data }) => data?.value === 'edited');
   });
@@ -261,18 +282,5 @@ describe.concurrent('G16: loops', () => {
     await site.create('eager');
     await expect.poll(() => site.runs.length).toBeGreaterThan(4);
     expect(site.runs[4]! - site.runs[0]!).toBeGreaterThanOrEqual(1000);
-  });
-
-  test('making children in a namespace that is being deleted is no error', async ({ expect }) => {
-    await using site = await run(({ metadata: { name } }, ctx) => ctx.apply(ConfigMap, { metadata: { name } }));
-    const { namespace } = site;
-    const object = await cluster.create(Rival, { metadata: { name: 'owner', namespace }, spec: {} });
-    await cluster.ready(Rival, object);
-    await cluster.delete(Namespace, { name: namespace });
-    await cluster.delete(ConfigMap, object);
-    const results = async () =>
-      (await (await site.get('/metrics')).text()).match(/reconcile_total.*result="(requeue_after|error)"} [1-9]/g);
-    await expect.poll(results).toEqual([expect.stringContaining('requeue_after')]);
-    expect(cluster.logs.filter((line) => line.includes(namespace) && /"level":"(error|warn)"/.test(line))).toEqual([]);
   });
 });

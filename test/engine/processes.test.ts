@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ConfigMap, findCondition } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
-import { afterAll, beforeAll, describe, test } from 'vitest';
+import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import { entriesOf, gateIn, probeModule, runsIn } from '../support/journal.ts';
 import probes, { Probe } from '../support/probe.ts';
 import { startTcpProxy } from '../support/tcp-proxy.ts';
@@ -21,6 +21,12 @@ const edit = (probe, spec) => cluster.patch(Probe, probe, { spec });
 const create = async (spec, name = 'probe', namespace?: string) =>
   cluster.create(Probe, { metadata: { name, namespace: namespace ?? (await cluster.namespace()) }, spec });
 const newGate = () => gateIn(cluster.controlPlane.directory);
+/** While a run is held: edits its object, and waits until the queue has heard of that. */
+async function editDuringRun(probe, spec) {
+  const { metadata } = await edit(probe, spec);
+  const causes = () => cluster.queue(Probe).inspect.causesOf(`${metadata.namespace}/${metadata.name}`);
+  await vi.waitUntil(async () => (await causes()).some(({ version }) => version === metadata.resourceVersion), 60_000);
+}
 const gapsOf = (runs) => runs.slice(1).map((run, index) => run.start - runs[index].end);
 
 describe('one gateway and three workers', () => {
@@ -80,10 +86,7 @@ describe('one gateway and three workers', () => {
     const probe = await create({ value: '1', gate: gate.path });
     await expect.poll(() => runsOf(probe)).toHaveLength(1);
     await edit(probe, { value: '2' });
-    const { metadata } = await edit(probe, { value: '3' });
-    await expect
-      .poll(() => cluster.queue(Probe).inspect.causesOf(`${metadata.namespace}/probe`))
-      .toContainEqual(expect.objectContaining({ version: metadata.resourceVersion }));
+    await editDuringRun(probe, { value: '3' });
     gate.open();
     await childIs(probe, '3');
     await cluster.settled(Probe, probe);
@@ -101,13 +104,19 @@ describe('one gateway and three workers', () => {
   });
 
   test.concurrent('G4: failures back off, and an edit resets the backoff', async ({ expect }) => {
-    const probe = await create({ value: 'a', failRate: 1 });
+    const gate = newGate();
+    gate.open();
+    const probe = await create({ value: 'a', failRate: 1, gate: gate.path });
     const failed = await cluster.ready(Probe, probe, { reason: 'ReconcileFailed' });
     expect(findCondition(failed, 'Ready')).toMatchObject({ status: 'False', message: 'asked to fail' });
-    await expect.poll(() => runsOf(probe).length).toBeGreaterThan(5);
+    await expect.poll(() => runsOf(probe).length).toBeGreaterThan(4);
+    // A retry is held, as the next one could otherwise read the edit before the queue has heard of it.
+    gate.close();
+    await expect.poll(() => runsOf(probe).at(-1)!.end).toBeUndefined();
     gapsOf(runsOf(probe)).forEach((gap, index) => expect(gap).toBeGreaterThanOrEqual(100 * 2 ** index));
 
-    await edit(probe, { value: 'b' });
+    await editDuringRun(probe, { value: 'b' });
+    gate.open();
     const failures = async () =>
       (await cluster.queue(Probe).inspect.stateOf(`${probe.metadata.namespace}/probe`)).last!.failures;
     const runsSinceEdit = () => runsOf(probe).filter(({ value }) => value === 'b').length;
@@ -218,19 +227,26 @@ describe('when workers die', () => {
     expect(await cluster.get(ConfigMap, probe)).toBeUndefined();
   });
 
-  test('a worker that is told to stop finishes short runs and hands back long ones', async ({ expect }) => {
+  test('a worker that is told to stop hands back a run that outlasts its grace, and finishes one that does not', async ({
+    expect,
+  }) => {
     await using site = await install();
-    const first = site.worker({}, '--shutdown-grace', '3s', '--lease', '1h');
-    const long = await create({ value: 'a', delayMs: 600_000 }, 'long', site.namespace);
-    await expect.poll(() => runsOf(long)).toHaveLength(1);
-    const short = await create({ value: 'a', delayMs: 500 }, 'short', site.namespace);
-    await expect.poll(() => runsOf(short)).toHaveLength(1);
-    expect(await first.stop()).toBe(0);
-    await cluster.ready(Probe, short);
-    expect((await cluster.get(Probe, long))!.status).toBeUndefined();
-    // Its lease was for an hour, so only a hand-back explains a second run.
-    site.worker();
-    await expect.poll(() => runsOf(long)).toHaveLength(2);
+    const hasty = site.worker({}, '--shutdown-grace', '100ms', '--lease', '1h');
+    const gate = newGate();
+    const probe = await create({ value: 'a', gate: gate.path }, 'probe', site.namespace);
+    await expect.poll(() => runsOf(probe)).toHaveLength(1);
+    expect(await hasty.stop()).toBe(0);
+    expect((await cluster.get(Probe, probe))!.status).toBeUndefined();
+
+    const patient = site.worker({}, '--shutdown-grace', '10m');
+    await expect.poll(() => runsOf(probe)).toHaveLength(2);
+    const url = await patient.url();
+    patient.signal('SIGTERM');
+    await expect.poll(async () => (await fetch(`${url}/readyz`)).text()).toContain('stopping');
+    gate.open();
+    expect(await patient.exited).toBe(0);
+    expect(findCondition(await cluster.get(Probe, probe), 'Ready')).toMatchObject({ status: 'True' });
+    expect(runsOf(probe)).toMatchObject([{ aborted: true }, { aborted: false }]);
   });
 
   test('G10: an object that kills its worker is reported and backed off, and can be deleted', async ({ expect }) => {

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConfigMap } from 'evenkeel';
+import { ConfigMap, Namespace } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { clusterKeyOf } from '../../src/queue/keys.ts';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { onFreePort } from '../../src/toolkit/programs/ports.ts';
 import { startValkey } from '../../src/toolkit/programs/valkey.ts';
@@ -55,7 +56,7 @@ describe.concurrent('when Redis fails', () => {
     const probe = await here.converge('a');
     await here.valkey.stop();
     await expect.poll(() => engine.problems().redis).toHaveProperty('connection');
-    expect(cluster.logs.join()).toContain('Redis cannot be used');
+    await expect.poll(() => cluster.logs.join()).toContain('Redis cannot be used');
     await cluster.patch(Probe, probe, { spec: { value: 'b' } });
     const { outbox } = engine.gateway!.handlers[0]!;
     for (let version = 0; version < 100_000; version++)
@@ -67,11 +68,12 @@ describe.concurrent('when Redis fails', () => {
     await expect.poll(() => engine.problems().redis).toEqual({});
   });
 
-  test('a Redis that is away at start is waited for', async () => {
+  test('a Redis that is away at start is waited for', async ({ expect }) => {
     await using here = await site();
     await here.valkey.stop();
     const starting = here.run();
     const probe = await here.create('a');
+    await expect.poll(() => cluster.logs.join()).toContain(`ECONNREFUSED 127.0.0.1:${here.valkey.port}`);
     await here.valkey.start();
     await starting;
     await cluster.ready(Probe, probe);
@@ -171,7 +173,7 @@ describe.concurrent('Redis as people run it', () => {
     });
   });
 
-  test('Sentinel: work goes on through a failover', { timeout: 150_000 }, async ({ onTestFinished }) => {
+  test('Sentinel: work goes on through a failover', async ({ onTestFinished }) => {
     await using here = await site();
     const { stop, url, sentinelPassword } = await startSentinel(here.valkey, cluster.controlPlane.directory);
     onTestFinished(() => stop().then(() => undefined));
@@ -194,13 +196,11 @@ describe.concurrent('Redis as people run it', () => {
     await expect.poll(() => left.admin.hkeys(queueKey('probe', 'results', 'right'))).toEqual([`${right.namespace}/a`]);
   });
 
-  test("a process pointed at another cluster's queue refuses to start", async ({ expect, onTestFinished }) => {
+  test("a process pointed at another cluster's queue refuses to start", async ({ expect }) => {
     await using here = await site();
     await here.run();
-    const other = await startCluster({ controllers: [], controllerManager: false });
-    onTestFinished(() => other.stop());
-    await expect(here.run({}, { kubeconfig: other.controlPlane.kubeconfig })).rejects.toThrow(
-      /belongs to another cluster.*--redis-prefix/,
-    );
+    const { uid } = (await cluster.get(Namespace, { name: 'kube-system' }))!.metadata;
+    expect(await here.admin.getset(clusterKeyOf('evenkeel'), 'the UID in another cluster')).toBe(uid);
+    await expect(here.run()).rejects.toThrow(/belongs to another cluster.*--redis-prefix/);
   });
 });

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, existsSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const probeModule = join(import.meta.dirname, 'probe.ts');
 
-/** Holds the runs of a Probe whose `spec.gate` is its `path`, until it is opened. */
+/** Holds the runs of a Probe whose `spec.gate` is its `path`, while it is closed, as it is at first. */
 export function gateIn(folder: string) {
   const path = join(folder, randomUUID());
-  return { path, open: () => writeFileSync(path, '') };
+  return { path, open: () => writeFileSync(path, ''), close: () => rmSync(path) };
 }
 
 export interface JournalRun {

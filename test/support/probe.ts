@@ -24,6 +24,7 @@ export const Probe = defineResource({
     /** A namespace that gets a second child. */
     copyTo: z.string().optional(),
     finalized: z.boolean().optional(),
+    /** Unless the worker has `IMMUNE` set. */
     killWorker: z.boolean().optional(),
   }),
 });
@@ -61,7 +62,7 @@ export default defineController({
     const end = () => record({ run: run.run, event: 'end', at: Date.now(), aborted: ctx.signal.aborted, saw });
     record({ ...run, event: 'start', at: Date.now() });
     try {
-      if (spec.killWorker) process.kill(process.pid, 'SIGKILL');
+      if (spec.killWorker && !process.env.IMMUNE) process.kill(process.pid, 'SIGKILL');
       const source = spec.source ? await ctx.get(ConfigMap, spec.source) : undefined;
       if (spec.pool !== undefined) {
         saw.push(Number((await ctx.get(ConfigMap, pool))!.data!.value));

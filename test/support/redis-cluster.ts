@@ -75,8 +75,14 @@ export async function startRedisCluster(directory: string) {
           () => true,
           () => false,
         );
-      const current = await primaries();
-      const primary = current[(await Promise.all(current.map(holds))).indexOf(true)]!;
+      // After a stall the nodes may have given each other up, and then none answers for a while.
+      const primary = await until(
+        async () => {
+          const current = await primaries();
+          return current[(await Promise.all(current.map(holds))).indexOf(true)];
+        },
+        () => `No primary holds ${key}`,
+      );
       await primary.server.stop();
       const others = nodes.filter((node) => node !== primary);
       await until(

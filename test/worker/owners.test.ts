@@ -56,3 +56,19 @@ test.concurrent('an object of a kind that is only read is deleted only as foreig
   await cluster.runNow(Script, object);
   expect((await cluster.get(Namespace, { name }))!.metadata.deletionTimestamp).toBeDefined();
 });
+
+// Nothing empties a namespace here, so the owner stays for as long as the test needs.
+test.concurrent('making children in a namespace that is being deleted is no error', async ({ expect }) => {
+  const { object, namespace, at } = await play(cluster, (_script, ctx) =>
+    ctx.apply(ConfigMap, { metadata: { name: 'child' } }),
+  );
+  await cluster.ready(Script, object);
+  await cluster.delete(Namespace, { name: namespace });
+  // The API server hears of the deletion through a watch of its own.
+  const attempt = () => cluster.kube.with({ dryRun: true }).create(ConfigMap, { metadata: at('trial') });
+  await expect.poll(() => attempt().catch(String)).toContain('being terminated');
+  await cluster.delete(ConfigMap, at('child'));
+  await cluster.settled(Script, object);
+  expect((await cluster.runs(Script, object))[0]).toMatchObject({ result: 'waiting', reason: 'NamespaceTerminating' });
+  expect(cluster.logs.filter((line) => line.includes(namespace) && /"level":"(error|warn)"/.test(line))).toEqual([]);
+});
