@@ -55,10 +55,10 @@ const rules = (...resources) => [
 ];
 
 /** A service account with its own ClusterRole of the same name. */
-async function account(...resources) {
+async function account(held = rules('configmaps')) {
   const created = await createAccount(
     cluster,
-    rules(...resources).map((rule) => ({ rule })),
+    held.map((rule) => ({ rule })),
   );
   return { name: created.name, token: await tokenOf(cluster, created) };
 }
@@ -79,7 +79,7 @@ function mountedFolder() {
 }
 
 describe.concurrent('watches and requests', () => {
-  test('a watch that goes silent is reopened, and no relist is needed', { timeout: 150_000 }, async ({ expect }) => {
+  test('a watch that goes silent is reopened, and no relist is needed', async ({ expect }) => {
     using proxy = await startApiProxy(cluster);
     await using site = await install({ kubeconfig: proxy.kubeconfig });
     const widget = await site.converge('a');
@@ -113,6 +113,7 @@ describe.concurrent('watches and requests', () => {
 
     await cluster.waitFor(ConfigMap, robbed);
     await expect.poll(() => tracesOf(cluster, `${site.namespace}/deleted`)).toEqual([]);
+    await expect.poll(site.readiness).toMatchObject({ ready: true });
     const lists = proxy.requests.filter(({ verb }) => verb === 'list');
     expect(lists.map(({ resource }) => resource).toSorted()).toEqual([
       'configmaps',
@@ -121,7 +122,6 @@ describe.concurrent('watches and requests', () => {
       'widgets',
     ]);
     expect(lists.every(({ url }) => url.searchParams.has('limit'))).toBe(true);
-    await expect.poll(site.readiness).toMatchObject({ ready: true });
   });
 
   test('a list of several pages misses nothing', async ({ expect }) => {
@@ -176,12 +176,13 @@ describe.concurrent('watches and requests', () => {
   test('a forbidden kind is named once, the rest works, and the right is picked up when granted', async ({
     expect,
   }) => {
-    const { name, token } = await account();
     const writeOnly = { apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'create', 'patch', 'delete'] };
-    await cluster.patch(ClusterRole, { name }, { rules: [...rules(), writeOnly] });
+    const { name, token } = await account([...rules(), writeOnly]);
     await using site = await install({ kubeconfig: writeKubeconfig(cluster, { user: { token } }) });
     const widget = await site.converge('a');
-    expect((await site.readiness()).problems).toEqual({ watches: { [`ConfigMap in ${site.namespace}`]: 'forbidden' } });
+    await expect
+      .poll(async () => (await site.readiness()).problems)
+      .toEqual({ watches: { [`ConfigMap in ${site.namespace}`]: 'forbidden' } });
     await cluster.delete(ConfigMap, widget);
 
     await cluster.patch(ClusterRole, { name }, { rules: rules('configmaps') });
@@ -213,7 +214,7 @@ describe.concurrent('watches and requests', () => {
 describe.concurrent('credentials that change', () => {
   for (const form of ['tokenFile', 'exec']) {
     test(`${form}: a new token is used when the old one stops working`, async ({ expect }) => {
-      const [old, next] = await Promise.all([account('configmaps'), account('configmaps')]);
+      const [old, next] = await Promise.all([account(), account()]);
       const folder = mountedFolder();
       const files = ({ token }) => ({ token: `${token}\n`, exec: JSON.stringify({ status: { token } }) });
       folder.swap(files(old));
@@ -239,7 +240,7 @@ describe.concurrent('credentials that change', () => {
 
   test('a rotated client certificate is used', async () => {
     const folder = mountedFolder();
-    const { name } = await account('configmaps');
+    const { name } = await account();
     const become = async (user) => {
       folder.swap({
         ...(await issueCertificate(cluster.controlPlane.clientCa, {

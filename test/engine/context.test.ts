@@ -55,9 +55,10 @@ const readyOf = (object) => findCondition<any>(object, 'Ready');
 describe.concurrent('apply', () => {
   test('a new object costs one read and two writes, and a settled one a single read', async ({ expect }) => {
     const results: string[] = [];
-    const { object, namespace } = await play(
-      cluster,
-      async ({ spec }, ctx) => void results.push(await ctx.apply(ConfigMap, map('child', { value: spec.value }))),
+    const { object, namespace } = await play(cluster, (script, ctx) =>
+      proxy.handle(Script.plural, script, async () => {
+        results.push(await ctx.apply(ConfigMap, map('child', { value: script.spec.value })));
+      }),
     );
     await cluster.settled(Script, object);
     await cluster.runNow(Script, object);

@@ -36,7 +36,10 @@ async function site(reconcile, options = {}) {
   const controller = defineController({
     ...relations,
     ...options,
-    reconcile: (object, ctx) => (ran.push(object.metadata.name), reconcile(object, ctx)),
+    reconcile: (object, ctx) => (
+      ran.push(object.metadata.name),
+      proxy.handle(Reader.plural, object, () => reconcile(object, ctx))
+    ),
   });
   const redis = { url: cluster.valkey.url, prefix: namespace };
   const queue = new WorkQueue(new RedisConnection(redis, console), controller);
@@ -112,10 +115,11 @@ describe.concurrent('G15', () => {
       await write(ctx, object, first + (await valueOf(ctx, 'first')));
     });
     await here.secret('first', 'a');
-    await here.run();
+    const engine = await here.run();
     await here.create(['late', 'early']);
     await gate.reached.promise;
     await expect.poll(here.values).toEqual(['a']);
+    await expect.poll(() => engine.problems().watches).toEqual({});
     here.proxy.watches.forEach((watch) => watch.mute());
 
     await here.secret('first', 'b');

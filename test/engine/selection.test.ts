@@ -121,8 +121,8 @@ beforeAll(async () => {
 });
 afterAll(() => cluster.stop());
 
-async function scene(script?: Handler) {
-  const namespace = await cluster.namespace();
+async function scene(script?: Handler, given?: string) {
+  const namespace = given ?? (await cluster.namespace());
   if (script) scripts.set(namespace, script);
   await cluster.waitFor(ServiceAccount, { name: 'default', namespace });
   const at = (name: string) => ({ name, namespace });
@@ -352,8 +352,9 @@ describe.concurrent('while the engine runs', () => {
   });
 
   test('a hook chooses namespaces, operations and subresources', async ({ expect }) => {
-    const [gold, plain] = [await scene(), await scene()];
-    await cluster.patch(Namespace, { name: gold.namespace }, { metadata: { labels: { tier: 'gold' } } });
+    // Admission reads namespaces from a cache, which would show a later label only after a while.
+    await cluster.create(Namespace, { metadata: { name: 'gold', labels: { tier: 'gold' } } });
+    const [gold, plain] = [await scene(undefined, 'gold'), await scene()];
     const guarded = await gold.make(Pod, 'guarded', { guarded: 'yes' }, POD);
     const others = [await gold.make(Pod, 'free', {}, POD), await plain.make(Pod, 'outside', { guarded: 'yes' }, POD)];
     const evict = ({ metadata: { name, namespace } }) =>

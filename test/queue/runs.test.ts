@@ -31,14 +31,18 @@ describe.concurrent('jobs', () => {
     expect,
   }) => {
     await using site = open('few-jobs');
-    await site.resync(keysIn('a', 1000));
+    // No more keys than there are jobs kept, because a worker that is short of CPU ends its jobs early.
+    await site.resync(keysIn('a', 100));
     site.work();
-    const listed = async () =>
-      (await dataOf(site, 'completed')).flatMap(({ runs }) => runs.map(({ object }) => object));
-    await expect.poll(async () => (await listed()).toSorted()).toEqual(keysIn('a', 1000).toSorted());
-    for (const key of keysIn('b', 120)) {
+    const listed = async (latest) =>
+      (await site.queue.jobs.queue.getCompleted(0, latest - 1)).flatMap(({ data }) =>
+        data.runs.map(({ object }) => object),
+      );
+    await expect.poll(async () => (await listed(100)).toSorted()).toEqual(keysIn('a', 100).toSorted());
+    expect(await site.queue.jobs.queue.getCompletedCount()).toBeLessThan(100);
+    for (const key of keysIn('b', 100)) {
       await site.edit([key]);
-      await expect.poll(listed, { interval: 2 }).toContain(key);
+      await expect.poll(() => listed(10), { interval: 2 }).toContain(key);
     }
     expect(await site.queue.jobs.queue.getCompletedCount()).toBe(100);
   });

@@ -13,6 +13,9 @@ export interface Seen {
   at: number;
 }
 
+/** Just under the second after which a run checks that its object is still there. */
+const LONG_RUN_MS = 900;
+
 /** Stands in front of the sandbox's API server. `intercept` answers a request itself by returning true. */
 export async function startApiProxy(cluster) {
   const { server: target, ca, clientCa } = cluster.controlPlane;
@@ -20,7 +23,10 @@ export async function startApiProxy(cluster) {
   const { cert, key } = await issueCertificate(clientCa, { ...names, usages: ['server'] });
   const agent = new Agent({ keepAlive: true, ca });
   const watches = new Set<{ cut(): void; mute(): void }>();
-  const server = createServer({ cert, key }, (incoming, reply) => {
+  /** When each handler that is under way began, by the end of its object's path. */
+  const handling = new Map<string, number>();
+  // Node would close an idle connection after 5 s, and a client that has stalled may send a write on it just then.
+  const server = createServer({ cert, key, keepAliveTimeout: 0 }, (incoming, reply) => {
     const url = new URL(target + incoming.url!);
     const [, resource = '', name] =
       /^\/(?:api|apis\/[^/]+)\/v1\/(?:namespaces\/[^/]+\/)?([^/]+)(\/.*)?/.exec(url.pathname) ?? [];
@@ -32,7 +38,9 @@ export async function startApiProxy(cluster) {
       at: Date.now(),
     };
     // Every gateway also follows the record of pauses, which is no part of any controller's work.
-    const counted = !url.search.includes(PAUSES_CONFIG_MAP);
+    const isOfPauses = url.search.includes(PAUSES_CONFIG_MAP);
+    const handledSince = handling.get(url.pathname.split('/namespaces/')[1]!) ?? Infinity;
+    const counted = !isOfPauses && !(seen.verb === 'get' && seen.at - handledSince > LONG_RUN_MS);
     if (counted) proxy.requests.push(seen);
     if (counted && proxy.intercept?.(seen, reply)) return void incoming.resume();
 
@@ -66,6 +74,16 @@ export async function startApiProxy(cluster) {
     watches,
     count: (verb: string, resource: string) =>
       proxy.requests.filter((seen) => seen.verb === verb && seen.resource === resource).length,
+    /** Calls the handler of an object. If a stall makes its run a long one, the reads which that adds are not counted. */
+    async handle<T>(plural: string, { metadata }, handler: () => T) {
+      const path = `${metadata.namespace}/${plural}/${metadata.name}`;
+      handling.set(path, Date.now());
+      try {
+        return await handler();
+      } finally {
+        handling.delete(path);
+      }
+    },
     connections: () => new Promise<number>((resolve) => server.getConnections((_error, count) => resolve(count))),
     [Symbol.dispose]() {
       server.close().closeAllConnections();

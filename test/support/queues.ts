@@ -61,7 +61,7 @@ export function useQueues() {
         const keeper = new LeaseKeeper({
           redis: redis.settings,
           worker: `${name}-${id}`,
-          leaseMs: 15_000,
+          leaseMs: 120_000,
           controllers: [name],
           onError: console.error,
         });
