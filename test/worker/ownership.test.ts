@@ -15,6 +15,7 @@ import {
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { z } from 'zod';
+import { collectorCaughtUp } from '../support/collector.ts';
 import { quickDeletes } from '../support/quick-deletes.ts';
 
 const PodTemplate = defineKind({ apiVersion: 'v1', kind: 'PodTemplate' });
@@ -99,7 +100,8 @@ const reasonsIn = async (namespace) => (await cluster.list(Event, { namespace })
 
 /** Deletes the owner, and lets the engine see it only after the garbage collector is done with it. */
 async function deleteUnseen(owner, propagation) {
-  await pause(owner, true);
+  await cluster.settled(Owner, await pause(owner, true));
+  if (propagation === 'Orphan') await collectorCaughtUp(cluster);
   await cluster.delete(Owner, owner, propagation);
   await cluster.waitFor(Owner, owner, ({ metadata }) => metadata.finalizers!.length === 1);
   await pause(owner, false);
@@ -180,6 +182,7 @@ describe.concurrent('how a delete was meant', () => {
       },
     }));
     await cluster.settled(Owner, await cluster.ready(Owner, owner));
+    await collectorCaughtUp(cluster);
     orphan = () => cluster.delete(Owner, owner, 'Orphan').then(() => cluster.gone(Owner, owner));
     await cluster.patch(Owner, owner, { spec: { value: 'next' } });
     await expect.poll(() => cluster.runs(Owner, owner)).toEqual([]);
@@ -283,19 +286,23 @@ describe.concurrent('two controllers of one kind', () => {
   });
 
   test('Ready is true only when both agree, whichever writes last', async ({ expect }) => {
+    const released = Promise.withResolvers<void>();
     const { owner } = await play(
       () => ({
         one: ({ spec }) => (spec.value ? undefined : waiting({ reason: 'NoDisk' })),
         async two(pair, ctx) {
           const { generation } = pair.metadata;
-          await cluster.waitFor(Pair, pair, (now) => findCondition(now, 'Ready')?.observedGeneration === generation);
+          await cluster.waitFor(
+            Pair,
+            pair,
+            (now) => (findCondition(now, 'Ready')?.observedGeneration ?? 0) >= generation,
+          );
           if (generation === 2) await released.promise;
           ctx.setCondition({ type: 'Two', status: 'True' });
         },
       }),
       Pair,
     );
-    const released = Promise.withResolvers<void>();
     const both = await cluster.waitFor(Pair, owner, (pair) => findCondition(pair, 'Two'));
     expect(findCondition(both, 'Ready')).toMatchObject({ status: 'False', reason: 'NoDisk' });
 
@@ -358,6 +365,7 @@ describe.concurrent('a delete that overtakes the finalizer', () => {
 
   test('a finalizer that a user strips is not run', async ({ expect }) => {
     let finalized = false;
+    const stripped = Promise.withResolvers<void>();
     const { owner } = await play(() => ({
       async reconcile(object, ctx) {
         await cluster.patch(Owner, object, { metadata: { finalizers: null } });
@@ -367,9 +375,14 @@ describe.concurrent('a delete that overtakes the finalizer', () => {
       },
       finalize: () => void (finalized = true),
     }));
-    const stripped = Promise.withResolvers<void>();
     await stripped.promise;
-    await cluster.idle(Owner);
+    const isForgotten = async () => {
+      const { queued, runningSince, last } = await cluster
+        .queue(Owner)
+        .inspect.stateOf(`${owner.metadata.namespace}/main`);
+      return !queued && !runningSince && !last;
+    };
+    await expect.poll(isForgotten).toBe(true);
     expect([finalized, await cluster.runs(Owner, owner)]).toEqual([false, []]);
   });
 

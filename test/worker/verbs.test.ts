@@ -156,9 +156,9 @@ describe('evict', () => {
         },
       },
     );
-    // No controller has processed this budget, so the API server asks for a retry in ten seconds.
+    // No controller has processed this budget, so the API server asks for a retry in ten seconds, each time. A run
+    // that did as it was asked would outlast this wait.
     expect((await cluster.settled(Script, object)).status?.note).toBe('blocked absent');
-    expect((await cluster.runs(Script, object))[0]!.durationMs).toBeLessThan(10_000);
 
     await edit('idle');
     await cluster.settled(Script, object);

@@ -243,9 +243,10 @@ describe.concurrent('a field that the API server does not know', () => {
 });
 
 test.concurrent("the API server's warnings are logged, once each", async ({ expect }) => {
-  const namespace = await cluster.namespace();
+  const namespace = 'restricted';
+  // Admission reads namespaces from a cache, which would show a later label only after a while.
   const labels = { 'pod-security.kubernetes.io/warn': 'restricted' };
-  await cluster.patch(Namespace, { name: namespace }, { metadata: { labels } });
+  await cluster.create(Namespace, { metadata: { name: namespace, labels } });
   const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'app', image: 'app' }] } };
   const route = await start(
     async (_route, ctx) => {
