@@ -17,10 +17,12 @@ import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from
 import { DRAIN_MS } from '../../src/engine/http/drain.ts';
 import { renewed } from '../../src/engine/admission/certificates.ts';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
+import { onFreePort } from '../../src/toolkit/programs/ports.ts';
 import type { Engine } from '../../src/engine/engine.ts';
 import { webhookConfigurations } from '../../src/engine/admission/configurations.ts';
 import { installOf, webhookRules } from '../../src/engine/admission/install.ts';
 import { createAccount, kubeconfigOf } from '../support/accounts.ts';
+import { startApiProxy } from '../support/api-proxy.ts';
 import { Gadget, registered } from './fixtures.ts';
 
 vi.mock('node:timers/promises', async (original) => {
@@ -36,7 +38,7 @@ const gadgets = sizing(3);
 let cluster: TestCluster;
 const engines: Engine[] = [];
 beforeAll(async () => {
-  cluster = await startCluster({ controllers: gadgets });
+  cluster = await startCluster({ controllers: gadgets, controllerManager: false });
 });
 afterEach(async () => {
   await Promise.all(engines.splice(0).map((engine) => engine.stop()));
@@ -55,10 +57,16 @@ const create = (namespace = 'default', spec: any = {}, metadata = {}) =>
   cluster.create(Gadget, { metadata: { name: `g${created++}`, namespace, ...metadata }, spec });
 
 /** What a new connection is shown. Rejects unless the API server would accept it. */
-async function presented(engine: Engine) {
+async function presented(engine: Engine): Promise<string> {
   const { ca } = await registered(cluster, engine);
   const socket = connect({ host: '127.0.0.1', port: engine.admission!.port, ca });
-  await once(socket, 'secureConnect');
+  try {
+    await once(socket, 'secureConnect');
+  } catch (error) {
+    // After a stall, the CAs that were read above may be those of several checks ago.
+    if ((await registered(cluster, engine)).ca === ca) throw error;
+    return presented(engine);
+  }
   const certificate = socket.getPeerX509Certificate()!.toString();
   socket.destroy();
   return certificate;
@@ -106,7 +114,7 @@ test('with age the certificate is renewed, then the CA, and the old CA goes afte
   expect(await at(2921.01, rotated)).toEqual({ ...rotated, 'ca.crt': rotated['signer.crt'] });
 });
 
-test('certificate files may vanish for 5 s and return from another CA, and no create fails', async () => {
+test('certificate files may vanish and return from another CA, and no create fails', async () => {
   const folder = `${cluster.controlPlane.directory}/certs`;
   // As the kubelet mounts a Secret: the files are links through one link that is swapped.
   async function mount(version: string) {
@@ -128,16 +136,21 @@ test('certificate files may vanish for 5 s and return from another CA, and no cr
   await expect(gateway({ certDir: folder })).rejects.toThrow(/Cannot use the certificate in .*certs/);
   const first = await mount('one');
   for (const name of ['tls.crt', 'tls.key', 'ca.crt']) await symlink(`..data/${name}`, `${folder}/${name}`);
-  const engine = await gateway({ certDir: folder });
+  using proxy = await startApiProxy(cluster);
+  const engine = await gateway({ certDir: folder }, { kubeconfig: proxy.kubeconfig });
+  const checks = () => proxy.count('get', ValidatingWebhookConfiguration.plural);
 
   await underLoad(async () => {
     await rm(`${folder}/..data`);
-    await setTimeout(5000);
+    const before = checks();
+    await expect.poll(checks).toBeGreaterThan(before + 4);
     expect(await presented(engine)).toBe(first);
     const second = await mount('two');
     await expect.poll(() => presented(engine)).toBe(second);
   });
-  expect(cluster.logs.filter((line) => line.includes('Cannot use the certificate'))).toHaveLength(1);
+  // A check that the files vanish under complains of another file than the later ones do.
+  const complaints = cluster.logs.filter((line) => /Cannot use the certificate.*open '[^']*tls\.crt'/.test(line));
+  expect(complaints).toHaveLength(1);
 });
 
 test('a configuration that is edited or deleted is restored', async () => {
@@ -190,7 +203,7 @@ test('installs in different namespaces keep apart', async () => {
 });
 
 test('a start with other controllers at the same URL removes what the last one registered', async () => {
-  const { port } = (await gateway()).admission!;
+  const { port } = (await onFreePort((port) => gateway({ port }))).admission!;
   await engines.pop()!.stop();
   // As on a developer's machine: an install's account may not see other registrations.
   const { kubeconfig } = cluster.controlPlane;

@@ -3,6 +3,7 @@ import { ConfigMap, defineController } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import { postOversized } from '../support/oversized.ts';
 import { Gadget } from './fixtures.ts';
 
 const gadgets = defineController({
@@ -155,7 +156,6 @@ describe.concurrent('nothing is queued', () => {
     ['JSON that is no event', 400, json({ hello: 1 })],
     ['plain text', 415, json('hello', 'text/plain')],
     ['a batch that is too long', 413, batch(Array.from({ length: 1001 }, () => changed('refused')))],
-    ['a body that is too large', 413, json('x'.repeat(7 * 2 ** 20))],
     ['a mapping that fails', 503, batch([changed('refused'), event('com.example.broken')])],
   ] as [string, number, unknown, string?][])(
     'for %s, which gets %i',
@@ -164,6 +164,11 @@ describe.concurrent('nothing is queued', () => {
       expect(await cluster.redis.client.keys('*refused*')).toEqual([]);
     },
   );
+
+  test('for a body that is too large, which gets 413', async ({ expect }) => {
+    const reply = await postOversized(`${url}/events`, 7 * 2 ** 20 + 1, { headers: { authorization: 'Bearer act' } });
+    expect(reply).toMatchObject({ status: 413, message: expect.any(String) });
+  });
 
   test('for a namespace that the install does not serve', async ({ expect }) => {
     const elsewhere = event('dev.knative.apiserver.ref.add', { ...reference, namespace: 'other' });

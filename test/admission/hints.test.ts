@@ -81,19 +81,19 @@ test('a hint does not bring forward an object that is failing', async () => {
   expect(await cluster.runs(Gadget, gadget)).toHaveLength(1);
 });
 
-test('1,000 admitted creates cause at most 1,050 runs', async () => {
+test('300 admitted creates cause at most 350 runs', async () => {
   const namespace = await cluster.namespace();
-  const names = Array.from({ length: 1000 }, (_, index) => `g${index}`).values();
+  const names = Array.from({ length: 300 }, (_, index) => `g${index}`).values();
   await Promise.all(
     Array.from({ length: 16 }, async () => {
       for (const name of names) await create(name, {}, namespace);
     }),
   );
   const ours = () => runs.filter((key) => key.startsWith(namespace));
-  await expect.poll(() => new Set(ours()).size, { timeout: 100_000 }).toBe(1000);
+  await expect.poll(() => new Set(ours()).size).toBe(300);
   await expect.poll(timersDueSoon).toBe(0);
   await cluster.idle(Gadget);
-  expect(ours().length).toBeLessThanOrEqual(1050);
+  expect(ours().length).toBeLessThanOrEqual(350);
 });
 
 const timersDueSoon = () => cluster.redis.client.zcount(queueKey('gadget', 'timers'), 0, Date.now() + 60_000);

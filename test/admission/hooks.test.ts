@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ConfigMap, defineController, defineKind, Event, Namespace, Secret, ServiceAccount, toYaml } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
 import type { Engine } from '../../src/engine/engine.ts';
-import { clientOf, Gadget, MUTATE, reviewOf, VALIDATE } from './fixtures.ts';
+import { postOversized } from '../support/oversized.ts';
+import { clientOf, Gadget, MUTATE, registered, reviewOf, VALIDATE } from './fixtures.ts';
 
 const seen: any[] = [];
 const reconciled = new Set<string>();
@@ -148,7 +150,9 @@ describe.concurrent('through the API server', () => {
     const { namespace, create } = await site();
     await cluster.patch(Gadget, await create('a', { act: 'alone' }), { spec: { size: 4, act: null } });
     await expect(create('b', { act: 'alone' })).rejects.toMatchObject({ status: 403, reason: 'Forbidden' });
-    expect(seen.filter((review) => review.namespace === namespace)).toMatchObject([
+    // The API server reviews a patch again if another write, such as the engine's, has got in between.
+    const reviews = seen.filter((review) => review.namespace === namespace);
+    expect(reviews.filter((review, index) => !isDeepStrictEqual(review, reviews[index - 1]))).toMatchObject([
       { operation: 'CREATE', was: undefined, user: expect.stringContaining('admin'), dryRun: false },
       { operation: 'UPDATE', was: 3 },
       { operation: 'CREATE' },
@@ -264,7 +268,8 @@ describe.concurrent('on the port itself', () => {
     const large = gadget({ size: 1, act: 'x'.repeat(3 * 2 ** 20) });
     const review = reviewOf(Gadget, large, { operation: 'UPDATE', oldObject: large });
     expect((await post(VALIDATE, review)).body.response.allowed).toBe(true);
-    expect((await post(VALIDATE, { ...review, more: 'x'.repeat(2 ** 20) })).status).toBe(413);
+    const [url, { ca }] = [`https://127.0.0.1:${engine.admission!.port}${VALIDATE}`, await registered(cluster, engine)];
+    expect((await postOversized(url, 7 * 2 ** 20 + 1, { ca })).status).toBe(413);
   });
 
   test.for([

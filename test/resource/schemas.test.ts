@@ -211,7 +211,8 @@ describe.concurrent('the scale subresource', () => {
   const pool = (name) => cluster.create(Pool, { metadata: { name, namespace: 'default' } } as never);
 
   test('kubectl scale wakes the handler, and the scale shows its report', async ({ expect }) => {
-    const made = await pool('by-hand');
+    // With a precondition, kubectl's write would conflict with that of the first status.
+    const made = await cluster.settled(Pool, await pool('by-hand'));
     expect(await kubectl('scale pool/by-hand --current-replicas=1 --replicas=3')).toMatchObject({ exitCode: 0 });
     await cluster.waitFor(Pool, made, ({ status }) => status?.size === 3);
     expect(JSON.parse((await kubectl('get pool/by-hand --subresource=scale -o json')).stdout)).toMatchObject({

@@ -135,7 +135,7 @@ test.concurrent('clients use either version, and hooks see the current one', asy
     cluster.create(V1, { metadata: named('mutated'), spec: { address: 'old:5' } }),
   );
   expect(mutated.spec.address).toBe('new:1');
-  expect((await cluster.get(V2, mutated))!.spec.zone).toBe('moved');
+  expect((await eventually(() => cluster.get(V2, mutated)))!.spec.zone).toBe('moved');
   for (const [kind, address, message] of [
     [V1, 'h:666', 'spec.address.port: is taken'],
     [V1, 'nowhere', 'cannot be converted to clients.example.com/v2: the address is not HOST:PORT'],
@@ -259,7 +259,9 @@ test.concurrent.for([
     const group = `stop-${storage}.example.com`;
     const { both, first, later } = releases(group);
     await cluster.controlPlane.installCrds(crdsOf([first]));
-    const namespace = await cluster.namespace();
+    const namespace = `stop-${storage}`;
+    // In a real cluster, the gateway's pod keeps the namespace from going.
+    await cluster.create(Namespace, { metadata: { name: namespace, finalizers: ['example.com/pod'] } });
     const gateway = await release(later(both({ storage })), {
       roles: ['gateway'],
       webhooks: { namespace, checkEvery: '1m' },
