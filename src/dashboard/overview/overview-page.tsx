@@ -48,12 +48,17 @@ function Trouble({ problems }: Overview): ReactNode {
     <section className="card trouble" aria-label="Needs attention">
       <ul>
         {problems.map((problem, index) => (
-          <ProblemLine key={index} {...problem} />
+          <ProblemLine key={linkKeyOf(problem) ?? index} {...problem} />
         ))}
       </ul>
       {problems.some(({ state }) => state === 'failing') && <FirstFailing />}
     </section>
   );
+}
+
+/** A line with a link stays the same element as others come and go, so that the focus or a click lands on no other. */
+function linkKeyOf({ message, controller, state, result, reason }: Problem): string | undefined {
+  return (state ?? result) && `${controller} ${reason} ${message.replaceAll(/[\d,]/g, '')}`;
 }
 
 function ProblemLine({ severity, message, example, controller, state, result, reason }: Problem): ReactNode {

@@ -43,8 +43,8 @@ interface ActionProps<Reply> {
 export function Action<Reply>({ path, icon: Icon, children, subject, said, primary }: ActionProps<Reply>): ReactNode {
   const notify = useNotify();
   const mayAct = useSession()?.right === 'act';
-  const { mutate, isPending } = useMutation({
-    mutationFn: () => request<Reply>('POST', path),
+  const action = useMutation({
+    mutationFn: (asked: string) => request<Reply>('POST', asked),
     onSuccess: (reply) => notify(said(reply)),
     onError: (error) =>
       notify(
@@ -54,6 +54,8 @@ export function Action<Reply>({ path, icon: Icon, children, subject, said, prima
       ),
     onSettled: () => queries.invalidateQueries(),
   });
+  // Pause turns into Resume with the first new answer, and is pending until the last.
+  const isPending = action.isPending && action.variables === path;
   return (
     <button
       className={primary ? 'primary' : undefined}
@@ -62,7 +64,7 @@ export function Action<Reply>({ path, icon: Icon, children, subject, said, prima
       aria-label={`${children}: ${subject}`}
       title={mayAct ? undefined : 'This token can look but not act'}
       // The second click of a double click could land on the button that has taken this one's place.
-      onClick={({ detail: clicks }) => isPending || clicks > 1 || mutate()}
+      onClick={({ detail: clicks }) => isPending || clicks > 1 || action.mutate(path)}
     >
       <Icon /> {children}
     </button>

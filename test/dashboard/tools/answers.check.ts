@@ -63,10 +63,13 @@ test('a kind without conditions has its message in an Event, which every view sh
 test('what has only left a selection is not called deleted or absent, and is listed while it fails', async () => {
   const secret = await cluster.create(Secret, { metadata: { name: 'sticky', namespace, labels: NOTED } });
   const note = await newNote('sticky', { sticks: 'It will not come off' });
+  // A run that is under way could read the next edit, which would then be the cause of none.
+  await cluster.settled(ConfigMap, note);
   await open(pathOf('note', 'sticky'));
   await textOf(region('What it owns and reads')).toContain('Secret sticky');
   await cluster.patch(Secret, secret, { metadata: { labels: null } });
-  await textOf(region('Recent runs')).toContain('which it had read, was deleted or left the selection');
+  await cluster.settled(ConfigMap, note);
+  await textOf(region('Recent runs')).toMatch(/^(?!.*Next run).*which it had read, was deleted or left the selection/);
   expect(await region('What it owns and reads').textContent()).not.toContain('absent');
 
   await cluster.patch(ConfigMap, note, { metadata: { labels: null } });
@@ -93,7 +96,8 @@ test("a child's scale and status are put down to whoever changed them", async ()
   await cluster.settled(Chore, chore);
   const status = ['--subresource=status', '--field-manager=scaler', '--type=merge', '-p', '{"status":{"replicas":3}}'];
   await cluster.controlPlane.kubectl(['patch', 'deployment/web', '-n', namespace, ...status]);
-  await textOf(region('Recent runs')).toContain('which it owns, was changed by scaler');
+  // While a run is under way, the echoes of its own writes are listed under "Next run".
+  await textOf(region('Recent runs')).toMatch(/^(?!.*Next run).*which it owns, was changed by scaler/);
   expect(await region('Recent runs').textContent()).not.toContain('by evenkeel');
   await picture('authors');
 });
@@ -116,6 +120,7 @@ test('causes past the eighth are counted', async () => {
 
 test('a paused object says since when it has failed, and that resuming lets its deletion go ahead', async () => {
   const [note, path] = [await newNote('stuck', { sticks: 'Its account is gone' }), pathOf('note', 'stuck')];
+  await cluster.settled(ConfigMap, note);
   await open(path);
   await textOf(callout()).toContain('Its last run went well');
   await cluster.delete(ConfigMap, note);
@@ -145,10 +150,10 @@ test('a fight with another manager is named, with its field', async () => {
   })();
   try {
     await open('/');
-    await textOf(main(), 60_000).toContain('1 Lamp object is backing off from a fight with another manager.');
+    await textOf(main()).toContain('1 Lamp object is backing off from a fight with another manager.');
     await page.getByRole('listitem').filter({ hasText: 'a fight' }).getByRole('link').click();
     await page.getByRole('link', { name: 'default/tug' }).click();
-    await textOf(callout(), 60_000).toContain('test keeps changing data.colour of ConfigMap default/tug back');
+    await textOf(callout()).toContain('test keeps changing data.colour of ConfigMap default/tug back');
     await picture('fight');
   } finally {
     isOver = true;

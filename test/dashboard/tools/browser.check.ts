@@ -8,7 +8,7 @@ import { Designate, Zone } from '../../../src/controllers/designate/resources.ts
 import { SIMULATED_CLOUD, simulatorSettings } from '../../../src/controllers/designate/demo/index.ts';
 import { type Simulator, startSimulator } from '../../../src/controllers/designate/demo/simulator.ts';
 import type { EngineProcess } from '../../../src/testing/process.ts';
-import { READ_TOKEN, TOKEN, tokens } from '../client.ts';
+import { clientOf, READ_TOKEN, TOKEN, tokens } from '../client.ts';
 import lamps, { Lamp } from '../lamp.ts';
 import { launchChromium } from './chromium.ts';
 import { partsOf, textOf } from './page.ts';
@@ -46,7 +46,7 @@ afterEach(async () => {
   expect(faults).toEqual([]);
 });
 
-const { region, button, heading, picture } = partsOf(() => page);
+const { region, button, heading, picture, noticeAfterClick } = partsOf(() => page);
 
 async function open(route: string, token = TOKEN) {
   await page.goto(`${url}/#${route}`);
@@ -81,11 +81,20 @@ test('sign in, find a failing Zone, read why, mend its Secret, and watch it reco
   await textOf(page.locator('.callout')).toContain('AuthenticationFailed Keystone answered 401');
   await textOf(region('What it owns and reads')).toContain('Secret openstack');
 
-  // After this many failures the next retry is seconds away, so the change of the Secret is what runs it.
-  await textOf(page.locator('.callout')).toMatch(
-    /failed ([6-9]|\d\d) times in a row, first [^.]+. The next try is in ([2-9]|\d\d) s/,
-  );
-  await cluster.patch(Secret, metadata, { stringData: { 'clouds.yaml': simulator.cloudsYaml } });
+  await textOf(page.locator('.callout')).toMatch(/failed \d+ times in a row, first [^.]+. The next try is in \d+ s/);
+
+  // A retry that read the mended Secret first would leave its change with no run to cause.
+  const api = clientOf(url);
+  const zone = () => api.get('/controllers/zone/objects/default/shop');
+  await api.post('/controllers/zone/pause');
+  await expect.poll(async () => (await zone()).running).toBe(false);
+  // Within a second of its last write, only a new field shows who the author is.
+  await cluster.patch(Secret, metadata, {
+    metadata: { annotations: { rotated: 'today' } },
+    stringData: { 'clouds.yaml': simulator.cloudsYaml },
+  });
+  await expect.poll(async () => (await zone()).pending.map(({ ref }) => ref)).toContain('Secret/default/openstack');
+  await api.post('/controllers/zone/resume');
   await textOf(page.locator('.callout')).toContain('Its last run went well');
   await textOf(region('Recent runs')).toContain('Secret default/openstack, which it had read, was changed by test');
   await textOf(region('Conditions')).toContain('ReadyTrueSynced');
@@ -108,6 +117,7 @@ test('pause and resume an object, then its controller', async () => {
   await expect.poll(colour).toBe('red');
   await button('Run now: porch').click();
   await textOf(region('Recent runs')).toContain('Somebody asked for a run');
+  await cluster.settled(Lamp, lamp);
 
   await page.getByRole('link', { name: 'Overview' }).click();
   await button('Pause: lamp').click();
@@ -117,6 +127,32 @@ test('pause and resume an object, then its controller', async () => {
   expect(await colour()).toBe('red');
   await button('Resume: lamp').click();
   await expect.poll(colour).toBe('blue');
+});
+
+test('a link keeps the focus when a line appears above it', async () => {
+  const api = clientOf(url);
+  await settledLamp('barn');
+  await api.post('/controllers/lamp/objects/default/barn/pause');
+  await open('/');
+  await page.getByRole('listitem').filter({ hasText: '1 Lamp object is paused' }).getByRole('link').focus();
+  await api.post('/controllers/lamp/pause');
+  try {
+    await textOf(region('Needs attention')).toMatch(/Controller lamp is paused.*1 Lamp object is paused/);
+    expect(await page.locator('li:focus-within').allTextContents()).toEqual(['1 Lamp object is paused.Show']);
+  } finally {
+    await api.post('/controllers/lamp/resume');
+    await api.post('/controllers/lamp/objects/default/barn/resume');
+  }
+});
+
+test('Resume works as soon as it shows, though other answers are still on their way', async () => {
+  const lamp = await settledLamp('shed');
+  await open('/controllers/lamp/objects/default/shed');
+  await button('Pause: shed').and(page.locator(':enabled')).waitFor();
+  await page.route('**/api/session', () => undefined);
+  await button('Pause: shed').click();
+  await button('Resume: shed').click();
+  await expect.poll(async () => (await cluster.get(Lamp, lamp))!.metadata.annotations).toBeUndefined();
 });
 
 test('markup in an error is shown as text', async () => {
@@ -220,8 +256,7 @@ test("a namespace's list holds no other, retries no other, and keeps the keyboar
   await page.getByRole('link', { name: 'prod', exact: true }).click();
   await textOf(region('Objects')).toContain('1–1 of 1');
   await page.getByRole('link', { name: 'Failing' }).click();
-  await button('Retry failing: lamp').click();
-  await textOf(page.locator('.notice')).toBe('Queued 1 failing object.');
+  expect(await noticeAfterClick(button('Retry failing: lamp'))).toBe('Queued 1 failing object.');
   await picture('namespace-retry');
 
   await page.goto(`${url}/#/objects?namespace=prod&offset=100`);

@@ -24,7 +24,7 @@ let ingress: Awaited<ReturnType<typeof startIngress>>;
 let api: ReturnType<typeof clientOf>;
 let worker: EngineProcess;
 let hold: string;
-const { region, button, heading, main, picture } = partsOf(() => page);
+const { region, button, heading, main, picture, shownAt, noticeAfterClick } = partsOf(() => page);
 
 // The certificate is the test's own, from a CA that the browser does not have.
 const newPage = (options = {}) => browser.newPage({ ignoreHTTPSErrors: true, ...options });
@@ -58,13 +58,7 @@ afterAll(async () => {
   await Promise.all([browser.close(), cluster.stop(), sentinel?.stop()]);
 });
 
-/** Waits until the view at this route has the text, and returns all that it said at that moment. */
-async function shown(route: string, text: string) {
-  let said: string | null = null;
-  await page.goto(`${ingress.url}/#${route}`);
-  await expect.poll(async () => (said = await main().textContent())).toContain(text);
-  return said;
-}
+const shown = (route: string, text: string) => shownAt(`${ingress.url}/#${route}`, text);
 
 /** Waits until each gateway has given the page an answer below this path. */
 function answeredByAll(below: string) {
@@ -110,7 +104,8 @@ test('a pause through one gateway shows on both, and in the terminal', async () 
   await shown('/', '2 gateways, 1 worker');
   await button('Pause: chore').click();
   await button('Resume: chore').waitFor();
-  for (const url of ingress.gateways) expect((await clientOf(url).get('/overview')).controllers[0].paused).toBe(true);
+  for (const url of ingress.gateways)
+    await expect.poll(async () => (await clientOf(url).get('/overview')).controllers[0].paused).toBe(true);
   await picture('paused-controller');
   const NODE_EXTRA_CA_CERTS = join(cluster.controlPlane.directory, 'ingress.pem');
   writeFileSync(NODE_EXTRA_CA_CERTS, ingress.ca);
@@ -243,7 +238,10 @@ test('through a Sentinel failover, the page and the raw queues say that Redis is
   for (const url of ingress.gateways) await expect.poll(async () => (await clientOf(url).get(path)).state).toBe('idle');
   await shown(path, 'Its last run went well');
   await button('Run now: dishes').click();
-  await textOf(region('Recent runs').locator('li').first()).toMatch(/^Done.*Somebody asked for a run/);
+  // The wipe has removed the earlier such runs, and a resync may add another run after this one.
+  await region('Recent runs')
+    .locator('li', { hasText: /^Done.*Somebody asked for a run/ })
+    .waitFor();
 });
 
 test.for(['SIGSTOP', 'SIGTERM'] as const)('an API server that gets %s is one line', async (signal) => {
@@ -261,8 +259,7 @@ test.for(['SIGSTOP', 'SIGTERM'] as const)('an API server that gets %s is one lin
     await picture(`api-server-${signal}`);
     await shown(path, 'The conditions cannot be read');
     await expect.poll(() => page.locator('.good.callout, .top .good').count()).toBe(0);
-    await button('Pause: dishes').click();
-    await textOf(page.locator('.notice')).toContain('Nothing was changed');
+    expect(await noticeAfterClick(button('Pause: dishes'))).toContain('Nothing was changed');
     await picture(`api-server-${signal}-object`);
   } finally {
     if (signal === 'SIGSTOP') process.kill(apiServerPid, 'SIGCONT');

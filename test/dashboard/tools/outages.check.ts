@@ -41,16 +41,9 @@ afterAll(async () => {
 });
 
 const errors = () => api.errors();
-
-/** Waits until the view at this route has the text, and returns all that it says. */
-async function shown(route: string, text: string) {
-  await page.goto(`${api.url}/#${route}`);
-  await expect.poll(() => page.locator('main').textContent()).toContain(text);
-  return page.locator('main').textContent();
-}
-
 const evenkeel = (line: string) => terminal(api.url, line);
-const { picture } = partsOf(() => page);
+const { picture, shownAt } = partsOf(() => page);
+const shown = (route: string, text: string) => shownAt(`${api.url}/#${route}`, text);
 
 test('a gateway that has not listed a kind does not call its objects absent', async () => {
   try {
