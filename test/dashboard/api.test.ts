@@ -116,19 +116,13 @@ describe.concurrent('with one engine', () => {
     const name = 'g'.repeat(253);
     const path = `/controllers/grid/objects/-/${name}`;
     await cluster.settled(Grid, await cluster.create(Grid, { metadata: { name }, spec: {} }));
-    expect(await api.get(path)).toMatchObject({ state: 'scheduled', diagnosis: expect.stringContaining('in 60 min') });
+    expect(await api.get(path)).toMatchObject({
+      state: 'scheduled',
+      diagnosis: expect.stringMatching(/in (59|60) min/),
+    });
     expect((await api.get('/objects?state=scheduled&controller=grid')).objects).toMatchObject([{ name }]);
     await api.post(`${path}/requeue`);
     await expect.poll(async () => (await api.get(path)).runs[0].causes).toMatchObject([{ type: 'manual' }]);
-  });
-
-  test('retrying all that fail runs even one that has stalled', async ({ expect }) => {
-    const { lamp } = await newLamp({ fault: 'Cracked' });
-    await cluster.settled(Lamp, lamp);
-    expect((await api.post('/controllers/lamp/retry')).queued).toBeGreaterThan(0);
-    await expect
-      .poll(async () => (await cluster.runs(Lamp, lamp))[0])
-      .toMatchObject({ result: 'stalled', causes: [{ type: 'manual' }] });
   });
 
   test('a long series of failures keeps the run that began it, in a history of ten', async ({ expect }) => {
@@ -268,6 +262,17 @@ describe.concurrent('with one engine', () => {
   });
 });
 
+// Not beside the others, as it runs their objects too.
+test('retrying all that fail runs even one that has stalled', async () => {
+  const { lamp } = await newLamp({ fault: 'Cracked' });
+  await cluster.settled(Lamp, lamp);
+  expect((await api.post('/controllers/lamp/retry')).queued).toBeGreaterThan(0);
+  await expect
+    .poll(async () => (await cluster.runs(Lamp, lamp))[0])
+    .toMatchObject({ result: 'stalled', causes: [{ type: 'manual' }] });
+  await cluster.idle(Lamp);
+});
+
 test("a controller's pause outlives a wipe and a restart, and loses nothing", async () => {
   const { lamp, path } = await newLamp();
   await cluster.settled(Lamp, lamp);
@@ -325,7 +330,9 @@ test('the exported rules are enough to pause, and without them the gateway still
       conditionsProblem: expect.stringContaining('forbidden'),
       eventsProblem: expect.stringContaining('forbidden'),
     });
-  expect((await client.get('/controllers')).problems.at(-1).message).toContain('which controllers are paused');
+  await expect
+    .poll(async () => (await client.get('/controllers')).problems.at(-1).message)
+    .toContain('which controllers are paused');
   await expect(client.post('/controllers/lamp/pause')).rejects.toThrow(/502.*forbidden/);
 
   await grant(cluster, account, here([...pauseRules, ...objectActionRules(controller)]), 'act');

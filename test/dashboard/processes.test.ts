@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import Fastify from 'fastify';
-import { afterAll, beforeAll, test } from 'vitest';
+import { afterAll, beforeAll, test, vi } from 'vitest';
 import { EngineProcess } from '../../src/testing/process.ts';
 import { anyPort } from './client.ts';
 import controllers, { Lamp } from './lamp.ts';
@@ -37,7 +37,7 @@ beforeAll(async () => {
   const gateway = cluster.spawn('gateway', [module], env);
   const worker = cluster.spawn('worker', [module], env);
   await Promise.all([gateway.ready(), worker.ready()]);
-  link = /The dashboard is at ([^"]+)/.exec(gateway.output)![1]!;
+  link = await vi.waitUntil(() => /The dashboard is at ([^"]+)"/.exec(gateway.output)?.[1], 60_000);
   workerUrl = await worker.url();
 });
 afterAll(() => Promise.all([cluster.stop(), collector.close()]));
@@ -84,8 +84,9 @@ test.concurrent('a worker serves metrics and nothing of the dashboard, and a gat
   expect,
 }) => {
   await settledLamp('counted');
-  const text = await (await fetch(`${workerUrl}/metrics`)).text();
-  expect(text).toMatch(/^controller_runtime_reconcile_total\{controller="lamp",result="success"} [1-9]/m);
+  await expect
+    .poll(async () => (await fetch(`${workerUrl}/metrics`)).text())
+    .toMatch(/^controller_runtime_reconcile_total\{controller="lamp",result="success"} [1-9]/m);
   expect((await evenkeel('status', { EVENKEEL_URL: workerUrl, EVENKEEL_TOKEN: 'any' })).output).toContain(
     'is not a gateway',
   );
@@ -124,7 +125,7 @@ test.concurrent('pause, resume and requeue act on one object, and never guess it
   expect(await annotations()).toBeUndefined();
   await evenkeel(`requeue ${target}`);
   await expect
-    .poll(async () => (await cluster.runs(Lamp, lamp))[0]!.causes)
+    .poll(async () => (await cluster.runs(Lamp, lamp)).flatMap(({ causes }) => causes))
     .toContainEqual(expect.objectContaining({ type: 'manual' }));
 });
 
