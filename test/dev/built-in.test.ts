@@ -18,7 +18,8 @@ async function startDev(folder: string, args: string[], env?: NodeJS.ProcessEnv)
     await rm(folder, { recursive: true });
   });
   await dev.prints(/^Ready\./m);
-  await dev.prints(/Ctrl-C/);
+  // The hints come first if the samples are slow.
+  await expect.poll(() => dev.output).toContain('Ctrl-C');
   return dev;
 }
 
@@ -72,8 +73,8 @@ test("somebody's own cloud is mirrored and never changed", async () => {
   const before = structuredClone(cloud.zones.list(cloud.projectId));
 
   const dev = await startDev(folder, ['designate', '--clouds', 'config/clouds.yaml', '--cloud', 'tls', '--port', '0']);
-  const outputs = await Promise.all(dev.hints.map((hint) => shell(hint)));
-  expect(outputs[0]!.stdout).toContain('staging.example.com.');
+  await expect.poll(async () => (await shell(dev.hints[0]!)).stdout).toContain('staging.example.com.');
+  await Promise.all(dev.hints.slice(1).map((hint) => shell(hint)));
   expect(dev.output).not.toMatch(/Simulated.*Designate/);
   expect(await dev.stop('SIGINT')).toBe(0);
   expect(cloud.zones.list(cloud.projectId)).toEqual(before);

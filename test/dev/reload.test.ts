@@ -93,6 +93,16 @@ test('a file that was imported before it existed is picked up', async () => {
   await expect.poll(() => textOf('rude')).toBe('c:rude');
 });
 
+test('so is one that appears just after its import has failed', async () => {
+  const write = `(await import('node:fs')).writeFileSync('late.ts', 'console.log("found late")')`;
+  await save(
+    folder,
+    'note.ts',
+    source({ top: `await import('./late.ts').catch(async (e) => { ${write}; throw e; });` }),
+  );
+  await dev.prints(/found late/);
+});
+
 test('code that hangs as it loads gives way to the next save', async () => {
   await save(folder, 'note.ts', source({ top: "console.log('hanging'); await new Promise(() => {});" }));
   await dev.prints(/hanging/);

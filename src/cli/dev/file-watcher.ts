@@ -45,6 +45,14 @@ export class FileWatcher implements Disposable {
   }
 }
 
+/** Whether one of these files has been written between `time` and now. A file from a clock that is ahead does not count. */
+export function anyWrittenSince(paths: Iterable<string>, time: number): boolean {
+  return [...paths].some((path) => {
+    const writtenAt = Math.floor(statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0);
+    return writtenAt >= time && writtenAt <= Date.now();
+  });
+}
+
 function nearestFolder(path: string): string {
   const folder = dirname(path);
   return existsSync(folder) ? folder : nearestFolder(folder);

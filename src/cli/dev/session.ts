@@ -3,7 +3,7 @@ import { type Stage, startStage } from '../../testing/demo/stage.ts';
 import { Access } from '../../engine/http/auth.ts';
 import { messageOf } from '../../model/resource/errors.ts';
 import { CodeThread } from './code-thread.ts';
-import { FileWatcher } from './file-watcher.ts';
+import { anyWrittenSince, FileWatcher } from './file-watcher.ts';
 import { writeKubectlScript } from './kubectl-script.ts';
 import type { Launch, Ports } from './messages.ts';
 import { applySample, SampleFiles } from './samples.ts';
@@ -39,6 +39,7 @@ export class DevSession {
   #revision = 0;
   #busy = true;
   #outdated = false;
+  #readAt = Date.now();
   #lastActivityAt = 0;
 
   constructor(options: DevOptions) {
@@ -95,6 +96,7 @@ export class DevSession {
     if (this.#busy) return;
     this.#busy = true;
     this.#outdated = false;
+    this.#readAt = Date.now();
     void this.#reload().finally(() => this.#finished());
   }
 
@@ -103,7 +105,8 @@ export class DevSession {
     if (this.#stopping.signal.aborted) return;
     this.#watch();
     if (this.#imports.size > 0 || this.#samples.paths.length > 0) this.#next ??= this.#newThread().warmUp();
-    if (this.#outdated) this.#saved();
+    // A file that this code was the first to import has had no watch until now.
+    if (this.#outdated || anyWrittenSince(this.#imports, this.#readAt)) this.#saved();
   }
 
   /** The running code is stopped only when all that can be checked of the new code has been. */
