@@ -56,9 +56,8 @@ test('objects and children that the last release stored are carried on', async (
     'orphaned',
     'orphaned-between',
   ]);
-  const events = await cluster.list(Event, { namespace });
-  expect(events.map(({ reason, involvedObject }) => `${reason} ${involvedObject.name}`)).toEqual([
-    'ChildrenKept deleted-between',
-    'ChildrenKept orphaned-between',
-  ]);
+  // A run sends its Events after it has let its object go.
+  const events = async () =>
+    (await cluster.list(Event, { namespace })).map(({ reason, involvedObject }) => `${reason} ${involvedObject.name}`);
+  await expect.poll(events).toEqual(['ChildrenKept deleted-between', 'ChildrenKept orphaned-between']);
 });

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { startCluster } from 'evenkeel/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import widgets, { Widget } from '../../examples/widget.ts';
@@ -7,6 +8,8 @@ import { startApiProxy } from '../support/api-proxy.ts';
 import { queueKey } from '../support/redis-contents.ts';
 
 const REPORT_HEAP = `process.on('SIGUSR2', () => { gc(); console.log('heap ' + process.memoryUsage().heapUsed); });`;
+/** A watch that lasts this long resets the engine's backoff, which would otherwise grow to 3 s for each cut. */
+const HEALTHY_WATCH_MS = 1200;
 
 test(
   'Redis keys, heap and sockets level off as objects come and go and watches are cut',
@@ -23,7 +26,8 @@ test(
     const patience = { timeout: 120_000, interval: 500 };
     const { client } = cluster.redis;
 
-    let cuts = 0;
+    const cut = new Set<object>();
+    const uncut = () => [...proxy.watches.difference(cut)];
     const sockets: number[] = [];
     for (let wave = 0; wave < 3; wave++) {
       const batches = Array.from({ length: 40 }, (_, batch) =>
@@ -36,8 +40,9 @@ test(
           ),
         );
         if (batch % 2) continue;
-        await expect.poll(() => proxy.watches.size).toBe(2);
-        proxy.watches.forEach((watch) => (watch.cut(), cuts++));
+        await expect.poll(uncut).toHaveLength(2);
+        if (batch % 8 === 0) await setTimeout(HEALTHY_WATCH_MS);
+        for (const watch of uncut()) (watch.cut(), cut.add(watch));
       }
       await expect.poll(() => client.hlen(queueKey('widget', 'results')), patience).toBe(2000);
       for (const batch of batches)
@@ -52,7 +57,8 @@ test(
       sockets.push(await proxy.connections());
     }
 
-    expect(cuts).toBeGreaterThanOrEqual(100);
+    console.log(`After each wave, the heap held ${heaps().join(', ')} bytes, with ${sockets.join(', ')} sockets`);
+    expect(cut.size).toBeGreaterThanOrEqual(100);
     expect(Math.max(...sockets)).toBeLessThanOrEqual(40);
     // One wave's leak of even 1 KB an object would show.
     expect(heaps()[2]! - heaps()[1]!).toBeLessThan(2_000_000);

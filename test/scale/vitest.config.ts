@@ -4,5 +4,6 @@ import base from '../../vitest.config.ts';
 
 export default defineConfig({
   ...base,
-  test: { ...base.test, include: ['test/scale/*.check.ts'], maxWorkers: 1, testTimeout: 600_000 },
+  // The migration spends half of its time waiting, so another file runs beside it.
+  test: { ...base.test, include: ['test/scale/*.check.ts'], maxWorkers: 2, testTimeout: 600_000 },
 });
