@@ -7,7 +7,13 @@ import { join } from 'node:path';
 import { Valkey, ValkeyBackup } from '../../examples/valkey/resources.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { exec } from '../../src/kube/exec.ts';
-import { PersistentVolume, PersistentVolumeClaim, Pod, Secret } from '../../src/model/resource/builtin.ts';
+import {
+  CustomResourceDefinition,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  Secret,
+} from '../../src/model/resource/builtin.ts';
 import { findCondition } from '../../src/model/resource/conditions.ts';
 import type { Kind } from '../../src/model/resource/kind.ts';
 import { secretValues } from '../../src/model/resource/secret.ts';
@@ -18,6 +24,7 @@ import { findTool } from '../../src/toolkit/programs/tools.ts';
 import { manifests, objectsIn, run } from '../ship/yaml.ts';
 
 const EXAMPLE = 'examples/valkey/index.ts';
+const PATIENCE = { timeoutMs: 150_000 };
 const kubectl = async (...args: string[]) => (await run('kubectl', args)).stdout;
 // This installs CRDs and makes volumes, so it must never meet anybody's own cluster.
 assert.equal(await kubectl('config', 'current-context'), 'node\n', 'Run it through scripts/real-cluster.sh exec');
@@ -34,7 +41,12 @@ const items = all.filter(({ kind }) => /Definition|Account|Role/.test(kind));
 await kubectl('create', 'namespace', 'operator');
 await writeFile(join(scratch.path, 'rights.json'), JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
 await kubectl('apply', '--filename', join(scratch.path, 'rights.json'));
-await kubectl('wait', '--for=condition=Established', 'crd', '--all');
+// `kubectl wait` fails on a CRD that has no conditions yet.
+await until(
+  async () =>
+    (await kube.list(CustomResourceDefinition)).every((crd) => findCondition(crd, 'Established')?.status === 'True'),
+  () => 'The CRDs are not established',
+);
 
 // The node has a network of its own, so these ports are free.
 start(await findTool('valkey-server'), ['--bind', '127.0.0.1', '--save', '']);
@@ -76,28 +88,31 @@ function ready(kind: Kind, name: string, test = (_object: any): unknown => true)
       );
     },
     async () => [await kubectl('describe', `${kind.plural},pods`), gateway.log, worker.log].join('\n'),
-    { timeoutMs: 150_000 },
+    PATIENCE,
   );
 }
 const cli = async (pod: string, ...args: string[]) =>
   (await exec(kube, at(pod), ['valkey-cli', ...args], {})).stdout.trim();
 const pods = () => kube.list(Pod, { namespace: 'default', labels: { 'example.com/valkey': 'db' } });
 
+async function answers(wanted: string, pod: string, ...args: string[]) {
+  let answer: string;
+  await until(
+    async () => (answer = await cli(pod, ...args).catch(String)) === wanted,
+    () => `${pod} answers "${args.join(' ')}" with "${answer}", not "${wanted}"`,
+    PATIENCE,
+  );
+}
+
 let began = performance.now();
 /** Every server has the key, and a write through the Service reaches all of them. */
 async function assertKept(step: string, size: number) {
   const names = (await pods()).map(({ metadata }) => metadata.name);
   assert.equal(names.length, size);
-  for (const name of names) assert.equal(await cli(name, 'get', 'key'), 'kept', `${name} after ${step}`);
-  await until(
-    async () => (await cli('db-0', '-h', 'db', 'set', 'step', step)) === 'OK',
-    () => 'The Service takes no write',
-  );
-  for (const name of names)
-    await until(
-      async () => (await cli(name, 'get', 'step')) === step,
-      () => `${name} does not follow`,
-    );
+  // A replica that is loading its primary's data answers with an error, and a key that is lost never comes back.
+  for (const name of names) await answers('kept', name, 'get', 'key');
+  await answers('OK', 'db-0', '-h', 'db', 'set', 'step', step);
+  for (const name of names) await answers(step, name, 'get', 'step');
   console.log(
     `The key is on ${size} of ${size} servers after ${step} (${Math.round((performance.now() - began) / 1000)} s).`,
   );
@@ -139,6 +154,12 @@ for (const { metadata } of await pods()) {
 }
 await assertKept('a change of configuration', 3);
 
+async function failovers() {
+  const metrics = await (await fetch('http://127.0.0.1:8082/metrics')).text();
+  return Number(/^valkey_failovers_total{.*} (\d+)$/m.exec(metrics)?.[1] ?? 0);
+}
+const earlierFailovers = await failovers();
+
 // The primary loses its files too, so the key can only come back from a replica.
 await cli(primary, 'config', 'set', 'save', '');
 await exec(kube, at(primary), ['sh', '-c', 'rm -rf /data/*'], {});
@@ -147,7 +168,7 @@ await kube.delete(Pod, at(primary), { gracePeriodSeconds: 0 });
 const countReady = async () => (await pods()).filter((pod) => findCondition(pod, 'Ready')?.status === 'True').length;
 await ready(Valkey, 'db', async ({ status }) => status.primary !== primary && (await countReady()) === 3);
 await assertKept('the loss of the primary', 3);
-assert.match(await (await fetch('http://127.0.0.1:8082/metrics')).text(), /^valkey_failovers_total{.*} [12]$/m);
+assert((await failovers()) > earlierFailovers);
 
 const folder = await addVolume('backups');
 const claim = {

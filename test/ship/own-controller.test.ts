@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import widgetController, { Widget } from '../../examples/widget.ts';
+import { DRAIN_MS } from '../../src/engine/http/drain.ts';
 import { crdsOf } from '../../src/engine/manifests/crds.ts';
 import { ensureCredentials } from '../../src/engine/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
@@ -45,6 +46,8 @@ describe('an install that is limited to a namespace', () => {
     await cluster.webhooksInForce();
     const outside = await widget('default', 'outside');
     const slow = await widget(namespace, 'slow', 2500);
+    const metrics = async () => (await fetch(`${await pods.gateway.url()}/metrics`)).text();
+    await expect.poll(metrics).toContain('evenkeel_demand{controller="widget"} 1\n');
     const worker = pods.startWorker('--exit-when-idle', '--idle-for=1s');
     expect(await worker.exited, worker.output).toBe(0);
     expect(findCondition(await cluster.get(Widget, slow), 'Ready')?.status).toBe('True');
@@ -121,9 +124,13 @@ describe('an install that is limited to a namespace', () => {
         ({ ok }) => ok,
         () => false,
       );
+    const toldAt = performance.now();
     pods.gateway.signal('SIGTERM');
     await expect.poll(isReady).toBe(false);
-    await widget(namespace, 'draining');
+    await widget(namespace, 'draining').catch((error) => {
+      // A machine that stalls can miss the whole of that time.
+      if (performance.now() - toldAt < DRAIN_MS) throw error;
+    });
   });
 
   test('refuses objects with no gateway, and leaves them free once it is deleted', async () => {
@@ -173,7 +180,12 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
   const headers = { authorization: `Bearer ${await site.secretValue(home, secretKey)}` };
   const address = url.replace(`http://evenkeel-gateway.${home}.svc:8080`, await pods.gateway.url());
   expect(address).not.toBe(url);
-  const demand = async () => ((await (await fetch(address, { headers })).json()) as any)[valueLocation];
+  async function demand() {
+    const reply = await fetch(address, { headers });
+    // A scaler that gets no number changes nothing.
+    if (!reply.ok) throw new Error(await reply.text());
+    return ((await reply.json()) as any)[valueLocation];
+  }
 
   const workers: EngineProcess[] = [];
   const exits: Promise<unknown>[] = [];
@@ -190,7 +202,7 @@ test('a scaler goes from 0 workers to 4, back to 0, and wakes one for a timer', 
   await expect.poll(demand, PATIENCE).toBe(names.length);
   expect(await scale()).toBe(4);
   await expect.poll(scale, PATIENCE).toBe(0);
-  expect(await Promise.all(exits)).toEqual([0, 0, 0, 0]);
+  expect(new Set(await Promise.all(exits))).toEqual(new Set([0]));
   const children = await cluster.list(ConfigMap, { namespace });
   expect(children.flatMap(({ data }) => data?.value ?? []).toSorted()).toEqual(names.toSorted());
 

@@ -108,7 +108,8 @@ export async function startSite(options: Pick<StageOptions, 'demos'>) {
     /** Fails on a warning too, which is how the API server objects to a Deployment's pod security. */
     async apply(yaml: string) {
       const { stderr, exitCode } = await cluster.controlPlane.kubectl(['apply', '--server-side', '-f', '-'], yaml);
-      expect({ stderr, exitCode }).toEqual({ stderr: '', exitCode: 0 });
+      // kubectl's own log lines, as about an APIService that another test has left unserved, are no warnings.
+      expect({ warnings: stderr.match(/^Warning:.*/gm), exitCode }, stderr).toEqual({ warnings: null, exitCode: 0 });
     },
 
     /** What the accounts of this namespace have asked of the API server, as its audit log has it. */
