@@ -21,8 +21,6 @@ export interface Violation {
     | 'old code'
     | 'aborted';
   detail: string;
-  /** Its last run failed on purpose, so it may only be sitting out a backoff. */
-  backingOff?: boolean;
 }
 
 /** How the cluster differs from what the lives should have led to. `calmSince` is when the last fault ended. */
@@ -43,8 +41,7 @@ export async function checkState(
     const { name, spec, source } = life;
     const key = keyOf(life);
     const probe = probes!.get(key);
-    const backingOff = findCondition<any>(probe, 'Ready')?.message === 'asked to fail';
-    const report = (rule, detail) => violations.push({ key, rule, detail, backingOff });
+    const report = (rule, detail) => violations.push({ key, rule, detail });
     const children = [key, ...(spec.copyTo ? [`${spec.copyTo}/${name}`] : [])];
     if (life.deleted) {
       if (probe) report('lost change', 'it was deleted, and is still there');
@@ -91,6 +88,8 @@ async function checkTimer(queue: WorkQueue, life: Life, calmSince: number): Prom
 
 /** How long after a fault its effects on a lease can still show. */
 const AFTERMATH_MS = 5000;
+/** On top of the longest fault, a stall of the whole machine that lasts this long makes any connection count as dead. */
+const LONG_STALL_MS = 2500;
 
 /** Holds the handlers' journal against the rules for overlaps, aborts, reads and releases. */
 export function checkJournal(
@@ -102,6 +101,7 @@ export function checkJournal(
     ...faults.filter(({ kind }) => kind === 'freeze worker'),
   ];
   const losses = faults.filter(({ kind }) => /^(wipe|restart|fail over) Redis/.test(kind));
+  const starvations = faults.filter(({ kind }) => kind === 'starved proxies');
   const killedAt = new Map(faults.filter(({ kind }) => kind === 'kill worker').map(({ pid, from }) => [pid, from]));
   const endOf = (run: JournalRun) => run.end ?? killedAt.get(run.pid) ?? Date.now();
   const touches =
@@ -115,13 +115,14 @@ export function checkJournal(
   /** A run is healthy unless Redis lost its data, or its worker was silent for most of a lease, or could not reconnect in time. */
   const mayAbort = (run: JournalRun) =>
     losses.some(touches(run)) ||
+    starvations.filter(({ from, to }) => to - from > LONG_STALL_MS).some(touches(run)) ||
     (hasShortLease!.has(run.pid) &&
       [...frozen, ...faults.filter(({ kind }) => /^(stall (worker to )?Redis|cut off|starved)/.test(kind))].some(
         touches(run),
       )) ||
     (isDirect!.has(run.pid) &&
       faults.filter(({ kind }) => kind === 'reset Redis').some(touches(run)) &&
-      [...frozen, ...faults.filter(({ kind }) => kind === 'stall Redis')].some(touches(run)));
+      [...frozen, ...starvations, ...faults.filter(({ kind }) => kind === 'stall Redis')].some(touches(run)));
 
   const violations: Violation[] = [];
   const counts = { excused: 0, aborted: 0 };

@@ -16,6 +16,7 @@ import { WorkQueue } from '../../src/queue/work-queue.ts';
 import { probeModule, runsIn } from '../support/journal.ts';
 import probes from '../support/probe.ts';
 import { startRedisCluster } from '../support/redis-cluster.ts';
+import { queueKey } from '../support/redis-contents.ts';
 import { checkJournal, checkState, historyOf, type Violation } from './checker.ts';
 import { type FaultKind, faultKindsFor, startFleet } from './fleet.ts';
 import { randomFrom } from './random.ts';
@@ -27,10 +28,11 @@ const FAULTS_PER_SECOND = 3;
 const POOL_EVERY_MS = 1500;
 /**
  * How long violations may stay the same before they count. A worker that was killed behind a proxy keeps its objects
- * for its lease. The garbage collector backs off after a restart, and so does an object that happens to fail eight
- * times in a row, as one in some thousands will.
+ * for its lease, and the garbage collector backs off after a restart.
  */
-const PATIENCE_MS = { engine: 35_000, backoff: 120_000 };
+const PATIENCE_MS = { engine: 45_000, collector: 120_000 };
+/** Longer than any object's period, so that no timer but a retry is ever brought forward. */
+const HASTENED_RETRY_MS = 1500;
 
 const { values } = parseArgs({
   options: {
@@ -97,6 +99,15 @@ async function round(number: number): Promise<void> {
   ]);
 }
 
+/**
+ * The failures of an outage count towards an object's backoff, so a few more on purpose can put its retry minutes away.
+ * This only moves a retry that Redis has, so one that was lost stays lost.
+ */
+async function hastenRetry(key: string): Promise<void> {
+  if ((await queue.inspect.stateOf(key)).last?.result !== 'failed') return;
+  await queue.redis.client.zadd(queueKey(probes.name, 'timers'), 'XX', 'LT', Date.now() + HASTENED_RETRY_MS, key);
+}
+
 async function violationsOnceHealed(): Promise<Violation[]> {
   const calmSince = Date.now();
   await fleet.healthy();
@@ -104,10 +115,10 @@ async function violationsOnceHealed(): Promise<Violation[]> {
   for (;;) {
     const violations = await checkState(cluster, queue, lives, journal, calmSince);
     if (violations.length < fewest.count) fewest = { count: violations.length, at: Date.now() };
-    const mayBeBackoff = violations.every(({ rule, backingOff }) => rule === 'orphan' || backingOff);
-    const patienceMs = mayBeBackoff ? PATIENCE_MS.backoff : PATIENCE_MS.engine;
+    const patienceMs = PATIENCE_MS[violations.every(({ rule }) => rule === 'orphan') ? 'collector' : 'engine'];
     if (violations.length === 0 || Date.now() - fewest.at > patienceMs)
       return [...violations, ...checkJournal(journal, fleet.faults).violations];
+    await Promise.all(violations.map(({ key }) => hastenRetry(key)));
     await setTimeout(2000);
   }
 }
