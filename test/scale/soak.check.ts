@@ -42,7 +42,10 @@ test(
         if (batch % 2) continue;
         await expect.poll(uncut).toHaveLength(2);
         if (batch % 8 === 0) await setTimeout(HEALTHY_WATCH_MS);
-        for (const watch of uncut()) (watch.cut(), cut.add(watch));
+        for (const watch of uncut()) {
+          watch.cut();
+          cut.add(watch);
+        }
       }
       await expect.poll(() => client.hlen(queueKey('widget', 'results')), patience).toBe(2000);
       for (const batch of batches)
