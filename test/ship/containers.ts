@@ -1,12 +1,11 @@
 // Checks the workflow, the Dockerfile and docker-compose.yml as far as that can be done with no Docker engine. It needs
 // further tools and the npm registry, so it is a step of its own in CI: node test/ship/containers.ts
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtempDisposable, readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '../../bench/harness.ts';
 import { simulatorSettings } from '../../src/controllers/designate/demo/index.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { packagePath } from '../../src/package-files.ts';
@@ -33,7 +32,9 @@ assert.match(image.user, /^[1-9]\d*:[1-9]\d*$/);
 await run(join(image.root, 'usr/local/bin/kustomize'), ['version']);
 console.log(`The image adds ${(await run('du', ['-sh', cwd])).stdout.split('\t')[0]} and kustomize to Node's.`);
 
-const [etcdPort, peerPort, apiPort, valkeyPort] = await freePorts(4);
+const ports = new Set<number>();
+while (ports.size < 4) ports.add(await freePort());
+const [etcdPort, peerPort, apiPort, valkeyPort] = ports;
 const places = {
   '/app/': `${cwd}/`,
   '/state': state,
@@ -91,22 +92,17 @@ const token = 'the-token-of-this-test-run';
 const env = { ...simulatorSettings, EVENKEEL_TOKEN: token };
 const engine = ['gateway', 'worker', 'worker'].map((role) => start(role, ['--host=127.0.0.1', '--port=0'], env));
 const logs = () => engine.map(({ log }) => log).join('\n');
-const url = await until(() => /"url":"([^"]+)"/.exec(engine[0]!.log)?.[1], logs, PATIENCE);
+const collects = () => /all resource monitors have synced|Caches are synced.*garbage collector/i.test(manager.log);
+// Only the end of a log is kept, so both lines are looked for from the start.
+const [url] = await Promise.all([
+  until(() => /"url":"([^"]+)"/.exec(engine[0]!.log)?.[1], logs, PATIENCE),
+  until(collects, () => manager.log, PATIENCE),
+]);
 const kube = running.adopt(await KubeClient.connect(join(state, 'cluster/kubeconfig')), (client) => client.close());
 await assertDesignateSyncs(kube, logs);
-const collects = () => /all resource monitors have synced|Caches are synced.*garbage collector/i.test(manager.log);
-await until(collects, () => manager.log, PATIENCE);
 
 // These load the installed libraries, and read files of the package.
 for (const path of ['/', '/api/controllers', '/api/openapi.json', '/queues/', '/queues/api/queues']) {
   assert.equal((await fetch(url + path, { headers: { authorization: `Bearer ${token}` } })).status, 200, path);
 }
 console.log('The image runs, and the compose services sync Designate.');
-
-async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => server[Symbol.asyncDispose]()));
-  return ports;
-}
