@@ -110,6 +110,8 @@ export interface Summary {
   failures?: number | undefined;
   /** The start of the first of them. */
   failingSince?: number | undefined;
+  /** The generation at which the last of them left the object, if it is sure of that. */
+  failedGeneration?: number | undefined;
   /** The start of the first of the runs in a row that ended as not ready. */
   waitingSince?: number | undefined;
   /** Runs in a row that ended in a write conflict. */

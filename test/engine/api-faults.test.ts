@@ -90,6 +90,25 @@ describe.concurrent('watches and requests', () => {
     expect(proxy.count('list', 'widgets')).toBe(1);
   });
 
+  test('an edit that no watch reports resets the backoff', async ({ expect }) => {
+    const namespace = await cluster.namespace();
+    let runsSinceEdit = 0;
+    const failing = defineController({
+      resource: Widget,
+      reconcile({ spec }) {
+        if (spec.value === 'edited') runsSinceEdit++;
+        throw new Error('It always fails');
+      },
+    });
+    await using _worker = await cluster.run({ controllers: failing, roles: ['worker'], namespaces: [namespace] });
+    const failures = async () => (await cluster.queue(Widget).inspect.stateOf(`${namespace}/a`)).last!.failures!;
+    const widget = await cluster.create(Widget, { metadata: { name: 'a', namespace }, spec: { value: 'a' } });
+    await cluster.runNow(Widget, widget);
+    await expect.poll(failures).toBeGreaterThan(2);
+    await cluster.patch(Widget, widget, { spec: { value: 'edited' } });
+    await expect.poll(async () => (await failures()) - runsSinceEdit).toBeLessThanOrEqual(0);
+  });
+
   test('a 410 inside a watch costs one paged relist, which finds what was deleted meanwhile', async ({ expect }) => {
     using proxy = await startApiProxy(cluster);
     await using site = await install({ kubeconfig: proxy.kubeconfig });

@@ -39,7 +39,7 @@ export function bookkeepingFor(
   const stated = failure?.error.reason ?? ('reason' in ending ? ending.reason : undefined);
   // Redis holds no free text, whatever a handler gives as a reason.
   const reason = stated === undefined || /^[A-Za-z][\w-]{0,63}$/.test(run.mask(stated)) ? stated : 'Other';
-  const earlierFailures = causes.some(({ type, pause }) => type === 'edit' && !pause) ? 0 : (last?.failures ?? 0);
+  const earlierFailures = followsEdit(item, run) ? 0 : (last?.failures ?? 0);
   const repeats = ending.type === 'conflict' || ending.type === 'handedBack';
   const failures = failure ? earlierFailures + 1 : repeats || ending.type === 'paused' ? earlierFailures : 0;
 
@@ -64,10 +64,11 @@ export function bookkeepingFor(
       at: startedAt,
       failures: failures || undefined,
       failingSince: failures ? (earlierFailures && last?.failingSince) || startedAt : undefined,
+      failedGeneration: failures ? run.leftAs?.generation : undefined,
       waitingSince: ending.type === 'waiting' ? (last?.waitingSince ?? startedAt) : undefined,
       conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
       fight: run.contest.fight,
-      leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAt : undefined,
+      leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAs?.resourceVersion : undefined,
       version,
       isTask: controller.resource.inMemory && true,
       ...run.identity,
@@ -81,6 +82,12 @@ export function bookkeepingFor(
     suspended: failure?.suspended,
     hold: run.contest.hold,
   };
+}
+
+/** A retry can read an edit before its watch event arrives, and that event then requests no run. */
+function followsEdit({ causes, last }: WorkItem, { foundGeneration = 0 }: Run): boolean {
+  const hasNewSpec = foundGeneration > (last?.failedGeneration ?? Infinity);
+  return hasNewSpec || causes.some(({ type, pause }) => type === 'edit' && !pause);
 }
 
 function timerFor(

@@ -13,7 +13,7 @@ import { ReconcileError } from '../../model/resource/errors.ts';
 import type { Kind } from '../../model/resource/kind.ts';
 import { Masker } from '../../toolkit/masking/masker.ts';
 import { copyOf } from '../../model/resource/merge-patch.ts';
-import { keyOf, type KubeObject, parseKey } from '../../model/resource/object.ts';
+import { keyOf, type KubeObject, type Metadata, parseKey } from '../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../model/resource/ownership.ts';
 import { isResource } from '../../model/resource/resource.ts';
 import { Cleanup } from './cleanup.ts';
@@ -60,6 +60,8 @@ export class Run {
   /** Set once the status is written. */
   contest: ReturnType<typeof fightAfter> = {};
   standing: Standing = 'selected';
+  /** The object's generation when the run read it. */
+  foundGeneration: number | undefined;
   readonly #freshness: Freshness;
   readonly #environment: RunEnvironment;
   readonly #item: WorkItem;
@@ -124,12 +126,12 @@ export class Run {
     };
   }
 
-  /** The version at which the run has left its object, unless `ctx.update` has changed it behind the run's own copy. */
-  get leftAt(): string | undefined {
+  /** The object's metadata as the run has left it, unless `ctx.update` has changed it behind the run's own copy. */
+  get leftAs(): Metadata | undefined {
     const primary = this.#opened?.primary;
     return this.writes.some(({ action, ref }) => ref === primary?.ref && action !== 'status')
       ? undefined
-      : primary?.metadata.resourceVersion;
+      : primary?.metadata;
   }
 
   /** Whether the object is being deleted, and is held by finalizers other than the controller's. */
@@ -159,6 +161,7 @@ export class Run {
     const { key, last, causes } = this.#item;
     const { stored, standing } = await this.#read();
     this.standing = standing;
+    this.foundGeneration = stored?.metadata.generation;
     const known = last?.uid === stored?.metadata.uid;
     if (stored && keyOf(stored.metadata) !== key) return { type: 'gone' };
     if (!stored || !known) {
