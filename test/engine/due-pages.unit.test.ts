@@ -1,5 +1,5 @@
 import { ConfigMap } from 'evenkeel';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { DuePages } from '../../src/engine/worker/reads/due-pages.ts';
 import { Freshness } from '../../src/engine/worker/reads/shared-replies.ts';
 
@@ -37,4 +37,28 @@ test('a few due objects among many are read by themselves', async () => {
   const { state, take } = namespaceOfMany();
   for (let due = 199; due >= 0; due--) await take(COUNT - 1 - 50 * due, due);
   expect(state.listed).toBeLessThan(200);
+});
+
+/** Runs the whole backlog in waves, as handlers that each take `runMs` would. Gives how many the pages served. */
+async function inWaves(take, size, runMs) {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  let served = 0;
+  for (let index = 0; index < COUNT; index++) {
+    if (await take(index, COUNT - index - 1)) served++;
+    if (index % size === size - 1) vi.advanceTimersByTime(runMs);
+  }
+  return served;
+}
+
+test('one list serves a backlog of handlers that take seconds', async () => {
+  const { state, take } = namespaceOfMany();
+  expect(await inWaves(take, 100, 5000)).toBe(COUNT);
+  expect(state.listed).toBe(COUNT);
+});
+
+test('however slow the handlers are, what is listed grows no faster than the runs', async () => {
+  const { state, take } = namespaceOfMany();
+  await inWaves(take, 16, 600_000);
+  expect(state.listed).toBeLessThanOrEqual(7 * COUNT);
 });

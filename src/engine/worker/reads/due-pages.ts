@@ -14,7 +14,8 @@ const FIRST_PAGE = 128;
 const MISSES = 8;
 /** Of reply text, for the objects that have been listed and not asked for yet. The oldest pages go first. */
 const MAX_BYTES = 12 * 1024 * 1024;
-const IDLE_MS = 3000;
+/** How long a listing is kept after the last run began. While many are still due, the handlers may merely be slow. */
+const IDLE_MS = { drained: 3000, deep: 60_000 };
 
 /** One list of a namespace. All its pages show the same moment, however late they are fetched. */
 interface Listing {
@@ -41,7 +42,7 @@ interface Backlog {
   /** Grows by `LISTED_PER_DUE` with each run, and shrinks by one with each object listed. */
   credit: number;
   misses: number;
-  readonly idle: NodeJS.Timeout;
+  idle: NodeJS.Timeout | undefined;
 }
 
 /** Reads the objects of a deep backlog by the page, where one request serves hundreds of runs. */
@@ -62,7 +63,8 @@ export class DuePages {
   async take({ name, namespace }: ObjectName, due: number, freshness: Freshness): Promise<KubeObject | undefined> {
     const backlog = this.#backlogs.get(namespace) ?? (due < LEAST_DUE ? undefined : this.#open(namespace));
     if (!backlog) return undefined;
-    backlog.idle.refresh();
+    clearTimeout(backlog.idle);
+    backlog.idle = setTimeout(() => this.#rest(namespace), due < LEAST_DUE ? IDLE_MS.drained : IDLE_MS.deep).unref();
     backlog.credit = Math.min(0, backlog.credit + LISTED_PER_DUE);
     const isFresh = backlog.listing !== undefined && freshness.allows(backlog.listing.sentAt);
     backlog.misses = isFresh ? 0 : backlog.misses + 1;
@@ -97,10 +99,16 @@ export class DuePages {
   }
 
   #open(namespace: string | undefined): Backlog {
-    const idle = setTimeout(() => this.#backlogs.delete(namespace), IDLE_MS).unref();
-    const backlog = { listing: undefined, size: 0, credit: 0, misses: 0, idle };
+    const backlog = { listing: undefined, size: 0, credit: 0, misses: 0, idle: undefined };
     this.#backlogs.set(namespace, backlog);
     return backlog;
+  }
+
+  /** Gives the pages' memory back. A debt stays, or each of a row of slow runs would list the namespace anew. */
+  #rest(namespace: string | undefined): void {
+    const backlog = this.#backlogs.get(namespace)!;
+    backlog.listing = undefined;
+    if (backlog.credit === 0) this.#backlogs.delete(namespace);
   }
 
   #list(namespace: string | undefined): Listing {
