@@ -117,6 +117,39 @@ test('runs share what they read, and each may change its copy', async () => {
   expect(proxy.count('get', 'configmaps') + proxy.count('list', 'configmaps')).toBeLessThan(10);
 });
 
+test('many objects and their children are read by the page, and one that changes meanwhile is read again', async () => {
+  const namespace = await cluster.namespace();
+  const names = Array.from({ length: 40 }, (_, index) => `s${10 + index}`);
+  await Promise.all(names.map((name) => cluster.create(Site, { metadata: { name, namespace }, spec: {} })));
+  const writing = (value, before = async (_name) => {}) =>
+    defineController({
+      resource: Site,
+      owns: [ConfigMap],
+      async reconcile({ metadata: { name } }, ctx) {
+        await before(name);
+        await ctx.apply(ConfigMap, { ...named(name), data: { value } });
+      },
+    });
+  const engine = await cluster.run({ controllers: [writing('old')], namespaces: [namespace] });
+  for (const name of names) await cluster.ready(Site, { name, namespace });
+  await engine.stop(5000);
+
+  const gets: string[] = [];
+  const kube = await KubeClient.connect(cluster.controlPlane.kubeconfig, ({ method, path }) => {
+    if (method === 'GET' && /\/s\d+$/.test(path)) gets.push(path);
+  });
+  // By then the page that holds it has been read.
+  const editLast = async (name) => {
+    if (name === 's49') await asRead(() => cluster.patch(ConfigMap, { name, namespace }, { data: { value: 'new' } }));
+  };
+  const made = await planFor({ kube }, [writing('new', editLast)], {}, [namespace]).finally(() => kube.close());
+
+  expect(made.runs.filter(({ failure }) => failure)).toEqual([]);
+  const rewritten = changesIn(made).filter((change) => JSON.stringify(change).includes('old'));
+  expect(rewritten.map(({ ref }) => ref.split('/').at(-1))).toEqual(names.slice(0, -1));
+  expect(gets).toEqual([`/api/v1/namespaces/${namespace}/configmaps/s49`]);
+});
+
 test("a take-over shows the old operator's fields going, and other people's staying", async () => {
   const { namespace, expectPlanToHold } = await newSite();
   const labels = { app: 'web' };

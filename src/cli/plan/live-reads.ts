@@ -4,6 +4,7 @@ import { type Selection, selectorsOf } from '../../kube/request-path.ts';
 import { asRead } from '../../toolkit/outbound/as-read.ts';
 import { type Kind, refOf } from '../../model/resource/kind.ts';
 import type { KubeObject, ObjectName } from '../../model/resource/object.ts';
+import type { ExpectedObjects } from './expected-objects.ts';
 
 /**
  * What the plan of one object reads from the API server. A plan stores nothing, so any earlier reply of the same plan
@@ -12,16 +13,20 @@ import type { KubeObject, ObjectName } from '../../model/resource/object.ts';
 export class LiveReads {
   readonly #kube: KubeClient;
   readonly #replies: SharedReplies;
+  readonly #expected: readonly ExpectedObjects[];
   readonly #asked = new Set<string>();
 
   /** `kube` belongs to no run, so that one run's end does not cut off a request that others have joined. */
-  constructor(kube: KubeClient, replies: SharedReplies) {
+  constructor(kube: KubeClient, replies: SharedReplies, expected: readonly ExpectedObjects[]) {
     this.#kube = kube;
     this.#replies = replies;
+    this.#expected = expected;
   }
 
   get(kind: Kind, name: ObjectName): Promise<KubeObject | undefined> {
-    return this.#read({ target: refOf(kind, name), request: kind.versions.join() }, (kube) => kube.get(kind, name));
+    const expected = this.#expected.find((objects) => objects.covers(kind));
+    const place = { target: refOf(kind, name), request: kind.versions.join() };
+    return this.#read(place, async (kube) => (await expected?.take(name)) ?? kube.get(kind, name));
   }
 
   list(kind: Kind, selection: Selection): Promise<KubeObject[]> {

@@ -18,6 +18,7 @@ import { type Change, changeOf } from './changes.ts';
 import { crdHazards, type Hazard } from './crd-changes.ts';
 import { type Draft, Drafts } from './drafts.ts';
 import { DryRunClient } from './dry-run-client.ts';
+import { ExpectedObjects } from './expected-objects.ts';
 import { holdBackRequests, withStoppedRequests } from './hold-back.ts';
 import { LiveReads } from './live-reads.ts';
 import type { Started } from '../../engine/life/calls.ts';
@@ -61,6 +62,13 @@ interface Task {
   children: readonly string[];
 }
 
+interface Child {
+  kind: Kind;
+  metadata: Metadata;
+  /** Its owner's key. */
+  owner: string;
+}
+
 /** A plan is in no hurry, and the cluster has real work to do. */
 const RUNS_AT_ONCE = 8;
 const CONFLICT_ATTEMPTS = 3;
@@ -94,18 +102,29 @@ async function planControllers(options: PlanOptions): Promise<Plan> {
       plan.limits.push(`The cluster does not serve ${resource.kind} (${resource.apiVersion}), so none was run.`);
       continue;
     }
-    const children = await childrenByOwner(controller, served.namespaced, options);
+    const children = await childrenOf(controller, served.namespaced, options);
+    const byOwner = Map.groupBy(children, ({ owner }) => owner);
     const settings = allSettings[index];
-    const tasks = (resource.inMemory ? [resource.inMemory] : await objectsToRun(controller, options)).map(
-      ({ metadata }) => ({
-        controller,
-        settings,
-        metadata,
-        children: children.get(keyOf(metadata)) ?? [],
-      }),
+    const objects = resource.inMemory ? [resource.inMemory] : await objectsToRun(controller, options);
+    const tasks = objects.map(({ metadata }) => ({
+      controller,
+      settings,
+      metadata,
+      children: byOwner.get(keyOf(metadata))?.map((child) => refOf(child.kind, child.metadata)) ?? [],
+    }));
+    const toRead = [...tasks.map(({ metadata }) => ({ kind: resource, metadata })), ...children];
+    const expected = [...Map.groupBy(toRead, ({ kind }) => kind)].map(
+      ([kind, group]) =>
+        new ExpectedObjects(
+          kube,
+          kind,
+          group.map(({ metadata }) => metadata),
+        ),
     );
     const runs = await withServices({ controller, settings, kube, namespaces, log }, plan.effects, (started) =>
-      paced(controller, tasks, (task) => planRun({ ...task, started, reads: new LiveReads(kube, replies) }, options)),
+      paced(controller, tasks, (task) =>
+        planRun({ ...task, started, reads: new LiveReads(kube, replies, expected) }, options),
+      ),
     );
     plan.runs = plan.runs.concat(runs);
   }
@@ -127,19 +146,15 @@ async function objectsToRun(controller: Controller, options: PlanOptions): Promi
 }
 
 /** What gateways would have recorded, and `ctx.prune` goes by. */
-async function childrenByOwner(
-  controller: Controller,
-  namespaced: boolean,
-  options: PlanOptions,
-): Promise<Map<string | undefined, string[]>> {
+async function childrenOf(controller: Controller, namespaced: boolean, options: PlanOptions): Promise<Child[]> {
   const { resource, owns } = controller;
   const lists = owns.map(async (kind) =>
-    (await listAll(kind, watchedView(controller, kind), options)).map(({ metadata }) => ({ kind, metadata })),
+    (await listAll(kind, watchedView(controller, kind), options)).flatMap(({ metadata }) => {
+      const owner = ownerKey(ownerOf(metadata), resource, namespaced);
+      return owner === undefined ? [] : { kind, metadata, owner };
+    }),
   );
-  const groups = Map.groupBy((await Promise.all(lists)).flat(), ({ metadata }) =>
-    ownerKey(ownerOf(metadata), resource, namespaced),
-  );
-  return new Map([...groups].map(([key, group]) => [key, group.map(({ kind, metadata }) => refOf(kind, metadata))]));
+  return (await Promise.all(lists)).flat();
 }
 
 /** Handlers still read outside systems, so the controller's own bounds hold. */
