@@ -27,19 +27,6 @@ export async function generatedBodies(
   return generated.flatMap((body, index) => repaired(version, copyOf(body), samples[index % samples.length]) ?? []);
 }
 
-/** A sample as the API server would store it. */
-export function withDefaults(value: unknown, schema: JsonSchema | boolean | undefined): unknown {
-  if (typeof schema !== 'object') return value;
-  const given = value === undefined ? schema.default : value;
-  if (Array.isArray(given)) return given.map((item) => withDefaults(item, schema.items));
-  if (!isRecord(given)) return given;
-  const fields = Object.keys({ ...schema.properties, ...given }).map((name) => [
-    name,
-    withDefaults(given[name], schema.properties?.[name] ?? schema.additionalProperties),
-  ]);
-  return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
-}
-
 function arbitraryOf(schema: JsonSchema, depth: number): Arbitrary<unknown> {
   const limit = (keyword: string): number | undefined =>
     schema[keyword] === undefined ? undefined : Number(schema[keyword]);

@@ -5,6 +5,7 @@ import type { Kind } from '../model/resource/kind.ts';
 import { isRecord, type KubeObject } from '../model/resource/object.ts';
 import { fitted } from '../model/resource/validate.ts';
 import { type Body, bodyIn, bodyOf, type Direction, directionsOf } from '../model/resource/versions/convert.ts';
+import { withDefaults } from '../model/resource/versions/defaults.ts';
 import { crdSchemaOf } from '../model/resource/versions/pruning.ts';
 import { definitionOf, isVersioned } from '../model/resource/versions/versions.ts';
 
@@ -26,7 +27,7 @@ export async function assertRoundTrips(resource: Kind, options: RoundTripOptions
   if (!isVersioned(resource))
     throw new SetupError(`${resource.kind} has no older versions. Give it some with withOlderVersions.`);
   const { samples = [], inexact = [], count = 100, seed = 1 } = options;
-  const { generatedBodies, withDefaults } = await import('./generated-bodies.ts');
+  const { generatedBodies } = await import('./generated-bodies.ts');
   for (const pair of resource.conversion.older.map((older) => directionsOf(resource, older))) {
     for (const [forth, back] of [pair, pair.toReversed()]) {
       const { from, to } = forth!;

@@ -1,8 +1,9 @@
-import { defineResource, withOlderVersions } from 'evenkeel';
+import { defineResource, immutable, listMap, withOlderVersions } from 'evenkeel';
 import { assertRoundTrips } from 'evenkeel/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { converted, obstaclesTo } from '../../src/model/resource/versions/convert.ts';
+import { changedImmutables } from '../../src/model/resource/versions/immutables.ts';
 import { generatedBodies } from '../../src/testing/generated-bodies.ts';
 import { releases } from './fixtures.ts';
 
@@ -47,6 +48,93 @@ test('what was kept for an item follows it when the list is reordered, cut or ed
   const old = to('v1', box('v2', { address, ports }));
   old.spec.ports = [{ name: 'c', port: 9 }, { name: 'new', port: 1 }, old.spec.ports[0]];
   expect(to('v2', old).spec.ports).toEqual([{ name: 'c', port: 9, protocol: 'C' }, { name: 'new', port: 1 }, ports[0]]);
+});
+
+/** A resource with these two specs, and a trip from v2 through v1, where `edit` stands for the API server or a client. */
+function pairOf(older, current, functions = {}) {
+  const [resource, newer] = [older, current].map((shape, index) =>
+    defineResource({ apiVersion: `example.com/v${index + 1}`, kind: 'Box', spec: z.object(shape) }),
+  );
+  const same = { toCurrent: (spec) => spec, fromCurrent: (spec) => spec };
+  const versioned: any = withOlderVersions(newer!, { older: [{ resource: resource!, ...same, ...functions }] });
+  return (spec, edit = (_spec): unknown => undefined) => {
+    const old: any = structuredClone(converted(versioned, box('v2', spec), 'example.com/v1', true));
+    edit(old.spec);
+    return converted(versioned, old, 'example.com/v2', true).spec;
+  };
+}
+
+test('an item of a keyed list keeps its own values, and gets no other one’s', () => {
+  const item = z.object({ port: z.int(), to: z.string() });
+  const keyed = (each) => ({ routes: listMap(z.array(each) as any, 'port' as never) });
+  const trip = pairOf(keyed(item), keyed(item.extend({ tls: z.string().optional() })));
+  const [secure, plain] = [
+    { port: 443, to: 'a', tls: 'cert' },
+    { port: 80, to: 'c' },
+  ];
+  const edited = trip({ routes: [secure] }, (spec) => (spec.routes = [plain, { port: 443, to: 'b' }]));
+  expect(edited).toEqual({ routes: [plain, { ...secure, to: 'b' }] });
+  expect(trip({ routes: [secure] }, (spec) => (spec.routes = [plain]))).toEqual({ routes: [plain] });
+});
+
+test('items with one name keep their own values', () => {
+  const mount = z.object({ name: z.string(), path: z.string() });
+  const trip = pairOf({ mounts: z.array(mount) }, { mounts: z.array(mount.extend({ readOnly: z.boolean() })) });
+  const at = (...paths) => ({ mounts: paths.map((path, index) => ({ name: 'data', path, readOnly: index === 0 })) });
+  expect(trip(at('/a', '/b'), ({ mounts }) => (mounts[0].path = '/c'))).toEqual(at('/c', '/b'));
+  expect(trip(at('/a', '/b'), ({ mounts }) => ([mounts[0].path, mounts[1].path] = ['/c', '/d']))).toEqual(
+    at('/c', '/d'),
+  );
+});
+
+test.for([true, false])('a default of the other version is no edit (filled in: %s)', (isFilled) => {
+  const fill = (defaults) => (spec) => isFilled && Object.assign(spec, { ...defaults, ...spec });
+  const optional = pairOf({ replicas: z.int().default(1) }, { replicas: z.int().optional() });
+  expect(optional({}, fill({ replicas: 1 }))).toEqual({});
+  expect(optional({}, (spec) => (spec.replicas = 2))).toEqual({ replicas: 2 });
+
+  const backends = z.array(z.object({ host: z.string(), port: z.int().optional() }));
+  const first = pairOf(
+    { host: z.string(), port: z.int().default(80) },
+    { backends },
+    { toCurrent: (spec) => ({ backends: [spec] }), fromCurrent: (spec) => spec.backends[0] },
+  );
+  const spec = { backends: [{ host: 'a' }, { host: 'b' }] };
+  expect(first(spec, fill({ port: 80 }))).toEqual(spec);
+});
+
+// Server-side apply learns from such a trip which fields to remove.
+test('a field that is absent is not given its default', () => {
+  const size = z.int().default(1);
+  const trip = pairOf({ size }, { size, zone: z.string().optional(), tls: z.boolean().default(false) });
+  expect(trip({ zone: 'east' })).toEqual({ zone: 'east' });
+  expect(to('v1', box('v2', { address })).metadata.annotations).toBeUndefined();
+});
+
+test('what is immutable is compared as the API server would', () => {
+  const disks = listMap(z.array(z.object({ name: z.string(), class: immutable(z.string().max(9)) })).max(9), 'name');
+  const spec = z.object({
+    size: immutable(z.int().default(1), { message: 'is fixed' }),
+    place: z
+      .object({ zone: immutable(z.string()), id: immutable(z.string().optional(), { onceSet: true }) })
+      .optional(),
+    disks: disks.optional(),
+  });
+  const resource = defineResource({ apiVersion: 'example.com/v2', kind: 'Box', spec });
+  const changed = (old, now) =>
+    changedImmutables(resource, { spec: old }, { spec: now }).map(({ field, message }) => `${field} ${message}`);
+  const [east, fast] = [{ zone: 'east' }, { name: 'a', class: 'fast' }];
+
+  expect(changed({ place: east, disks: [fast] }, { size: 1, place: { ...east, id: 'x' }, disks: [] })).toEqual([]);
+  expect(changed({ place: { ...east, id: 'x' } }, { size: 2 })).toEqual([
+    'spec.size is fixed',
+    'spec.place.zone is immutable',
+    'spec.place.id is immutable',
+  ]);
+  const other = { name: 'b', class: 'slow' };
+  expect(changed({ disks: [fast] }, { disks: [other, { ...fast, class: 'slow' }] })).toEqual([
+    'spec.disks[1].class is immutable',
+  ]);
 });
 
 test.for([

@@ -1,7 +1,7 @@
 // Turns `immutable()` into CEL rules, and refuses rules in places where the API server would.
 import { elementOf, Inexpressible, INT_OR_STRING, isAlwaysSet, type JsonSchema, pathTo } from './json-schema.ts';
 import { LIST_TYPE } from './list-types.ts';
-import { type CelRule, IMMUTABLE, type ImmutableOptions, RULES } from './rules.ts';
+import { type CelRule, IMMUTABLE, IMMUTABLE_MESSAGE, type ImmutableOptions, RULES } from './rules.ts';
 
 /** The API server's limits on the estimated cost of one rule and of a schema's rules, and on a request's size. */
 const MAX_RULE_COST = 10_000_000;
@@ -68,7 +68,7 @@ function costOfComparing(node: JsonSchema, { optional }: Place): number {
 }
 
 function makeImmutable(node: JsonSchema, { path, optional }: Place): void {
-  const { message = 'is immutable', onceSet = /^status\b/.test(path) } = node[IMMUTABLE] as ImmutableOptions;
+  const { message = IMMUTABLE_MESSAGE, onceSet = /^status\b/.test(path) } = node[IMMUTABLE] as ImmutableOptions;
   delete node[IMMUTABLE];
   addRule(node, { rule: 'self == oldSelf', message });
   if (!optional) return;

@@ -1,6 +1,7 @@
 // How server-side apply merges a list or an object that several clients write.
 import type { z } from 'zod';
 import { canonicalJson } from './json.ts';
+import type { JsonSchema } from './json-schema.ts';
 
 export const LIST_TYPE = 'x-kubernetes-list-type';
 export const LIST_MAP_KEYS = 'x-kubernetes-list-map-keys';
@@ -10,11 +11,21 @@ type KeyOf<List extends z.ZodArray> = keyof z.output<List>[number] & string;
 
 /** A list of objects that these fields tell apart. Each client owns the items that it applies. */
 export function listMap<List extends z.ZodArray>(list: List, ...keys: [KeyOf<List>, ...KeyOf<List>[]]): List {
-  const identityOf = (item: unknown): unknown => keys.map((key) => (item as Record<string, unknown> | null)?.[key]);
+  const identityOf = (item: unknown): unknown => valuesOf(item, keys);
   return withoutRepeats(list, identityOf, `has the same ${keys.join(' and ')} as an earlier item`).meta({
     [LIST_TYPE]: 'map',
     [LIST_MAP_KEYS]: keys,
   });
+}
+
+/** What tells an item from the others in a list with this schema, if the list has keys. */
+export function mapKeyOf(item: unknown, list: JsonSchema | undefined): string | undefined {
+  const keys = list?.[LIST_MAP_KEYS] as string[] | undefined;
+  return keys && canonicalJson(valuesOf(item, keys));
+}
+
+function valuesOf(item: unknown, keys: readonly string[]): unknown[] {
+  return keys.map((key) => (item as Record<string, unknown> | null)?.[key]);
 }
 
 /** A list in which no value repeats. Each client owns the values that it applies. */

@@ -4,6 +4,7 @@ import type { z } from 'zod';
 export const RULES = 'x-kubernetes-validations';
 /** Marks a field until its place in the CRD is known, which decides the rules that it needs. */
 export const IMMUTABLE = 'x-immutable';
+export const IMMUTABLE_MESSAGE = 'is immutable';
 
 /** As in a CRD's `x-kubernetes-validations`. */
 export interface CelRule {

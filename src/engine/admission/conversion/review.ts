@@ -4,6 +4,7 @@ import { parseJson, toJson } from '../../../model/resource/json.ts';
 import { copyOf } from '../../../model/resource/merge-patch.ts';
 import { fitted } from '../../../model/resource/validate.ts';
 import { converted, inCurrentVersion, obstaclesTo } from '../../../model/resource/versions/convert.ts';
+import { changedImmutables } from '../../../model/resource/versions/immutables.ts';
 import { definitionOf, type Versioned } from '../../../model/resource/versions/versions.ts';
 import type { CallEnvironment } from '../../gateway/handler-call.ts';
 import { sameBody, sameContent } from '../changes.ts';
@@ -46,6 +47,10 @@ export async function reviewInCurrentVersion(
       const { error } = fitted(definitionOf(resource, request.object.apiVersion), request.object);
       if (error) return denialFor(error, ctx);
       const obstacles = obstaclesTo(resource, request.object);
+      const isInOlderVersion = object !== request.object;
+      // One that was stored unconvertible must still be mended.
+      if (isInOlderVersion && old?.apiVersion === resource.apiVersion)
+        obstacles.push(...changedImmutables(resource, old, object));
       for (const { field, message } of obstacles) ctx.deny(field, message);
       if (obstacles.length > 0) return ctx.verdict();
     }

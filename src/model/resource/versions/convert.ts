@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fieldPath, messageOf, ReconcileError } from '../errors.ts';
 import { canonicalJson } from '../json.ts';
+import type { JsonSchema } from '../json-schema.ts';
 import { refOf } from '../kind.ts';
 import { copyOf, toWire } from '../merge-patch.ts';
 import { isRecord, type KubeObject } from '../object.ts';
 import type { Resource } from '../resource.ts';
 import { fitted } from '../validate.ts';
+import { withDefaults } from './defaults.ts';
 import { crdSchemaOf, lacksRequired, pruned } from './pruning.ts';
 import { parseRemainder, partsOf, type Remainder, remainderOf, restored } from './remainder.ts';
 import { apiVersionsOf, definitionOf, type OlderVersion, olderVersionOf, type Versioned } from './versions.ts';
@@ -99,16 +101,28 @@ export function obstaclesTo(resource: Versioned, object: KubeObject): { field: s
     });
 }
 
+/**
+ * The API server may or may not fill in a version's defaults before the object comes back, so a remainder describes the
+ * trip with them. No result gains a default, as server-side apply learns from what is absent which fields to remove.
+ */
 function step(object: KubeObject<Body>, [forth, back]: Direction[], mayBePartial: boolean): KubeObject<Body> {
   const body = bodyOf(object);
-  const partial = mayBePartial && lacksRequired(body, crdSchemaOf(forth!.from));
-  const convertBack = (result: Body): Body => bodyIn(back!, result, partial);
+  const [ours, theirs] = [crdSchemaOf(forth!.from), crdSchemaOf(forth!.to)];
+  const partial = mayBePartial && lacksRequired(body, ours);
+  const convertBack = (result: Body): Body => bodyIn(back!, withDefaults(result, theirs) as Body, partial);
   const [ownKey, theirKey] = [forth!.from, forth!.to].map(({ versions }) => `${REMAINDER_PREFIX}${versions[0]}`);
   const { [ownKey!]: _stale, [theirKey!]: kept, ...others } = object.metadata.annotations ?? {};
 
-  const plain = bodyIn(forth!, body, partial);
-  const result = withRemainder(plain, parseRemainder(kept), forth!.to, convertBack);
-  const lost = remainderOf(body, convertBack(result));
+  const defaulted = withDefaults(body, ours) as Body;
+  const remainder = parseRemainder(kept);
+  let result = bodyIn(forth!, body, partial);
+  if (remainder) {
+    const plain = bodyIn(forth!, defaulted, partial);
+    const whole = withRemainder(plain, remainder, theirs, (candidate) => withDefaults(convertBack(candidate), ours));
+    result = restored(whole, remainderOf(result, plain, theirs), theirs) as Body;
+  }
+  const returned = restored(convertBack(result), remainderOf(body, defaulted, ours), ours);
+  const lost = remainderOf(body, returned, ours);
   const annotations = lost ? { ...others, [ownKey!]: canonicalJson(toWire(lost)) } : others;
   const { annotations: _before, ...metadata } = object.metadata;
   return {
@@ -122,15 +136,14 @@ function step(object: KubeObject<Body>, [forth, back]: Direction[], mayBePartial
 /** A part is put back only if the version that the object comes from sees no difference, so that an edit there wins. */
 function withRemainder(
   plain: Body,
-  remainder: Remainder | undefined,
-  version: Resource,
-  convertBack: (result: Body) => Body,
+  remainder: Remainder,
+  schema: JsonSchema,
+  convertBack: (result: Body) => unknown,
 ): Body {
-  if (!remainder) return plain;
   const seen = convertBack(plain);
   const tryPart = (result: Body, part: Remainder): Body | undefined => {
     try {
-      const candidate = bodyOf(pruned(restored(result, part), crdSchemaOf(version)) as Body);
+      const candidate = bodyOf(pruned(restored(result, part, schema), schema) as Body);
       return isDeepStrictEqual(convertBack(candidate), seen) ? candidate : undefined;
     } catch {
       return undefined;

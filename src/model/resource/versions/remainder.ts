@@ -3,6 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { digest } from '../digest.ts';
 import { canonicalJson, parseJson } from '../json.ts';
+import { elementOf, type JsonSchema } from '../json-schema.ts';
+import { mapKeyOf } from '../list-types.ts';
 import { isRecord } from '../object.ts';
 
 /** How a value differs from what came back from the other version. */
@@ -33,10 +35,14 @@ export function parseRemainder(text: string | undefined): Remainder | undefined 
 }
 
 /** `undefined` if nothing was lost. */
-export function remainderOf(original: unknown, returned: unknown): Remainder | undefined {
+export function remainderOf(
+  original: unknown,
+  returned: unknown,
+  schema: JsonSchema | undefined,
+): Remainder | undefined {
   if (isRecord(original) && isRecord(returned)) {
     const fields = [...new Set([...Object.keys(original), ...Object.keys(returned)])].toSorted().flatMap((name) => {
-      const lost = remainderOf(own(original, name), own(returned, name));
+      const lost = remainderOf(own(original, name), own(returned, name), schemaOf(name, schema));
       return lost ? [[name, lost] satisfies [string, Remainder]] : [];
     });
     return fields.length > 0 ? { fields } : undefined;
@@ -46,8 +52,8 @@ export function remainderOf(original: unknown, returned: unknown): Remainder | u
     return {
       items: returned.map((item, index) => ({
         was: digestOf(item)!,
-        name: nameOf(item),
-        lost: remainderOf(original[index], item),
+        name: nameOf(item, schema),
+        lost: remainderOf(original[index], item, schema?.items),
       })),
     };
   }
@@ -55,11 +61,13 @@ export function remainderOf(original: unknown, returned: unknown): Remainder | u
 }
 
 /** Puts back what was lost, wherever the value has not been edited since. */
-export function restored(returned: unknown, remainder: Remainder | undefined): unknown {
+export function restored(returned: unknown, remainder: Remainder | undefined, schema: JsonSchema | undefined): unknown {
   if (!remainder) return returned;
   if ('fields' in remainder) {
     if (!isRecord(returned)) return returned;
-    const fields = remainder.fields.map(([name, lost]) => [name, restored(own(returned, name), lost)] as const);
+    const fields = remainder.fields.map(
+      ([name, lost]) => [name, restored(own(returned, name), lost, schemaOf(name, schema))] as const,
+    );
     return Object.fromEntries(
       [...new Map([...Object.entries(returned), ...fields])].filter(([, field]) => field !== undefined),
     );
@@ -67,18 +75,19 @@ export function restored(returned: unknown, remainder: Remainder | undefined): u
   if (!('items' in remainder)) return digestOf(returned) === remainder.was ? remainder.value : returned;
   if (!Array.isArray(returned)) return returned;
 
-  // An item is known by its content, or else by its name, or else by its place in a list of the same length.
+  // An item is known by its content, or else by its name. One with no name is known by its place in a list of the same length.
   const { items } = remainder;
   const unclaimed = new Set(items);
   const claim = (item: (typeof items)[number] | undefined): typeof item =>
     item && unclaimed.delete(item) ? item : undefined;
   const byContent = Map.groupBy(items.toReversed(), ({ was }) => was);
-  const byName = new Map(items.map((item) => [item.name, item]));
   const unedited = returned.map((item) => claim(byContent.get(digestOf(item)!)?.pop()));
+  const byName = Map.groupBy([...unclaimed].toReversed(), ({ name }) => name);
   return returned.map((item, index) => {
-    const name = nameOf(item);
+    const name = nameOf(item, schema);
     const inPlace = items.length === returned.length ? items[index] : undefined;
-    return restored(item, (unedited[index] ?? claim(name === undefined ? inPlace : byName.get(name)))?.lost);
+    const origin = unedited[index] ?? claim(name === undefined ? inPlace : byName.get(name)?.pop());
+    return restored(item, origin?.lost, schema?.items);
   });
 }
 
@@ -98,6 +107,11 @@ function digestOf(value: unknown): string | undefined {
   return value === undefined ? undefined : digest(canonicalJson(value));
 }
 
-function nameOf(item: unknown): string | undefined {
-  return isRecord(item) && typeof item.name === 'string' ? item.name : undefined;
+function schemaOf(field: string, object: JsonSchema | undefined): JsonSchema | undefined {
+  return object && (object.properties?.[field] ?? elementOf(object));
+}
+
+/** Its keys, if the list has them. */
+function nameOf(item: unknown, list: JsonSchema | undefined): string | undefined {
+  return mapKeyOf(item, list) ?? (isRecord(item) && typeof item.name === 'string' ? item.name : undefined);
 }
