@@ -1,13 +1,17 @@
 import { join } from 'node:path';
 import {
+  ConfigMap,
+  controllerReference,
   CustomResourceDefinition,
   defineController,
   defineKind,
   defineResource,
+  immutable,
   MutatingWebhookConfiguration,
   Namespace,
   Secret,
   ValidatingWebhookConfiguration,
+  withOlderVersions,
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -249,6 +253,76 @@ test.concurrent('objects migrate under writes while a gateway goes and the CA is
   await cluster.kube.delete(MutatingWebhookConfiguration, webhooks);
   await eventually(() => apply(V2, { name: metadata.name, namespace: metadata.namespace }, { size: 2 }));
 }, 240_000);
+
+test.concurrent('a migration starts afresh when its install is no longer limited to a namespace', async ({
+  expect,
+}) => {
+  const GROUP = 'widen.example.com';
+  const { V1, both, first, later } = releases(GROUP);
+  await cluster.controlPlane.installCrds(crdsOf([first]));
+  const namespaces = (await Promise.all([cluster.namespace(), cluster.namespace()])).toSorted();
+  for (const namespace of namespaces)
+    await cluster.create(V1, { metadata: { name: 'a', namespace }, spec: { address: 'h:1' } });
+  const progress = async () =>
+    JSON.parse((await crdIn(cluster, GROUP)).metadata.annotations?.['evenkeel.dev/migration'] ?? '{}');
+  const controllers = later(both({ storage: 'v2' }));
+  await cluster.controlPlane.installCrds(crdsOf([controllers]));
+  const gateway = { controllers, roles: ['gateway'], webhooks: { checkEvery: 300 } } as const;
+
+  const { kubeconfig } = cluster.controlPlane;
+  const limited = await cluster.run({ ...gateway, kubeconfig, namespaces: namespaces.slice(1) });
+  await expect.poll(progress).toMatchObject({ finished: true, done: 1 });
+  await limited.stop();
+  await cluster.run(gateway);
+  await expect.poll(async () => (await crdIn(cluster, GROUP)).status!.storedVersions).toEqual(['v2']);
+  await expect.poll(progress).toMatchObject({ finished: true, done: 2 });
+});
+
+test.concurrent('an older version changes nothing immutable, and plan names what a release cannot put back', async ({
+  expect,
+}) => {
+  const define = (version, shape) =>
+    defineResource({ apiVersion: `kept.example.com/${version}`, kind: 'Disk', spec: z.object(shape) });
+  const same = { toCurrent: (spec) => spec, fromCurrent: (spec) => spec };
+  const V1 = define('v1', { zone: z.string() });
+  const V2 = define('v2', { zone: immutable(z.string()), size: z.int().optional() });
+  const joined = (current, older, storage = 'v1', flags = {}) =>
+    defineController({
+      resource: withOlderVersions(current, {
+        older: older.map((resource) => ({ resource, ...same, ...flags })),
+        storage,
+      }),
+      name: 'kept',
+      owns: [ConfigMap],
+      reconcile() {},
+    });
+  await release(joined(V2, [V1]), { roles: ['gateway'] });
+  const namespace = await cluster.namespace();
+  const create = (name, spec) => eventually(() => cluster.create(V2, { metadata: { name, namespace }, spec }));
+  await create('sized', { zone: 'east', size: 7 });
+  const plain = await create('plain', { zone: 'east' });
+
+  const tries = cluster.kube.with({ dryRun: true });
+  const move = () => tries.patch(V1, plain.metadata, { spec: { zone: 'west' } }).then(() => 'stored', String);
+  await expect.poll(move).toContain('spec.zone: is immutable');
+
+  const hazards = async (controller) => (await crdHazards({ controllers: [controller], kube: cluster.kube })).hazards;
+  const sized = define('v3', { zone: z.string(), size: z.int().optional() });
+  const lost = {
+    problem: expect.stringContaining('spec.size of v2 would be lost'),
+    objects: [expect.stringMatching(/sized$/)],
+  };
+  expect(await hazards(joined(V2, [V1]))).toEqual([]);
+  expect(await hazards(joined(define('v2', { zone: z.string() }), [V1]))).toMatchObject([lost]);
+  expect(await hazards(joined(V2, [define('v1', V2.crd.spec.shape)]))).toMatchObject([lost]);
+  expect(await hazards(joined(sized, [V1, V2]))).toMatchObject([lost]);
+
+  const ownerReferences = [controllerReference({ ...plain, apiVersion: V1.apiVersion })];
+  await cluster.create(ConfigMap, { metadata: { name: 'child', namespace, ownerReferences } });
+  expect(await hazards(joined(V2, [V1], 'v2', { served: false }))).toMatchObject([
+    { problem: expect.stringContaining('Owner references name kept.example.com/v1') },
+  ]);
+});
 
 test.concurrent.for([
   ['v1', 'None'],

@@ -15,7 +15,8 @@ import type { JsonSchema } from '../../model/resource/structural-schema.ts';
 import { fitted } from '../../model/resource/validate.ts';
 import { type Body, bodyOf, obstaclesTo } from '../../model/resource/versions/convert.ts';
 import { crdSchemaOf, pruned } from '../../model/resource/versions/pruning.ts';
-import { definitionOf, isVersioned } from '../../model/resource/versions/versions.ts';
+import { definitionOf, isVersioned, type Versioned } from '../../model/resource/versions/versions.ts';
+import { keptFor, keptValuesLost } from './kept-values.ts';
 
 /** One way in which a new CRD would lose or invalidate what is stored. */
 export interface Hazard {
@@ -48,7 +49,10 @@ export async function crdHazards(options: Options): Promise<{ hazards: Hazard[];
       if (!installed) continue;
       if (options.onlyChanged && isDeepStrictEqual(installed.spec.versions, wanted.spec.versions)) continue;
       const resource = resources.find((each) => crdNameOf(each) === name)!;
-      const found = [...refusals(installed, wanted), ...(await harmToObjects(installed, wanted, resource, options))];
+      const found = [
+        ...refusals(installed, wanted),
+        ...(await harmToObjects(installed, wanted, resource, options, limits)),
+      ];
       for (const [problem, group] of Map.groupBy(found, ([text]) => text)) {
         hazards.push({ crd: name, problem, objects: [...new Set(group.flatMap(([, ref]) => ref ?? []))] });
       }
@@ -85,12 +89,14 @@ async function harmToObjects(
   installed: StoredCrd,
   wanted: Crd,
   resource: Resource,
-  { controllers, kube, namespaces }: Options,
+  options: Options,
+  limits: string[],
 ): Promise<Found[]> {
-  const { group, names, scope, versions } = installed.spec;
+  const { controllers, kube, namespaces } = options;
+  const { group, versions } = installed.spec;
   const inGroup = (version: string): string => `${group}/${version}`;
   const storage = storageOf(installed);
-  const kind: Kind = defineKind({ apiVersion: inGroup(storage), kind: names.kind, scope: scope as Kind['scope'] });
+  const kind = kindIn(installed, storage);
   const dropped = versions.filter(({ name }) => !versionIn(wanted, name)).map(({ name }) => inGroup(name));
   const [before, after] = [installed, wanted].map((crd) => versionIn(crd, storage)?.schema);
   const isReshaped = after !== undefined && !isDeepStrictEqual(before, after);
@@ -108,14 +114,26 @@ async function harmToObjects(
         ({ apiVersion }) => `Managed fields name ${apiVersion}, so every apply would fail. Release it unserved first`,
       ),
   ];
-  const found = (await listWithin(kube, namespaces, kind, {})).flatMap((object) =>
+  const objects = await listWithin(kube, namespaces, kind, {});
+  const found = objects.flatMap((object) =>
     problemsOf(object).map((problem): Found => [problem, refOf(kind, object.metadata)]),
   );
+  for (const { name, served } of versions) {
+    if (!isVersioned(resource) || !after || !served || name === storage || !versionIn(wanted, name)) continue;
+    // The installed gateways may be down, and the release that mends them must not wait for them.
+    await harmToKeptValues(kindIn(installed, name), resource, objects, options).then(
+      (harm) => harm.forEach((each) => found.push(each)),
+      (error: unknown) => limits.push(`What ${storage} keeps for ${name} was not compared. ${messageOf(error)}`),
+    );
+  }
 
+  // The garbage collector can follow a reference only in a version that is served.
+  const ended = versions.filter(({ name, served }) => served && !versionIn(wanted, name)?.served);
+  const unfollowed = [...dropped, ...ended.map(({ name }) => inGroup(name))];
   const owned = controllers.filter((each) => each.resource.id === kind.id).flatMap(({ owns }) => owns);
-  for (const child of dropped.length > 0 ? owned : []) {
+  for (const child of unfollowed.length > 0 ? owned : []) {
     for (const { metadata } of await listWithin(kube, namespaces, child, { metadataOnly: true })) {
-      const owner = metadata.ownerReferences?.find((to) => to.kind === kind.kind && dropped.includes(to.apiVersion));
+      const owner = metadata.ownerReferences?.find((to) => to.kind === kind.kind && unfollowed.includes(to.apiVersion));
       if (!owner) continue;
       found.push([
         `Owner references name ${owner.apiVersion}, so these would outlive their owners`,
@@ -126,9 +144,41 @@ async function harmToObjects(
   return found;
 }
 
+/** Only the installed gateways know what they make of an annotation, so the objects are read through them as `kind`. */
+async function harmToKeptValues(
+  kind: Kind,
+  resource: Versioned,
+  objects: readonly KubeObject[],
+  { kube, namespaces }: Options,
+): Promise<Found[]> {
+  const version = kind.versions[0]!;
+  const keepers = objects.flatMap((stored) => {
+    const kept = keptFor(version, stored);
+    return kept ? { stored, kept } : [];
+  });
+  if (keepers.length === 0) return [];
+  const shown = new Map((await listWithin(kube, namespaces, kind, {})).map((object) => [object.metadata.uid, object]));
+  return keepers.flatMap(({ stored, kept }) => {
+    const { uid, resourceVersion } = stored.metadata;
+    const object = shown.get(uid);
+    if (object?.metadata.resourceVersion !== resourceVersion) return [];
+    return keptValuesLost(resource, stored, kept, object).map((path): Found => [
+      `${anyItem(path)} of ${version} would be lost, as only an annotation keeps it`,
+      refOf(kind, stored.metadata),
+    ]);
+  });
+}
+
+function kindIn({ spec: { group, names, scope } }: StoredCrd, version: string): Kind {
+  return defineKind({ apiVersion: `${group}/${version}`, kind: names.kind, scope: scope as Kind['scope'] });
+}
+
+function anyItem(path: readonly PropertyKey[]): string {
+  return fieldPath(path).replaceAll(/\[\d+]/g, '[]');
+}
+
 function misfitsOf(version: Resource, object: KubeObject<Body>): string[] {
   const lost: string[] = [];
-  const anyItem = (path: readonly PropertyKey[]): string => fieldPath(path).replaceAll(/\[\d+]/g, '[]');
   pruned(bodyOf(object), crdSchemaOf(version), (path) => void lost.push(anyItem(path)));
   const issues = fitted(version, object).error?.issues ?? [];
   const invalid = new Set(issues.map(({ path }) => anyItem(path)));

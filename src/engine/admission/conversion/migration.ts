@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { KubeClient } from '../../../kube/client.ts';
 import { listWithin } from '../../../kube/reading.ts';
+import { digest } from '../../../model/resource/digest.ts';
 import { hasStatus, ifAbsent, messageOf } from '../../../model/resource/errors.ts';
 import { defineKind, type Kind } from '../../../model/resource/kind.ts';
 import { keyOf, type ObjectName } from '../../../model/resource/object.ts';
@@ -13,7 +14,7 @@ import { movedEntries } from './managed-fields.ts';
 const PROGRESS_ANNOTATION = 'evenkeel.dev/migration';
 
 const progressSchema = z.object({
-  /** The storage version, and then the versions that are not served. */
+  /** The storage version, the versions that are not served, and a digest of the namespaces if the install is limited to some. */
   goal: z.string(),
   /** Of the CRD, when the goal was last seen to hold. */
   generation: z.number(),
@@ -67,9 +68,10 @@ export class Migration {
   /** What `evenkeel status` says of it, while it is under way. */
   get notice(): { severity: 'warning' | 'error'; message: string } | undefined {
     const { crd, resource } = this.#registration;
-    const progress = crd && progressOf(crd);
-    if (!crd || !isDue(crd, progress)) return undefined;
-    const { done, total, problem, finished } = progress?.goal === goalOf(crd) ? progress : ({} as Partial<Progress>);
+    if (!crd) return undefined;
+    const [goal, progress] = [goalOf(crd, this.#options.namespaces), progressOf(crd)];
+    if (!isDue(crd, goal, progress)) return undefined;
+    const { done, total, problem, finished } = progress?.goal === goal ? progress : ({} as Partial<Progress>);
     const count = total === undefined ? 'about to start' : `${done} of ${total} objects done`;
     const limited = finished && this.#options.namespaces && ' Other namespaces may hold more, so storedVersions stays.';
     const message = `${resource.kind} is being migrated to ${storageOf(crd)}: ${count}.${limited || ''}`;
@@ -79,15 +81,16 @@ export class Migration {
   /** Call it at each check, after the CRD has been read. The rewriting goes on between checks. */
   async advance(): Promise<void> {
     const { crd } = this.#registration;
-    const stored = crd && progressOf(crd);
-    if (!crd || !isDue(crd, stored)) {
+    if (!crd) return this.stop();
+    const [goal, stored] = [goalOf(crd, this.#options.namespaces), progressOf(crd)];
+    if (!isDue(crd, goal, stored)) {
       this.stop();
       // After a rollback, clients can undo what was done, so the same goal must start afresh.
-      if (crd && stored && stored.goal !== goalOf(crd))
+      if (stored && stored.goal !== goal)
         await this.#registration.patch({ metadata: { annotations: { [PROGRESS_ANNOTATION]: null } } });
       return;
     }
-    const [goal, generation] = [goalOf(crd), crd.metadata.generation!];
+    const generation = crd.metadata.generation!;
     // After two changes, the storage version may have been another in between.
     const holds = stored?.goal === goal && [generation, generation - 1].includes(stored.generation);
     if (holds && stored.finished && this.#options.namespaces) return this.stop();
@@ -188,13 +191,13 @@ function unservedOf({ spec }: StoredCrd): string[] {
   return spec.versions.filter(({ served }) => !served).map(({ name }) => name);
 }
 
-function goalOf(crd: StoredCrd): string {
-  return [storageOf(crd), ...unservedOf(crd)].join(' ');
+function goalOf(crd: StoredCrd, namespaces: readonly string[] | undefined): string {
+  return [storageOf(crd), ...unservedOf(crd), ...(namespaces ? [digest(namespaces.toSorted().join())] : [])].join(' ');
 }
 
-function isDue(crd: StoredCrd, progress: Progress | undefined): boolean {
+function isDue(crd: StoredCrd, goal: string, progress: Progress | undefined): boolean {
   if (staleVersionsOf(crd).length > 0) return true;
-  if (progress?.goal === goalOf(crd)) return !progress.finished;
+  if (progress?.goal === goal) return !progress.finished;
   return unservedOf(crd).length > 0;
 }
 
