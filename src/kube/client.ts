@@ -25,7 +25,7 @@ export type Call = Omit<Request, 'path' | 'guard'> & {
 
 /** Pages are sized by the last one of their kind, as objects range from bytes to a megabyte and a page is in memory several times over. */
 const FIRST_PAGE_SIZE = 250;
-const PAGE_BYTES = 1_500_000;
+export const PAGE_BYTES = 1_500_000;
 /** The API server reads an apply as YAML, which refuses or folds these characters unless they are escaped. */
 const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 

@@ -62,3 +62,20 @@ test('however slow the handlers are, what is listed grows no faster than the run
   await inWaves(take, 16, 600_000);
   expect(state.listed).toBeLessThanOrEqual(7 * COUNT);
 });
+
+test('the pages of many namespaces together stay within the bound', async () => {
+  let heldBytes = 0;
+  const kube = {
+    async *pages() {
+      heldBytes += 500_000;
+      const items = Array.from({ length: 50 }, (_, index) => ({ metadata: { name: nameOf(index) } }));
+      yield { items, bytes: 500_000, remaining: 0, continues: false };
+    },
+  };
+  const pages = new DuePages(kube as any, ConfigMap, () => 1);
+  const take = (namespace) => pages.take({ name: nameOf(0), namespace: `${namespace}` }, 49, new Freshness(0));
+  for (let first = 0; first < 1000; first += 100)
+    await Promise.all(Array.from({ length: 100 }, (_, index) => take(first + index)));
+  expect(heldBytes).toBeGreaterThan(6_000_000);
+  expect(heldBytes).toBeLessThan(14_000_000);
+});

@@ -1,4 +1,4 @@
-import type { KubeClient, Page } from '../../../kube/client.ts';
+import { type KubeClient, type Page, PAGE_BYTES } from '../../../kube/client.ts';
 import type { Stamp } from '../../../queue/records.ts';
 import type { Kind } from '../../../model/resource/kind.ts';
 import { type KubeObject, type ObjectName } from '../../../model/resource/object.ts';
@@ -12,7 +12,7 @@ const LISTED_PER_DUE = 6;
 const FIRST_PAGE = 128;
 /** Runs in a row that a list was too old for, before a new one is worth it. */
 const MISSES = 8;
-/** Of reply text, for the objects that have been listed and not asked for yet. The oldest pages go first. */
+/** Of reply text, for the objects of all namespaces that have been listed and not asked for yet. */
 const MAX_BYTES = 12 * 1024 * 1024;
 /** How long a listing is kept after the last run began. While many are still due, the handlers may merely be slow. */
 const IDLE_MS = { drained: 3000, deep: 60_000 };
@@ -52,6 +52,8 @@ export class DuePages {
   readonly #now: () => Stamp;
   /** By namespace. */
   readonly #backlogs = new Map<string | undefined, Backlog>();
+  /** What a page that is on its way is taken to weigh: as much as the last one. */
+  #pageBytes = PAGE_BYTES;
 
   constructor(kube: KubeClient, kind: Kind, now: () => Stamp) {
     this.#kube = kube;
@@ -70,7 +72,7 @@ export class DuePages {
     backlog.misses = isFresh ? 0 : backlog.misses + 1;
     if (!isFresh) {
       const isWorthIt = due >= LEAST_DUE && backlog.size <= LISTED_PER_DUE * due && backlog.credit === 0;
-      if (!isWorthIt || (backlog.listing && backlog.misses < MISSES)) return undefined;
+      if (!isWorthIt || (backlog.listing && backlog.misses < MISSES) || !this.#hasRoom(backlog)) return undefined;
       backlog.listing = this.#list(namespace);
     }
 
@@ -78,7 +80,7 @@ export class DuePages {
     listing.mostDue = Math.max(listing.mostDue, due);
     const isWorthAPage = (): boolean =>
       listing.arrivedAt === 0 || backlog.size <= LISTED_PER_DUE * (listing.mostDue + FIRST_PAGE);
-    while (listing.source && listing.lastName < name && isWorthAPage())
+    while (listing.source && listing.lastName < name && isWorthAPage() && (listing.fetching ?? this.#hasRoom(backlog)))
       await (listing.fetching ??= this.#fetch(backlog, listing));
     const page = listing.pages.find(({ objects }) => objects.has(name));
     const object = page?.objects.get(name);
@@ -141,11 +143,23 @@ export class DuePages {
     backlog.credit -= items.length;
     listing.lastName = items.at(-1)?.metadata.name ?? listing.lastName;
     listing.pages.push({ objects: new Map(items.map((object) => [object.metadata.name, object])), bytes });
-    while (this.#bytes > MAX_BYTES && listing.pages.length > 1) listing.pages.shift();
+    if (bytes > 0) this.#pageBytes = bytes;
+    // The oldest pages go first.
+    while (this.#bytesHeld() > MAX_BYTES && listing.pages.length > 1) listing.pages.shift();
   }
 
-  get #bytes(): number {
-    const pages = this.#backlogs.values().flatMap(({ listing }) => listing?.pages ?? []);
-    return pages.reduce((sum, { bytes }) => sum + bytes, 0);
+  /** A namespace can make room among its own pages, and not among those of others. */
+  #hasRoom(backlog: Backlog): boolean {
+    return this.#bytesHeld(backlog) < MAX_BYTES;
+  }
+
+  #bytesHeld(except?: Backlog): number {
+    let sum = 0;
+    for (const backlog of this.#backlogs.values()) {
+      if (backlog === except || !backlog.listing) continue;
+      const { pages, fetching } = backlog.listing;
+      sum += pages.reduce((held, { bytes }) => held + bytes, fetching ? this.#pageBytes : 0);
+    }
+    return sum;
   }
 }
