@@ -1,3 +1,6 @@
+import { setTimeout } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { ConfigMap, defineController, defineResource, ignoreStatus, Secret, Service, ServiceAccount } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
@@ -182,6 +185,50 @@ describe.concurrent('G15', () => {
     await expect.poll(here.values).toEqual(['edited']);
     expect(here.reads('readers')).toBe(before);
   });
+});
+
+test('a child that went while no gateway watched comes back, although its owner runs back to back', async ({
+  expect,
+}) => {
+  let isBusy = true;
+  await using here = await site(async (object, ctx) => {
+    await write(ctx, object, 'wanted');
+    if (!isBusy) return;
+    await ctx.enqueue(Reader, 'busy');
+    // So that the job's 50 runs, after which there is a gap, outlast the test.
+    await setTimeout(2000, undefined, { signal: ctx.signal });
+  });
+  await here.create(['busy']);
+  await here.run(['worker']);
+  const gateway = await here.run(['gateway']);
+  await expect.poll(() => here.ran.length).toBeGreaterThan(1);
+  await gateway.stop();
+  await cluster.delete(ConfigMap, here.at('busy'));
+  await here.run(['gateway']);
+  await expect.poll(here.values).toEqual(['wanted']);
+  isBusy = false;
+});
+
+test('a run keeps nothing of the replies that its handler has let go', async ({ expect }) => {
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  const names = Array.from({ length: 20 }, (_, index) => `large-${index}`);
+  let grown: number | undefined;
+  await using here = await site(async (_object, ctx) => {
+    const heapAfter = async (polls) => {
+      for (let poll = 0; poll < polls; poll++) await ctx.list(ConfigMap);
+      return (collect(), process.memoryUsage().heapUsed);
+    };
+    const before = await heapAfter(2);
+    grown ??= (await heapAfter(60)) - before;
+  });
+  await Promise.all(
+    names.map((name) => cluster.create(ConfigMap, { metadata: here.at(name), data: { value: 'x'.repeat(40_000) } })),
+  );
+  await here.create(['poller']);
+  await here.run();
+  // The replies come to 48 MB.
+  await expect.poll(() => grown).toBeLessThan(20_000_000);
 });
 
 test('a gateway that starts runs only the objects for which something changed while none was watching', async ({

@@ -5,10 +5,10 @@ import { useQueues } from '../support/queues.ts';
 
 const open = useQueues();
 const ref = 'ConfigMap/a/child';
-const listOf = (versions, version = '5') => ({
+const listOf = (versions, version = '5'): any => ({
   kindId: 'ConfigMap',
   version,
-  find: (name) => versions[name] && { metadata: { resourceVersion: versions[name] } },
+  members: new Map(Object.entries(versions)),
   listed: () => ({}),
 });
 
@@ -36,38 +36,38 @@ const cases: Case[] = [
   ],
   [
     'listed 5, and wrote 7 over 5',
-    (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.wrote(ref, '5', '7')),
+    (seen) => (seen.sawList('all', listOf({ [ref]: '5' }), undefined), seen.wrote(ref, '5', '7')),
     { version: '7' },
     'echo',
   ],
   [
     'listed 5, then saw 6',
-    (seen) => (seen.sawList(listOf({ [ref]: '5' }), undefined), seen.saw(ref, '6')),
+    (seen) => (seen.sawList('all', listOf({ [ref]: '5' }), undefined), seen.saw(ref, '6')),
     { version: '6' },
     'news',
   ],
   [
     'listed nothing, then saw 6',
-    (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '6')),
+    (seen) => (seen.sawList('all', listOf({}), undefined), seen.saw(ref, '6')),
     { version: '6' },
     'news',
   ],
   [
     'listed others, then saw 4',
-    (seen) => (seen.sawList(listOf({}), undefined), seen.saw(ref, '4')),
+    (seen) => (seen.sawList('all', listOf({}), undefined), seen.saw(ref, '4')),
     { version: '4' },
     'echo',
   ],
   [
     'listed others, then wrote 7 over 4',
-    (seen) => (seen.sawList(listOf({}), undefined), seen.wrote(ref, '4', '7')),
+    (seen) => (seen.sawList('all', listOf({}), undefined), seen.wrote(ref, '4', '7')),
     { version: '7' },
     'echo',
   ],
   [
     'listed nothing, then listed 6 and saw 6',
     (seen) => (
-      [listOf({}), listOf({ [ref]: '6' }, '6')].forEach((list) => seen.sawList(list, undefined)),
+      [listOf({}), listOf({ [ref]: '6' }, '6')].forEach((list) => seen.sawList('all', list, undefined)),
       seen.saw(ref, '6')
     ),
     { version: '6' },
@@ -75,19 +75,19 @@ const cases: Case[] = [
   ],
   [
     'saw 6, then got a list with 5',
-    (seen) => (seen.saw(ref, '6'), seen.sawList(listOf({ [ref]: '5' }), undefined)),
+    (seen) => (seen.saw(ref, '6'), seen.sawList('all', listOf({ [ref]: '5' }), undefined)),
     { version: '6' },
     'news',
   ],
   [
     'saw 6, then got a list from before it',
-    (seen) => (seen.saw(ref, '6'), seen.sawList(listOf({}), undefined)),
+    (seen) => (seen.saw(ref, '6'), seen.sawList('all', listOf({}), undefined)),
     { version: '6' },
     'news',
   ],
   [
     'wrote 7 over 5, then got a list with 5',
-    (seen) => (seen.wrote(ref, '5', '7'), seen.sawList(listOf({ [ref]: '5' }), undefined)),
+    (seen) => (seen.wrote(ref, '5', '7'), seen.sawList('all', listOf({ [ref]: '5' }), undefined)),
     { version: '7' },
     'echo',
   ],

@@ -46,7 +46,7 @@ export class Resync implements AsyncIterable<Correction[] | 'later'> {
     );
     // A kind that has come or gone changes what `ctx.serves` says, which no record shows.
     if ((await queue.beginResync()) !== watches && this.extent === 'differences') this.extent = 'all';
-    let running: string[] = [];
+    const running = new Map<string, number>();
     for await (const keys of this.#keys()) yield* this.#compare(keys, running);
     // Otherwise Redis has a record of each object that holds our finalizer, and those have been compared.
     for await (const keys of this.extent === 'differences' ? [] : this.#handler.strays()) {
@@ -54,9 +54,9 @@ export class Resync implements AsyncIterable<Correction[] | 'later'> {
       else yield* this.#compare(keys, running);
     }
     // What a run has seen is on record only when it ends.
-    while (running.length > 0) {
+    while (running.size > 0) {
       yield 'later';
-      yield* this.#compare(running, (running = []));
+      yield* this.#compare([...running.keys()], running);
     }
     await queue.endResync(watches);
   }
@@ -76,17 +76,23 @@ export class Resync implements AsyncIterable<Correction[] | 'later'> {
     }
   }
 
-  /** Adds the keys that cannot be compared yet to `running`. */
-  async *#compare(keys: readonly string[], running: string[]): AsyncGenerator<Correction[]> {
+  /**
+   * `running` has the keys that cannot be compared yet, each with the start of the run that is waited for. An object that
+   * runs back to back is never idle, so it is compared during its next run.
+   */
+  async *#compare(keys: readonly string[], running: Map<string, number>): AsyncGenerator<Correction[]> {
     for (let start = 0; start < keys.length; start += PAGE) {
       const page = keys.slice(start, start + PAGE);
       const records = await Promise.all(page.map((key) => this.#handler.queue.inspect.recordOf(key)));
       yield page.flatMap((key, index) => {
         const record = records[index]!;
-        if (record.runningSince === undefined || this.extent !== 'differences')
-          return this.#correctionOf(key, record) ?? [];
-        running.push(key);
-        return [];
+        const { runningSince } = record;
+        if (runningSince && this.extent === 'differences' && runningSince === (running.get(key) ?? runningSince)) {
+          running.set(key, runningSince);
+          return [];
+        }
+        running.delete(key);
+        return this.#correctionOf(key, record) ?? [];
       });
     }
   }

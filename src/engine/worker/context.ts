@@ -22,6 +22,7 @@ import { toJson } from '../../model/resource/json.ts';
 import { type Kind, type ObjectOf, refOf } from '../../model/resource/kind.ts';
 import { copyOf, mergePatch, toWire } from '../../model/resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Manifest, type ObjectName } from '../../model/resource/object.ts';
+import { unlessAborted } from '../../toolkit/abort.ts';
 import { invalidOptions } from './apply-options.ts';
 import { Applier } from './apply.ts';
 import { Calls } from './calls.ts';
@@ -66,7 +67,6 @@ export class RunContext implements Context {
   readonly #reads: Reads;
   readonly #applier: Applier;
   readonly #remover: Remover;
-  #aborted: Promise<never> | undefined;
 
   constructor(scope: RunScope, primary: Primary, witness: Witness, surroundings: Surroundings, firstRun: boolean) {
     this.#scope = scope;
@@ -243,11 +243,7 @@ export class RunContext implements Context {
 
   /** Waits on Redis and on discovery are shared and cannot be cancelled, but an aborted handler must not sit in one. */
   #unlessAborted<T>(work: Promise<T>): Promise<T> {
-    this.#aborted ??= new Promise((_resolve, reject) => {
-      this.signal.throwIfAborted();
-      this.signal.addEventListener('abort', () => reject(this.signal.reason));
-    });
-    return Promise.race([work, this.#aborted]);
+    return unlessAborted(work, this.signal);
   }
 
   get #calls(): Calls {

@@ -2,22 +2,13 @@ import type { WorkItem } from '../../queue/consumer.ts';
 import type { Known, Listed, ObservedChanges, Stamp } from '../../queue/records.ts';
 import { parseRef } from '../../model/resource/kind.ts';
 import { isNewerVersion } from '../../model/resource/object.ts';
+import type { ListVersions } from './reads/list-versions.ts';
 
 /** A child as this owner last applied it. */
 export interface Applied {
   version: string;
   uid: string;
   hash: string;
-}
-
-/** A list as a run got it. It may be shared between runs, so nothing here copies it. */
-export interface SeenList {
-  kindId: string;
-  /** It shows every change to the kind up to this one. */
-  version: string;
-  find(ref: string): { metadata: { resourceVersion: string } } | undefined;
-  /** What to keep of it with its subscription, leaving out the objects that the run knows by name. */
-  listed(known: ReadonlySet<string>): Listed;
 }
 
 /**
@@ -33,7 +24,11 @@ export class Observations {
   readonly #known = new Map<string, Known | undefined>();
   /** The oldest version of each that the handler may have acted on. */
   readonly #firstSeen = new Map<string, string>();
-  readonly #lists: { topic: string | undefined; list: SeenList }[] = [];
+  /** By request, its first reply and its latest. Those in between, as when a handler polls, add nothing to them. */
+  readonly #lists = new Map<
+    string,
+    { topic: string | undefined; replies: [first: ListVersions, ...latest: ListVersions[]] }
+  >();
   readonly #subscriptions = new Map<string, Promise<Stamp>>();
   readonly #disowned: string[] = [];
 
@@ -76,11 +71,13 @@ export class Observations {
     this.#known.set(ref, version ? { version } : undefined);
     if (!version) return;
     this.#firstSeen.set(ref, version);
-    for (const { list } of this.#lists) this.#compare(ref, list);
+    for (const { replies } of this.#lists.values()) this.#compare(ref, replies[0]);
   }
 
-  sawList(list: SeenList, topic: string | undefined): void {
-    this.#lists.push({ topic, list });
+  sawList(request: string, list: ListVersions, topic: string | undefined): void {
+    const key = `${request} ${topic ?? ''}`;
+    const first = this.#lists.get(key)?.replies[0];
+    this.#lists.set(key, { topic, replies: first ? [first, list] : [list] });
     for (const ref of this.#firstSeen.keys()) this.#compare(ref, list);
   }
 
@@ -112,17 +109,18 @@ export class Observations {
     const topics: ObservedChanges['topics'] = new Map();
     for (const topic of handled ? subscribed.keys() : [])
       if (!this.#subscriptions.has(topic)) topics.set(topic, undefined);
-    for (const { topic, list } of this.#lists) {
-      if (topic)
-        topics.set(topic, topics.has(topic) ? joined(topics.get(topic)!, list.listed(named)) : list.listed(named));
+    for (const { topic, replies } of this.#lists.values()) {
+      if (!topic) continue;
+      const listed = replies.map((list) => list.listed(named));
+      topics.set(topic, (topics.has(topic) ? [topics.get(topic)!, ...listed] : listed).reduce(joined));
     }
     return { known, topics, children: new Map(this.#disowned.map((ref) => [ref, undefined])) };
   }
 
   /** A list that is older than a read has missed a change, also if that change is what would put the object in it. */
-  #compare(ref: string, list: SeenList): void {
+  #compare(ref: string, list: ListVersions): void {
     if (!ref.startsWith(`${list.kindId}/`)) return;
-    const version = list.find(ref)?.metadata.resourceVersion ?? list.version;
+    const version = list.members.get(ref) ?? list.version;
     if (!isNewerVersion(this.#firstSeen.get(ref)!, version)) return;
     this.#firstSeen.set(ref, version);
     this.#known.set(ref, { version });

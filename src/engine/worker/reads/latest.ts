@@ -2,6 +2,8 @@ import type { KubeObject } from '../../../model/resource/object.ts';
 import type { SharedList } from './shared-list.ts';
 
 const FORGOTTEN = Symbol('forgotten');
+/** An object of a list that has been dropped is read again before it is written. */
+const MAX_LISTS = 32;
 
 /**
  * By ref, what a run saw last of each object, where `undefined` stands for "absent". Lists are looked into and not
@@ -10,10 +12,8 @@ const FORGOTTEN = Symbol('forgotten');
 export class Latest<Description> {
   readonly #describe: (kindId: string, object: KubeObject) => Description;
   readonly #named = new Map<string, Description | undefined | typeof FORGOTTEN>();
-  /** Newest first. */
-  readonly #lists: SharedList[] = [];
-  /** What the refs start with, for each list that had no selector. */
-  readonly #wholeLists = new Set<string>();
+  /** Newest first. `whole` is what the refs start with, for a list that had no selector. */
+  #lists: { request: string; list: SharedList; whole: string | undefined }[] = [];
 
   constructor(describe: (kindId: string, object: KubeObject) => Description) {
     this.#describe = describe;
@@ -25,7 +25,7 @@ export class Latest<Description> {
 
   /** Whether the object was absent from a list of all its kind. Only a write on the condition of absence may rely on it. */
   lacks(ref: string): boolean {
-    return this.#wholeLists.values().some((start) => ref.startsWith(start)) && !this.#named.has(ref) && !this.has(ref);
+    return this.#lists.some(({ whole }) => whole && ref.startsWith(whole)) && !this.#named.has(ref) && !this.has(ref);
   }
 
   get(ref: string): Description | undefined {
@@ -41,16 +41,16 @@ export class Latest<Description> {
     this.#named.set(ref, FORGOTTEN);
   }
 
-  addList(list: SharedList, whole?: { namespace: string | undefined }): void {
-    if (whole) this.#wholeLists.add(`${list.kindId}/${whole.namespace ? `${whole.namespace}/` : ''}`);
-    this.#lists.unshift(list);
-    for (const ref of this.#named.keys())
-      if (ref.startsWith(`${list.kindId}/`) && list.find(ref)) this.#named.delete(ref);
+  addList(request: string, list: SharedList, scope?: { namespace: string | undefined }): void {
+    const whole = scope && `${list.kindId}/${scope.namespace ? `${scope.namespace}/` : ''}`;
+    const others = this.#lists.filter((other) => other.request !== request);
+    this.#lists = [{ request, list, whole }, ...others.slice(0, MAX_LISTS - 1)];
+    for (const ref of this.#named.keys()) if (list.versions.members.has(ref)) this.#named.delete(ref);
   }
 
   #find(ref: string): Description | undefined | typeof FORGOTTEN {
     if (this.#named.has(ref)) return this.#named.get(ref);
-    const list = this.#lists.find((one) => ref.startsWith(`${one.kindId}/`) && one.find(ref));
+    const list = this.#lists.find((one) => one.list.versions.members.has(ref))?.list;
     return list ? this.#describe(list.kindId, list.find(ref)!) : FORGOTTEN;
   }
 }

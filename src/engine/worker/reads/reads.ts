@@ -102,7 +102,7 @@ export class Reads {
     // A topic stands for the objects that gateways watch, so the watch's own selector does not narrow it.
     const isNarrowed =
       !covering.isExact || selector.fieldTerms.length > 0 || !isSameView(view, watchedView(scope.controller, kind));
-    const request = JSON.stringify([kind.versions, namespace, textOf(selector), view?.map(textOf)]);
+    const request = JSON.stringify([kind.id, kind.versions, namespace, textOf(selector), view?.map(textOf)]);
     const list = await this.#shared({ target: kind.id, request }, async (kube) => {
       let version: string | undefined;
       const noting = kube.with({
@@ -113,8 +113,8 @@ export class Reads {
     });
     if (kind.id === 'Secret') for (const secret of list.objects) scope.masker.addSecret(secret);
     const isWhole = !view && selector.requirements.length + selector.fieldTerms.length === 0;
-    this.latest.addList(list, isWhole ? { namespace } : undefined);
-    scope.observations.sawList(list, topic);
+    this.latest.addList(request, list, isWhole ? { namespace } : undefined);
+    scope.observations.sawList(request, list.versions, topic);
     const wakes = this.#wakes(kind, namespace, subscribe);
     return list.copies(kind, (copy) =>
       validatedList(kind, [copy], (object, invalid) => {
