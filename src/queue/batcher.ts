@@ -10,7 +10,7 @@ interface Operation {
   reject(error: unknown): void;
 }
 
-/** Redis does nothing else while it runs a batch, and this many take it about 10 ms at worst. */
+/** Redis does nothing else while it runs a batch, and this many take it about 10 ms. The script stops sooner if they are large. */
 const MAX_BATCH = 200;
 
 /** Carries operations to a script in order, one call at a time, so that batches grow with the load. */
@@ -22,7 +22,7 @@ export class Batcher {
   #sending = false;
   #callWanted = false;
 
-  /** `send` calls the script, and returns the result of each operation. */
+  /** `send` calls the script, and returns the result of each operation that it got to. */
   constructor(send: (parameters: string[]) => Promise<unknown[]>) {
     this.#send = send;
   }
@@ -54,6 +54,7 @@ export class Batcher {
   async #sendBatch(batch: Operation[]): Promise<void> {
     try {
       const results = await this.#send(batch.flatMap(({ parameters }) => parameters));
+      this.#unsent.unshift(...batch.splice(results.length));
       for (const [index, operation] of batch.entries()) {
         const result = results[index];
         if (!(result instanceof Error)) operation.resolve(result);

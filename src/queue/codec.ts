@@ -119,6 +119,7 @@ export function decodeHeartbeat([
 export type UpdateReply = [
   results: unknown[],
   stamp: number,
+  now: number,
   jobsWanted: number,
   jobsWaiting: number,
   wakeInMs: number | null,

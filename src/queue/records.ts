@@ -144,7 +144,7 @@ export interface Fight {
   /** A digest of what the runs want it to hold. */
   intent: string;
   rounds: number;
-  /** When the latest round ended, or its backoff did. */
+  /** When the latest round ended, or its backoff did, by Redis's clock. */
   quietFrom: number;
   backingOff?: true;
   /** Both are looked for only once the object backs off. */
@@ -268,7 +268,7 @@ export interface RunEnd {
   lingers?: boolean | undefined;
   /** The handler was not called, so the count of interruptions stands. */
   suspended?: boolean | undefined;
-  /** Changes to `refs` wait this long for their run. With `siblings`, so do those to the status of its own kind. */
+  /** Changes to `refs` wait this long for their run, and a kind's ID stands for all its objects. With `siblings`, so do those to the status of its own kind. */
   hold?: { refs: string[]; siblings: boolean; forMs: number } | undefined;
 }
 

@@ -79,7 +79,7 @@ async function updateReleases(
   change: (record: Releases | undefined, now: number) => Releases | undefined,
 ): Promise<Releases | undefined> {
   const record = decodeReleases(stored ?? null);
-  const next = change(record, Math.floor(queue.stamp / 1000));
+  const next = change(record, queue.now);
   if (!next || JSON.stringify(next) === stored) return record;
   const result = await queue.setReleases(stored, next);
   return result === JSON.stringify(next) ? next : updateReleases(queue, result, change);

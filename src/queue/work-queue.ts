@@ -41,6 +41,8 @@ export class WorkQueue {
   readonly batcher = new Batcher((parameters) => this.#update(parameters));
   /** The latest stamp that this process has had from Redis. Whatever it does from now on happens after that. */
   stamp: Stamp = 0;
+  /** Redis's clock, in milliseconds, as of the latest call. */
+  now = 0;
   /** As of the latest call. */
   jobsWaiting = 0;
   /** Whether to call the script whenever something falls due, as workers do. Redis does nothing unless it is called. */
@@ -154,10 +156,10 @@ export class WorkQueue {
       this.redis.report(error, this.name);
       throw error;
     });
-    const [results, stamp, jobsWanted, jobsWaiting, wakeInMs, unfinished] = reply as UpdateReply;
+    const [results, stamp, now, jobsWanted, jobsWaiting, wakeInMs, unfinished] = reply as UpdateReply;
     this.redis.report(undefined, this.name);
-    if (stamp < this.stamp) this.#setbacks++;
-    this.stamp = stamp;
+    if (stamp < this.stamp || now < this.now) this.#setbacks++;
+    [this.stamp, this.now] = [stamp, now];
     this.jobsWaiting = jobsWaiting;
     for (let added = 0; added < jobsWanted; added++) this.jobs.add();
     clearTimeout(this.#wakeUp);

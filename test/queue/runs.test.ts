@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { LAYOUT } from '../../src/queue/keys.ts';
+import { runScript } from '../../src/queue/scripts.ts';
 import { ended } from '../support/by-hand.ts';
 import { keysIn, untilAborted, useQueues } from '../support/queues.ts';
 
@@ -86,6 +87,22 @@ describe.concurrent('operations', () => {
     expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
     expect(await queue.inspect.causesOf('a/odd')).toMatchObject([{ by: 'half \ufffd and \\ud83d' }]);
     expect(await queue.inspect.keysThatAre('waiting', 0)).toEqual(new Set(['a/odd', 'a/good']));
+  });
+
+  test('G16: large records are spread over several calls, and keep their order', async ({ expect }) => {
+    await using site = open('large-records');
+    const { queue, keys } = site;
+    const owners = keysIn('a', 20);
+    const children = Object.fromEntries(keysIn('ConfigMap/a', 3000).map((ref) => [ref, '1']));
+    for (const key of owners) await queue.correct({ key, version: '1', children, outdated: [], run: 'rest' });
+    const begins = await site.byHand();
+    const operations = owners.flatMap((key) => ['record', JSON.stringify(key)]);
+    expect(((await runScript(queue.redis, 'inspect', keys, operations)) as []).length).toBeLessThan(5);
+
+    const records = await Promise.all(owners.map((key) => queue.inspect.recordOf(key)));
+    expect(records.map(({ observed }) => observed.children.size)).toEqual(owners.map(() => 3000));
+    const runs = await Promise.all(owners.map((key) => queue.begin(begins(1, key))));
+    expect(runs.map((run) => run!.key)).toEqual(owners);
   });
 
   test('a start that is sent again does not strand the key whose reply was lost, or blame it', async ({ expect }) => {
@@ -229,6 +246,29 @@ describe.concurrent('G2', () => {
     const runs = await beginAll('fourth');
     expect(runs.map((run) => run!.key).toSorted()).toEqual(keys);
     expect(runs.filter((run) => run!.isCulprit)).toMatchObject([{ key: culprit, interruptions: 3 }]);
+  });
+
+  test('G16: suspects that have run apart for minutes with no crash are all cleared', async ({ expect }) => {
+    await using site = open('no-culprit');
+    const { queue, client, keys } = site;
+    const names = keysIn('a', 5);
+    await site.edit(names);
+    for (const worker of ['first', 'second']) {
+      const wish = await site.byHand(worker);
+      await Promise.all(names.map((key) => queue.begin(wish(1, key))));
+      await lapse(site, expect, worker);
+    }
+    const wish = await site.byHand('third');
+    const runApart = async (sequence) => {
+      expect(await queue.begin(wish(sequence, 'ordinary'))).toBeUndefined();
+      const { key } = (await queue.begin({ ...wish(sequence), suspect: true }))!;
+      await client.hincrby(`${keys.base}running`, key, -180_000);
+      await queue.finish(wish(sequence).id, key, ended());
+    };
+    await runApart(1);
+    await runApart(2);
+    const rest = await Promise.all(names.slice(2).map((key) => queue.begin(wish(1, key))));
+    expect(new Set(rest.map((run) => run?.key))).toEqual(new Set(names.slice(2)));
   });
 
   test('a worker waits for those of another layout to go, and says so', async ({ expect }) => {

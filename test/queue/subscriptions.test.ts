@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { labelTokens, listTopic } from '../../src/queue/topics.ts';
-import { ended, subscribeAll } from '../support/by-hand.ts';
+import { byHand, ended, subscribeAll } from '../support/by-hand.ts';
 import { keysIn, useQueues } from '../support/queues.ts';
 
 const open = useQueues();
@@ -78,5 +78,28 @@ test('a change that waits out a fight does not hide the next change under its to
   await queue.change(changeOf('fought', 1, {}));
   expect((await queue.inspect.stateOf('a/reader')).queued).toBeFalsy();
   await queue.change(changeOf('other', 2, {}));
+  expect((await queue.inspect.stateOf('a/reader')).queued).toBeTruthy();
+});
+
+test('a fight over too many objects to name holds their kind', async () => {
+  const { queue, edit } = open('held-kind');
+  const wish = await byHand(queue);
+  await edit(['a/owner']);
+  await queue.begin(wish(1));
+  await queue.finish(wish(1).id, 'a/owner', ended({ hold: { refs: ['ConfigMap'], siblings: false, forMs: 600_000 } }));
+  await queue.change({ ref: 'ConfigMap/a/fought', version: '2', owner: 'a/owner' });
+  expect((await queue.inspect.stateOf('a/owner')).queued).toBeFalsy();
+  await queue.change({ ref: 'Secret/a/other', version: '3', owner: 'a/owner' });
+  expect((await queue.inspect.stateOf('a/owner')).queued).toBeTruthy();
+});
+
+test('G1: a change wakes its readers after the clock of Redis has been set back', async () => {
+  const { queue, client, keys } = open('set-back');
+  const topic = listTopic('ConfigMap', 'a', {});
+  await subscribeAll(queue, [['a/reader', topic]]);
+  // What it has stored so far now lies an hour ahead.
+  await client.zincrby(`${keys.base}readers:${topic}`, 3_600_000_000, 'a/reader');
+  await client.hincrby(`${keys.base}control`, 'updatedAt', 3_600_000);
+  await queue.change(changeOf('one', 1, {}));
   expect((await queue.inspect.stateOf('a/reader')).queued).toBeTruthy();
 });

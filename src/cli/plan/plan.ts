@@ -202,6 +202,7 @@ async function planRun(
       kube: new DryRunClient(kube, reads, drafts),
       enqueue: (kind, key) => Promise.resolve(void woken.add(`${kind.id}/${key}`)),
       beforeEffect: stopAt,
+      queueTime: Date.now,
     },
     {
       key: keyOf(metadata),

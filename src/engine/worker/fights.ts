@@ -4,6 +4,7 @@
 import type { EventOptions } from '../../model/controller/context.ts';
 import { type Fight, FIGHT_CALM_MS, type RunEnd, type RunState, type Write } from '../../queue/records.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
+import { parseRef } from '../../model/resource/kind.ts';
 import type { FieldSet, ManagedFieldsEntry } from '../../model/resource/object.ts';
 
 /** A write, with what tells whether it is a round in a fight. */
@@ -30,22 +31,32 @@ export function fightAfter(
     ? last?.fight
     : undefined;
   const bySiblings = changes.length > 0 && changes.every(({ type, statusOnly }) => type === 'read' && statusOnly);
-  const provoked = writes.filter(({ action, ref }) =>
-    action === 'status' ? bySiblings : changes.some((cause) => cause.ref === ref),
-  );
+  const caused = new Set(changes.map(({ ref }) => ref));
+  const isCaused = ({ action, ref }: IntendedWrite): boolean => (action === 'status' ? bySiblings : caused.has(ref));
+  // The queue notes only the first few causes, so the other writes to those kinds count too.
+  const kinds = new Set(writes.filter(isCaused).flatMap(kindOf));
+  const provoked = writes.filter((write) => isCaused(write) || kindOf(write).some((kind) => kinds.has(kind)));
   const repeated = provoked.find(({ ref, intent = '' }) => ref === earlier?.ref && intent === earlier.intent);
-  const write = repeated ?? provoked[0];
+  // Where several objects are undone by turns, the count stays with one of them.
+  if (earlier && !provoked.some(({ ref }) => ref === earlier.ref)) return { fight: earlier };
+  const write = repeated ?? provoked.find(isCaused);
   if (!write) return { fight: last?.fight && now < last.fight.quietFrom + FIGHT_CALM_MS ? last.fight : undefined };
 
   const rounds = repeated ? earlier!.rounds + 1 : 1;
   const fight = { ref: write.ref, intent: write.intent ?? '', rounds, quietFrom: now };
   if (rounds < INSTANT_ROUNDS) return { fight };
   const forMs = backoffMs(rounds - INSTANT_ROUNDS + 1, FIRST_HOLD_MS, MAX_HOLD_MS);
-  const refs = provoked.flatMap(({ action, ref }) => (action === 'status' ? [] : ref)).slice(0, MAX_HELD_REFS);
+  const named = provoked.flatMap(({ action, ref }) => (action === 'status' ? [] : ref));
+  const refs = named.length > MAX_HELD_REFS ? [...kinds] : named;
   return {
     fight: { ...fight, ...contestedIn(write), quietFrom: now + forMs, backingOff: true },
     hold: { refs, siblings: bySiblings, forMs },
   };
+}
+
+/** None for the status. */
+function kindOf({ action, ref }: Write): string[] {
+  return action === 'status' ? [] : [parseRef(ref).kindId];
 }
 
 /** An Event for the round with which the backing off begins. */

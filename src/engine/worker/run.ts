@@ -42,6 +42,8 @@ export interface RunEnvironment extends Pick<Surroundings, 'settings' | 'service
   readonly masker?: Masker;
   /** The handlers' clock. Default: the real one. */
   readonly now?: () => number;
+  /** The clock that dates the causes of a run. */
+  readonly queueTime: () => number;
 }
 
 /** One object as a run works on it. A run opens a second if it must also clean up after one that has vanished. */
@@ -193,7 +195,7 @@ export class Run {
         return refused.type === 'failed' ? this.#report(refused, stored, ctx).catch(() => refused) : refused;
       });
     }
-    this.contest = fightAfter(this.#item, this.writes, Date.now());
+    this.contest = fightAfter(this.#item, this.writes, this.#environment.queueTime());
     const contested = fightEventOf(this.contest.fight, last?.fight);
     await sendEvents(scope, this.#kube, primary, contested ? [...ctx.events, contested] : ctx.events);
     return primary.missed && this.identity.heldAt ? this.#cleanup.after(this.identity, undefined, status) : ending;

@@ -91,6 +91,7 @@ export class Worker {
       settings,
       sharing,
       now,
+      queueTime: (): number => queue.now,
       enqueue: this.#enqueue,
       ...started,
     };

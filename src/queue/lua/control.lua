@@ -7,6 +7,8 @@ local control = {}
 
 -- A pause's version is soon forgotten, because restoring etcd can set versions back.
 local PAUSE_VERSION_MS = 5000
+-- The stamps of a call lie within this much of its start.
+local LONGEST_CALL_MS = 1000
 
 local values = {}
 for name, value in store.entries(redis.call('HGETALL', keys.control)) do values[name] = value end
@@ -18,6 +20,18 @@ function control.number(name) return tonumber(values[name]) or 0 end
 function control.set(name, value)
   values[name] = value
   if value then redis.call('HSET', keys.control, name, value) else redis.call('HDEL', keys.control, name) end
+end
+
+-- Call it before anything takes a stamp or writes.
+function control.noteTime()
+  local setBackMs = control.number('updatedAt') - now
+  -- A full Redis refuses only a script's first write. It must refuse this one, so that no run starts that cannot be recorded.
+  control.set('updatedAt', now)
+  if setBackMs > 0 then
+    control.set('stampLeadMs', control.number('stampLeadMs') + setBackMs + LONGEST_CALL_MS)
+    for _, name in ipairs({ 'sweptAt', 'jobsAt', 'resyncPageAt', 'pauseAt' }) do control.set(name, nil) end
+  end
+  store.leadStampsBy(control.number('stampLeadMs'))
 end
 
 -- The record of a pause is in the API server. Gateways repeat it here, and one that has seen less than another is ignored.

@@ -38,7 +38,9 @@ function objects.known(key, ref) return store.readJson(keys.object(key), objects
 -- The whole hash. Under each sort is a list of the form name, value, name, value.
 function objects.load(key)
   local object = { known = {}, child = {}, topic = {} }
-  for field, value in store.entries(redis.call('HGETALL', keys.object(key))) do
+  local fields = redis.call('HGETALL', keys.object(key))
+  store.allowance = store.allowance - #fields / 2
+  for field, value in store.entries(fields) do
     local sort, name = field:match('^(%a+) (.*)$')
     if sort then
       table.insert(object[sort], name)

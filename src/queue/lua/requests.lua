@@ -15,9 +15,11 @@ local function heldUntil(key, cause)
   local hold = (cause.type == 'child' or cause.type == 'read') and store.readJson(keys.object(key), 'hold')
   if not hold or hold.at <= store.now then return nil end
   if hold.siblings and cause.type == 'read' and cause.statusOnly then return hold.at end
-  for _, ref in ipairs(hold.refs) do
-    -- A cause without a version stands for several changes, and its ref names only the last.
-    if ref == cause.ref and cause.version then return hold.at end
+  -- A cause without a version stands for several changes, and its ref names only the last.
+  if not cause.version then return nil end
+  local kind = cause.ref:match('^[^/]*')
+  for _, held in ipairs(hold.refs) do
+    if held == cause.ref or held == kind then return hold.at end
   end
   return nil
 end
@@ -54,7 +56,7 @@ end
 -- A timer counts as requested at the moment when it was due.
 function requests.collectTimers()
   lanes.collectTimers(function(key, at)
-    objects.noteCause(key, { type = objects.isFailing(key) and 'retry' or 'timer', at = at }, false, at * 1000)
+    objects.noteCause(key, { type = objects.isFailing(key) and 'retry' or 'timer', at = at }, false, store.stampAt(at))
   end)
 end
 

@@ -3,7 +3,8 @@
 -- that has lost its lease, and tells a command that was sent twice from the next one.
 --
 -- An object whose runs went down with their worker twice in a row is a suspect. A worker runs one suspect at a time,
--- so if it dies again, that one is the culprit and the others are cleared.
+-- so if it dies again, that one is the culprit and the others are cleared. They are cleared too when suspects have run
+-- for minutes with no crash, as there may be no culprit, and slow handlers would take hours one by one.
 local control = require('control')
 local echo = require('echo')
 local history = require('history')
@@ -19,12 +20,13 @@ local keys, now = store.keys, store.now
 local runs = {}
 
 local SUSPECT_INTERRUPTIONS = 2
+local TRIALS_MS = 5 * 60 * 1000
 
 local function runOf(worker, job) return store.readJson(keys.runsOf(worker), job) end
 
-local function keyHeldBy(id)
+local function heldBy(id)
   local run = runOf(id.worker, id.job)
-  return run and run.sequence == id.sequence and run.key or nil
+  return run and run.sequence == id.sequence and run or nil
 end
 
 local function release(worker, job, key)
@@ -35,10 +37,17 @@ end
 local function interruptionsOf(key) return tonumber(objects.get(key, 'interruptions')) or 0 end
 
 local function clearSuspects()
+  control.set('triedMs', nil)
   for key in lanes.popSuspect do
     objects.set(key, 'interruptions', SUSPECT_INTERRUPTIONS - 1)
     lanes.add(key, 'changes', 'first')
   end
+end
+
+-- A suspect has run apart, and its worker lives.
+local function noteTrial(key)
+  local triedMs = control.number('triedMs') + now - tonumber(redis.call('HGET', keys.running, key))
+  if triedMs < TRIALS_MS and lanes.hasSuspects() then control.set('triedMs', triedMs) else clearSuspects() end
 end
 
 -- Puts a run that will never be recorded at the head of the queue.
@@ -133,10 +142,10 @@ end
 
 -- Returns the stamp of the topic's last change, or nothing if the run is not this worker's any more.
 function runs.subscribe(subscription)
-  local key = keyHeldBy(subscription.id)
-  if not key then return nil end
-  objects.set(key, objects.field('topic', subscription.topic), '')
-  return subscriptions.listen(key, subscription.topic)
+  local held = heldBy(subscription.id)
+  if not held then return nil end
+  objects.set(held.key, objects.field('topic', subscription.topic), '')
+  return subscriptions.listen(held.key, subscription.topic)
 end
 
 local function forget(key, run)
@@ -207,7 +216,9 @@ end
 
 function runs.finish(run)
   local id, key = run.id, run.key
-  if keyHeldBy(id) then
+  local held = heldBy(id)
+  if held then
+    if held.apart then noteTrial(key) end
     if run.subscribed and not run.gone then checkSubscriptions(key, run.subscribed) end
     if run.gone then forget(key, run) else record(key, run) end
     release(id.worker, id.job, key)

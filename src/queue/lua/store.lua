@@ -50,12 +50,26 @@ local microseconds = time[1] * 1000000 + time[2]
 -- Milliseconds since 1970.
 store.now = math.floor(microseconds / 1000)
 
--- Microseconds since 1970, later at each call, for putting events in order. A stamp has too many digits for cjson and
+-- About the microseconds since 1970, and later at each call, for putting events in order. A stamp has too many digits for cjson and
 -- for `..`, so it is only ever passed to Redis or returned.
 function store.stamp()
   microseconds = microseconds + 1
   return microseconds
 end
+
+-- How far stamps are ahead of the clock. They go on rising when the clock is set back.
+local lead = 0
+
+function store.leadStampsBy(ms)
+  lead = ms * 1000
+  microseconds = microseconds + lead
+end
+
+-- The stamp of a time in milliseconds.
+function store.stampAt(ms) return ms * 1000 + lead end
+
+-- How much more this call may do, counted in fields of records. Redis serves nobody else meanwhile.
+store.allowance = 10000
 
 -- When the caller should call again, because something falls due.
 store.wakeAt = math.huge

@@ -58,8 +58,7 @@ local function addActivity(entry)
   redis.call('PEXPIRE', keys.activity, ACTIVITY_KEPT_MS)
 end
 
--- A full Redis refuses only a script's first write. It must refuse this one, so that no run starts that cannot be recorded.
-control.set('updatedAt', now)
+control.noteTime()
 requests.collectTimers()
 local results = dispatch({
   addActivity = addActivity,
@@ -86,4 +85,4 @@ requests.collectTimers()
 local jobsWanted = jobs.wanted()
 local wakeInMs = store.wakeAt < math.huge and math.max(0, store.wakeAt - now)
 -- The form of `UpdateReply` in codec.ts.
-return { results, store.stamp(), jobsWanted, jobs.waiting(), wakeInMs, unfinished }
+return { results, store.stamp(), now, jobsWanted, jobs.waiting(), wakeInMs, unfinished }

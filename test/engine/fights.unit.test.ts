@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { fightAfter } from '../../src/engine/worker/fights.ts';
+
+const children = Array.from({ length: 100 }, (_, index) => `ConfigMap/a/${index}`);
+
+/** The hold after 80 runs, each of which repairs the children that `undoneIn` names. The queue notes 16 causes at most. */
+function holdAfter(undoneIn: (round: number) => string[]) {
+  let contest: ReturnType<typeof fightAfter> = {};
+  for (let round = 0; round < 80; round++) {
+    const undone = undoneIn(round);
+    const causes = undone.slice(0, 16).map((ref) => ({ type: 'child', ref, at: round }));
+    const writes = undone.toSorted().map((ref) => ({ action: 'changed', ref, intent: 'same' }) as const);
+    contest = fightAfter({ last: { fight: contest.fight }, causes } as any, writes, round);
+  }
+  return contest.hold?.refs;
+}
+
+test('a fight holds each child that is fought over, also those that were not noted as causes', () => {
+  const some = children.slice(0, 40);
+  expect(holdAfter((round) => [...some.slice(round % 40), ...some.slice(0, round % 40)])).toEqual(some.toSorted());
+});
+
+test('a fight over very many children holds their kind', () => {
+  expect(holdAfter(() => children)).toEqual(['ConfigMap']);
+});
+
+test('a fight is counted when its children are undone by turns', () => {
+  expect(holdAfter((round) => [children[(round + 1) % 2]!].concat(round === 79 ? children[1]! : []))).toBeDefined();
+});
