@@ -98,6 +98,13 @@ const pause = (owner, paused: boolean) =>
   cluster.patch(Owner, owner, { metadata: { annotations: { 'evenkeel.dev/paused': paused ? 'true' : null } } });
 const reasonsIn = async (namespace) => (await cluster.list(Event, { namespace })).map(({ reason }) => reason);
 
+async function removeWitnesses(namespace) {
+  for (const witness of await cluster.list(PodTemplate, { namespace })) {
+    await cluster.patch(PodTemplate, witness, { metadata: { finalizers: null } });
+    await cluster.delete(PodTemplate, witness);
+  }
+}
+
 /** Deletes the owner, and lets the engine see it only after the garbage collector is done with it. */
 async function deleteUnseen(owner, propagation) {
   await cluster.settled(Owner, await pause(owner, true));
@@ -164,10 +171,7 @@ describe.concurrent('how a delete was meant', () => {
     const { owner, far, namespace } = await play(withFarChild);
     await cluster.settled(Owner, await cluster.ready(Owner, owner));
     await cluster.settled(Owner, await pause(owner, true));
-    for (const witness of await cluster.list(PodTemplate, { namespace })) {
-      await cluster.patch(PodTemplate, witness, { metadata: { finalizers: null } });
-      await cluster.delete(PodTemplate, witness);
-    }
+    await removeWitnesses(namespace);
     await deleteUnseen(owner, 'Background');
     expect(await exists(far('child'))).toBe(true);
     await expect.poll(() => reasonsIn(namespace)).toEqual(['ChildrenKept']);
@@ -187,6 +191,52 @@ describe.concurrent('how a delete was meant', () => {
     await cluster.patch(Owner, owner, { spec: { value: 'next' } });
     await expect.poll(() => cluster.runs(Owner, owner)).toEqual([]);
     expect(await cluster.get(ConfigMap, near('child'))).toMatchObject({ data: { value: '' } });
+  });
+});
+
+describe.concurrent('a labelled child that finalize makes', () => {
+  /** `finalize` waits until the child says that it is done, as it would for a Job. */
+  async function finalizing(make: 'create' | 'apply', propagation) {
+    const played = await play(({ far }) => ({
+      async finalize(_, ctx) {
+        await ctx[make](ConfigMap, { metadata: far('last') });
+        return (await ctx.get(ConfigMap, far('last')))?.data ? undefined : waiting({ reason: 'Working' });
+      },
+    }));
+    const { owner, far } = played;
+    await cluster.ready(Owner, owner);
+    await cluster.delete(Owner, owner, propagation);
+    await cluster.waitFor(ConfigMap, far('last'));
+    await cluster.patch(ConfigMap, far('last'), { data: { done: 'yes' } });
+    await cluster.gone(Owner, owner);
+    return played;
+  }
+
+  test.for([
+    ['create', 'Background'],
+    ['apply', 'Foreground'],
+  ] as const)('by %s goes with its owner, after a delete in the %s', async ([make, propagation], { expect }) => {
+    const { far, namespace } = await finalizing(make, propagation);
+    expect(await exists(far('last'))).toBe(false);
+    expect(await reasonsIn(namespace)).toEqual([]);
+  });
+
+  test('does not take along a child from before the delete, for which nothing is proof', async ({ expect }) => {
+    const { owner, far, namespace } = await play(({ far }) => ({
+      ...withFarChild({ far }),
+      finalize: (_, ctx) => ctx.apply(ConfigMap, { metadata: far('last') }),
+    }));
+    await cluster.settled(Owner, await cluster.ready(Owner, owner));
+    await cluster.settled(Owner, await pause(owner, true));
+    await removeWitnesses(namespace);
+    const { metadata } = (await cluster.get(Owner, owner))!;
+    const finalizers = metadata.finalizers!.filter((name) => name !== 'evenkeel.dev/children');
+    await cluster.patch(Owner, owner, { metadata: { finalizers } });
+    const madeAt = Date.parse((await cluster.get(ConfigMap, far('child')))!.metadata.creationTimestamp);
+    // Kubernetes' times are in whole seconds.
+    await expect.poll(() => Date.now()).toBeGreaterThan(madeAt + 1100);
+    await deleteUnseen(owner, 'Background');
+    expect([await exists(far('child')), await exists(far('last'))]).toEqual([true, false]);
   });
 });
 

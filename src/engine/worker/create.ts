@@ -59,7 +59,7 @@ export async function create(
     // An owner that has left its selection and come back has lost its note of such children.
     const { labels, annotations } = found.metadata;
     const isLabelled = labels?.[OWNER_UID_LABEL] && !controllerOf(found.metadata) && !annotations?.[RETAIN_ANNOTATION];
-    if (isLabelled && !primary.isLeaving) await labelled.record(kind);
+    if (isLabelled && !primary.hasLeft) await labelled.record(kind);
     return found;
   }
 

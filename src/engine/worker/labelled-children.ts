@@ -21,7 +21,8 @@ import type { Witness } from './witness.ts';
  * The garbage collector cannot follow a label, so before such a child is written its owner gets a finalizer, and a
  * note of the child's kind. The note keeps working when a later version of the controller drops that kind.
  *
- * Each controller of the owner has a note of its own, and the finalizer goes with the last note.
+ * Each controller of the owner has a note of its own, and the finalizer goes with the last note. No finalizer can be added
+ * once deletion has begun, so for a child that `finalize` makes, the controller's own finalizer holds the owner.
  */
 export class LabelledChildren {
   readonly #scope: RunScope;
@@ -36,11 +37,13 @@ export class LabelledChildren {
 
   /** The kinds that this controller must clean up, as `apiVersion/Kind`, or `undefined` if it has none. */
   get places(): string[] | undefined {
-    if (!this.#primary.hasFinalizer(CHILDREN_FINALIZER)) return undefined;
+    const hasFinalizer = this.#primary.hasFinalizer(CHILDREN_FINALIZER);
+    if (!hasFinalizer && !this.#isFinalizing) return undefined;
     const { metadata } = this.#primary;
     const { names, controller } = this.#scope;
     const { ours, theirs } = this.#notes();
     if (ours.length > 0) return this.#placesIn(ours);
+    if (!hasFinalizer) return undefined;
 
     // 0.1.0 kept one note for all controllers, so only the field manager says whose it is.
     const writers = controllersWith(
@@ -61,7 +64,7 @@ export class LabelledChildren {
     await this.#primary.patch(() => {
       const note = CHILDREN_NOTE_PREFIX + this.#scope.controller.name;
       const places = joined([...(this.places ?? []), ...(kind ? [placeOf(kind)] : [])]);
-      const finalizer = this.#primary.finalizerPatch([CHILDREN_FINALIZER], true);
+      const finalizer = this.#isFinalizing ? undefined : this.#primary.finalizerPatch([CHILDREN_FINALIZER], true);
       if (!finalizer && this.#primary.metadata.annotations?.[note] === places) return undefined;
       const all = joined([...this.#placesIn([CHILDREN_ANNOTATION]), ...places.split(',')]);
       return { metadata: { ...finalizer?.metadata, annotations: { [note]: places, [CHILDREN_ANNOTATION]: all } } };
@@ -80,7 +83,7 @@ export class LabelledChildren {
       for (const child of children) {
         const { metadata } = child;
         if (metadata.annotations?.[RETAIN_ANNOTATION] || reads.describe(kind, metadata).claim !== 'ours') continue;
-        if (cascade === 'delete') await remover.delete(kind, child);
+        if (cascade === 'delete' || this.#cameAfterDelete(child)) await remover.delete(kind, child);
         else kept++;
       }
     }
@@ -97,6 +100,22 @@ export class LabelledChildren {
     const patch = this.#primary.finalizerPatch(isLast ? [finalizer, CHILDREN_FINALIZER] : [finalizer], false);
     if (ours.length === 0) return patch;
     return { metadata: { ...patch?.metadata, annotations: Object.fromEntries(ours.map((note) => [note, null])) } };
+  }
+
+  get #isFinalizing(): boolean {
+    const primary = this.#primary;
+    return primary.metadata.deletionTimestamp !== undefined && primary.hasFinalizer(this.#scope.controller.finalizer);
+  }
+
+  /**
+   * A delete cannot have been meant to orphan a child that came after it. Times are in whole seconds, so it also takes
+   * the lack of the finalizer, which a child from earlier in the same second would have brought.
+   */
+  #cameAfterDelete({ metadata: { creationTimestamp } }: KubeObject): boolean {
+    const { deletionTimestamp = '' } = this.#primary.metadata;
+    return (
+      !this.#primary.hasFinalizer(CHILDREN_FINALIZER) && Date.parse(creationTimestamp) >= Date.parse(deletionTimestamp)
+    );
   }
 
   /** Only metadata is read, so any version of the kind will do. */
