@@ -3,6 +3,9 @@ import type { Valkey } from './resources.ts';
 
 type Executor = Pick<Context<typeof Valkey, never, never, never, unknown, unknown, 'exec'>, 'exec' | 'log'>;
 
+/** A frozen server keeps valkey-cli waiting for ever. One that is only busy must not pass for silent, so this is long. */
+const timeout = '30s';
+
 export interface Server {
   name: string;
   pod: ObjectOf<typeof Pod>;
@@ -15,7 +18,7 @@ export interface Server {
 export async function inspect(pod: ObjectOf<typeof Pod>, ctx: Executor): Promise<Server> {
   const reply = pod.status?.containerStatuses?.[0]?.state?.running
     ? await ctx
-        .exec(pod, ['valkey-cli', '-e', 'info', 'replication', 'persistence', 'keyspace'], { readOnly: true })
+        .exec(pod, ['valkey-cli', '-e', 'info', 'replication', 'persistence', 'keyspace'], { readOnly: true, timeout })
         .catch((error: unknown) => ctx.log.warn(messageOf(error)))
     : undefined;
   const info = reply && Object.fromEntries(reply.stdout.split('\r\n').map((line) => line.split(':')));
@@ -29,7 +32,7 @@ export async function inspect(pod: ObjectOf<typeof Pod>, ctx: Executor): Promise
 }
 
 export function replicaOf(server: Server, primary: [string, string], ctx: Executor): Promise<unknown> {
-  return ctx.exec(server.pod, ['valkey-cli', '-e', 'replicaof', ...primary]);
+  return ctx.exec(server.pod, ['valkey-cli', '-e', 'replicaof', ...primary], { timeout });
 }
 
 /** The server with the most data, unless one that has not answered may well have more. */

@@ -4,6 +4,7 @@ import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import controllers from '../../examples/valkey/index.ts';
 import { Valkey, ValkeyBackup } from '../../examples/valkey/resources.ts';
+import { inspect, replicaOf } from '../../examples/valkey/servers.ts';
 
 let cluster: TestCluster;
 beforeAll(async () => {
@@ -100,6 +101,15 @@ describe.concurrent('the Valkey operator', () => {
       db,
       (valkey) => findCondition(valkey, 'Ready')?.status === 'True' && named(primary).role === 'slave',
     );
+  });
+
+  // The limit itself is too long to wait for here. test/worker/verbs.test.ts shows that it ends a command.
+  test('gives each command a time limit, as a frozen server never answers', async ({ expect }) => {
+    const limits: unknown[] = [];
+    const ctx: any = { exec: async (_pod, _command, options) => void limits.push(options?.timeout) };
+    const pod: any = { metadata: { name: 'db-0' }, status: { containerStatuses: [{ state: { running: {} } }] } };
+    await replicaOf(await inspect(pod, ctx), ['no', 'one'], ctx);
+    expect(limits).toEqual(['30s', '30s']);
   });
 
   test('promotes no new, empty server while the one with the data is silent', async ({ expect }) => {

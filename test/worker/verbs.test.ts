@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  ApiError,
   ConfigMap,
   type Context,
   type ContextOf,
@@ -21,6 +22,7 @@ import {
 } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { exec as execIn } from '../../src/kube/exec.ts';
 import { planFor } from '../plan/prediction.ts';
 import { Script } from '../support/scripted.ts';
 
@@ -252,6 +254,34 @@ describe('exec and logs', () => {
     expect(await failure('NotFound')).toContain('"none" not found');
     expect(JSON.stringify(cluster.logs)).toContain('Shown');
     expect(JSON.stringify(cluster.logs)).not.toContain('swordfish');
+  });
+
+  test('a command that hangs fails at its own timeout', async ({ expect }) => {
+    const exec = (_pod, { command }) => (command[0] === 'hang' ? new Promise<void>(() => {}) : undefined);
+    const { edit, failure } = await withPod({ exec }, async (ctx, value) => {
+      // This is more than a timer can hold.
+      await ctx.exec('web', ['quick'], { timeout: '30d' });
+      await ctx.exec('web', ['hang'], { timeout: value === 'one' ? '50ms' : ('soon' as never) });
+    });
+    expect(await failure('ExecFailed')).toMatch(/^hang in Pod\S+ did not end within 50 ms/);
+    await edit('two');
+    expect(await failure('ReconcileFailed')).toContain('"soon" is not a duration');
+  });
+
+  test("the arguments are left out of the cluster's own errors", async ({ expect }) => {
+    const command = ['curl', '-u', 'me:sword fish'];
+    const query = new URLSearchParams(command.map((word) => ['command', word])).toString();
+    const message = `Post "https://node:10250/exec/ns/web/main?${query}&output=1": cannot run [${command.join(' ')}]`;
+    const told = 'Post "https://node:10250/exec/ns/web/main?command=...": cannot run [curl ...]';
+    const { failure } = await withPod({ exec: () => Promise.reject(new Error(message)) }, (ctx) =>
+      ctx.exec('web', command),
+    );
+    expect(await failure('ExecFailed')).toContain(told);
+
+    const kube = { send: () => Promise.reject(new ApiError({ status: 500, reason: 'InternalError', message })) };
+    const refused = await execIn(kube as never, { name: 'web' }, command, {}).catch((error) => error);
+    expect(refused).toMatchObject({ status: 500, reason: 'InternalError', message: told });
+    expect(refused.stack).not.toContain('sword');
   });
 
   test('a log is read whole or by its tail, and is never cut in silence', async ({ expect }) => {

@@ -1,6 +1,7 @@
 // Requests beyond reading and writing objects. A controller lists those that it makes in `calls`, which gives it the rights.
 import type * as k8s from '@kubernetes/client-node';
 import { Pod, ServiceAccount } from '../resource/builtin.ts';
+import type { Duration } from '../resource/duration.ts';
 import { type BodyOf, defineKind, type InputOf, type Kind } from '../resource/kind.ts';
 import type { KubeObject, ObjectName } from '../resource/object.ts';
 import type { Wire } from '../resource/wire.ts';
@@ -88,6 +89,8 @@ export interface ExecOptions extends OutputOptions {
   allowFailure?: boolean;
   /** The command changes nothing, so `evenkeel plan` runs it. */
   readOnly?: boolean;
+  /** A command that takes longer fails with reason `ExecFailed`, though it may go on. Default: only the run's timeout. */
+  timeout?: Duration;
 }
 
 export interface ExecResult {
