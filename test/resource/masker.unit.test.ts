@@ -98,6 +98,46 @@ describe('one field of a value is hidden, and the user beside it is not', () => 
     expect(maskerOf({ config }).text('postgres cannot use hunter-2.')).toBe('postgres cannot use ***.');
   });
 
+  test.each([
+    ['smtp://postgres@corp.com:PW@smtp.corp.com:587', 'hunter-2'],
+    ['mongodb://postgres:PW@orders.example:10255/?ssl=true&appName=@orders@', 'hunter-2'],
+    ['postgres://postgres:PW@db/orders?user=me@corp.com', 'hunter-2'],
+    ['postgres://postgres:PW@db/orders?user=me@corp.com', 'hun/t@er-2'],
+    ['amqp://postgres:other@a,amqp://postgres:PW@b,amqp://postgres:third@c', 'hunter-2'],
+    ['Server=db;Password=PW;Database=orders', 'Xk9&mQ2vLp7'],
+    ['Server=db; Database=orders; Password=PW;', 'correct horse battery'],
+    ['Password=PW;User=postgres;Database=orders', 'correct horse battery'],
+    ['Server=db; Password = PW; Database = orders', 'hunter-2'],
+    ['host=db password=PW dbname=orders', 'aB3;xY9&zQ1w'],
+    ['jdbc:postgresql://db/orders?password=PW&user=postgres', 'aB3;xY9zQ1w'],
+    ['jdbc:sqlserver://h;password={PW};user=postgres', 'hun;ter 2'],
+    ['[db]\nuser = postgres ; who\npassword = PW ; prod\n', 'hunter-2'],
+    ['# prod\npassword=PW dbname=orders\n', 'hunter-2'],
+    ['Database=orders;\nPassword=PW;\n', 'hunter-2'],
+  ])('in %j, where it is %j', (form, password) => {
+    const masker = maskerOf({ config: form.replace('PW', password) });
+    expect(masker.text(`postgres; orders; (${password})`)).toBe('postgres; orders; (***)');
+  });
+
+  test.each([
+    ['config', '{"user":"postgres","passwords":{"user":"hunter-2"}}'],
+    ['config', '{"user":"postgres","apiKeys":[{"prod":{"db":"hunter-2"}}]}'],
+    ['config', 'passwords:\n\n# all\n  prod:\n    database: hunter-2\nuser: postgres\n'],
+    ['config', 'passwords:\n- user: hunter-2\nuser: postgres\n'],
+    ['config', 'passwords: |\n  user: hunter-2\nuser: postgres\n'],
+    ['config', 'db: {passwords: {user: hunter-2}, user: postgres}'],
+    ['config', '[passwords]\nuser = hunter-2\n[client]\nuser = postgres\n'],
+    ['config', '<a>\n  <passwords>\n    <user>hunter-2</user>\n  </passwords>\n  <user>postgres</user>\n</a>'],
+    ['config', 'credentials:\n  user: postgres\n  host: postgres\n  database: hunter-2\n'],
+    ['passwords.yaml', 'database: hunter-2'],
+    ['keystone.conf', '[keystone_authtoken]\ndatabase = postgres\npassword = hunter-2\n'],
+  ])('under a parent that says what its fields are, in %s: %j', (key, value) => {
+    // The same value under a key that says nothing must not get in the way.
+    expect(maskerOf({ copy: value, [key]: value }).text('postgres cannot use hunter-2.')).toBe(
+      'postgres cannot use ***.',
+    );
+  });
+
   test('however YAML quotes it', async () => {
     const middle = fc.string({ unit: fc.constantFrom(...'ab1 #:,{}[]"\'\\%&*é'.split('')), maxLength: 10 });
     const styles = fc.constantFrom('PLAIN', 'QUOTE_SINGLE', 'QUOTE_DOUBLE', 'BLOCK_LITERAL' as const);
@@ -153,6 +193,11 @@ describe('what is no secret stays readable', () => {
     ['username', 'ghp_16C7e42F292c6912E7710c838347Ae178B4a', false],
   ])('%s: %j is readable: %s', (key, value, readable) => {
     expect(maskerOf({ [key]: value }).text(value)).toBe(readable ? value : '***');
+  });
+
+  test('a host after a bare colon, though a login has the same form', () => {
+    const masker = maskerOf({ stdout: 'master_host:cache\r\napp_user:hunter2\r\ndb-host:5432:orders:app:hunter3\r\n' });
+    expect(masker.text('cache-1 hunter2 hunter3')).toBe('cache-1 *** ***');
   });
 
   test("an object's name in the engine's text, even if it is the password too", () => {

@@ -4,7 +4,7 @@ import { MASK, maskedLogger } from './masked-logger.ts';
 import { DONE_REASON } from '../../model/controller/outcome.ts';
 import { isRecord } from '../../model/resource/object.ts';
 import { fieldsOf } from './secret-fields.ts';
-import { isPublic, withoutCertificates } from './secret-keys.ts';
+import { type Among, amongUnder, isPublic, withoutCertificates } from './secret-keys.ts';
 import { MIN_LENGTH, type Span, ValueFinder } from './value-finder.ts';
 
 /** kubectl keeps a copy of the whole object there, which for a Secret includes its data. */
@@ -37,6 +37,8 @@ export class Masker {
   readonly #allowed: Set<string>;
   /** What the first `#prepared` entries come to. */
   #hidden = new Set<string>();
+  /** The values whose fields are hidden too. One value can come under several keys, which say different things of them. */
+  #opened = new Set<string>();
   #finder: ValueFinder | undefined;
   #prepared = 0;
 
@@ -61,6 +63,7 @@ export class Masker {
     if (typeof value !== 'string' || this.#allowed.has(value.trim())) return;
     this.#allowed.add(value.trim());
     this.#hidden = new Set();
+    this.#opened = new Set();
     this.#finder = undefined;
     this.#prepared = 0;
   }
@@ -103,27 +106,28 @@ export class Masker {
     // A handler may have put text that is not base64 in `data`, and the API server's refusal could quote it.
     if (bytes) this.#hide(value);
     if (bytes && !isUtf8(bytes)) this.#hide(text);
-    else this.#hideWithFields(text, 0);
+    else this.#hideWithFields(text, amongUnder(key ?? '', 'anything'), 0);
   }
 
-  #isReadable(key: string, value: string): boolean {
-    return this.#allowed.has(value.trim()) || isPublic(key, value);
+  #isReadable(key: string, value: string, among?: Among): boolean {
+    return this.#allowed.has(value.trim()) || isPublic(key, value, among);
   }
 
-  #hideWithFields(value: string, depth: number): void {
-    if (!this.#hide(value) || depth === MAX_FIELD_DEPTH) return;
-    for (const [key, field] of fieldsOf(withoutCertificates(value))) {
-      if (field.length >= MIN_LENGTH && !this.#isReadable(key, field)) this.#hideWithFields(field, depth + 1);
+  #hideWithFields(value: string, within: Among, depth: number): void {
+    this.#hide(value);
+    if (depth === MAX_FIELD_DEPTH || this.#opened.has(within + value)) return;
+    this.#opened.add(within + value);
+    for (const [key, field, among = 'anything'] of fieldsOf(withoutCertificates(value), within)) {
+      if (field.length >= MIN_LENGTH && !this.#isReadable(key, field, among))
+        this.#hideWithFields(field, amongUnder(key, among), depth + 1);
     }
   }
 
-  /** False if the value was hidden already. */
-  #hide(value: string): boolean {
-    if (this.#hidden.has(value)) return false;
+  #hide(value: string): void {
+    if (this.#hidden.has(value)) return;
     this.#hidden.add(value);
     const finder = (this.#finder ??= new ValueFinder());
     for (const form of new Set([value, value.trim()])) finder.add(form);
-    return true;
   }
 
   *#excerptsIn(text: string): Generator<Span> {
