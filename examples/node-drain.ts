@@ -1,5 +1,6 @@
 import {
   controllerOf,
+  createSteps,
   defineController,
   defineCounter,
   done,
@@ -58,14 +59,17 @@ export default defineController({
     });
     if (cordon === 'changed') ctx.event({ type: 'Warning', reason: 'Cordoned', message: 'Unready for ten minutes' });
 
+    // One pod may always fail, as it does if it has two budgets. That must not keep the others here.
+    const { attempt, throwFailures } = createSteps({ reason: 'EvictionFailed' });
     let blocked = 0;
     for (const pod of (await ctx.list(Pod, { fields: { 'spec.nodeName': name } })).filter(shouldMove)) {
-      const result = await ctx.evict(pod);
+      const result = (await attempt(() => ctx.evict(pod))) ?? 'failed';
       evictions.add(1, { result });
       if (result === 'blocked') blocked++;
     }
-    if (blocked === 0) return done({ reason: 'Drained' });
-    ctx.event({ type: 'Warning', reason: 'DrainBlocked', message: `Disruption budgets keep ${blocked} of its pods` });
-    return waiting({ reason: 'DrainBlocked', requeueAfter: '30s' });
+    if (blocked > 0)
+      ctx.event({ type: 'Warning', reason: 'DrainBlocked', message: `Disruption budgets keep ${blocked} of its pods` });
+    throwFailures();
+    return blocked > 0 ? waiting({ reason: 'DrainBlocked', requeueAfter: '30s' }) : done({ reason: 'Drained' });
   },
 });

@@ -1,4 +1,4 @@
-import { Node, Pod, PodDisruptionBudget, ServiceAccount, timestamp } from 'evenkeel';
+import { Event, Node, Pod, PodDisruptionBudget, ServiceAccount, timestamp } from 'evenkeel';
 import { startCluster } from 'evenkeel/testing';
 import { afterAll, expect, test } from 'vitest';
 import nodeDrain, { AUTO_DRAIN } from '../../examples/node-drain.ts';
@@ -73,6 +73,22 @@ test('a node is drained after ten unready minutes, within its budgets, and uncor
 
   await report('sick', 'True');
   await cluster.waitFor(Node, { name: 'sick' }, ({ spec }) => !spec?.unschedulable);
+});
+
+test('a pod that cannot be evicted is reported, and does not hold up the others', async () => {
+  await addNode('stuck');
+  const labels = { app: 'twice' };
+  await Promise.all([addPod('a-twice', 'stuck', { labels }), addPod('b-plain', 'stuck')]);
+  // The API server answers 500 for a pod that has two budgets.
+  const spec = { maxUnavailable: 1, selector: { matchLabels: labels } };
+  for (const name of ['one', 'two']) await cluster.create(PodDisruptionBudget, { metadata: { name, namespace }, spec });
+  await report('stuck', 'False');
+  await cluster.advance('11m');
+  expect(await podsOn('stuck')).toEqual(['a-twice']);
+  const events = () => cluster.list(Event, { fields: { 'involvedObject.name': 'stuck' } });
+  await expect.poll(async () => (await events()).map(({ message }) => message).join()).toContain('a-twice (500)');
+  // Its retries would slow the later tests' moves of the clock.
+  await cluster.delete(Node, { name: 'stuck' });
 });
 
 test('a node that recovers in time starts its ten minutes anew', async () => {
