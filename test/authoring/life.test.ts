@@ -104,6 +104,23 @@ test('a worker starts the controller until that works, listens, and closes after
   expect((await cluster.runs(Table, table))[0]?.causes).toMatchObject([{ type: 'source' }]);
 });
 
+test('a start hook that failed is tried again, even if its onStop function hangs', async () => {
+  let attempts = 0;
+  const stuck = defineController({
+    name: 'stuck',
+    resource: Table,
+    start(ctx) {
+      if (++attempts > 1) return;
+      ctx.onStop(() => new Promise(() => {}));
+      throw new Error('connection refused');
+    },
+    reconcile() {},
+  });
+  await using worker = await cluster.run({ controllers: stuck, roles: ['worker'] });
+  await expect.poll(() => worker.problems().controllers).toEqual({});
+  expect(cluster.logs.join()).toContain('An onStop function of the failed start hook did not end');
+});
+
 test('a task runs once in each period for the whole install, through restarts and failures', async () => {
   const runs = async () => Number((await cluster.get(ConfigMap, tally))?.data?.runs);
   const start = () => cluster.run({ controllers: sweep, env: { EVENKEEL_REVISION: '1' } });

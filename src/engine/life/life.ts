@@ -10,6 +10,8 @@ const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
 /** With the default grace and the hand-back of runs, a stop still fits in the 30 s that a pod gets. */
 const CLOSE_MS = 5000;
+/** The part of that which `onStop` functions have. */
+const ON_STOP_MS = 4000;
 
 /** One controller's life in one worker: its start hook, then its source, and at the end whatever they left to close. */
 export class Life {
@@ -44,17 +46,13 @@ export class Life {
     this.#source?.end();
     if (this.problem) this.#start?.end();
     await runsEnded;
-    const waited = new AbortController();
-    const inTime = (work: Promise<void> | undefined, ms: number): Promise<boolean> =>
-      Promise.race([Promise.resolve(work).then(() => true), sleep(ms, false, { signal: waited.signal })]);
     // A source that ignores its signal may end only when its connection is closed, so it gets just a part of the time.
-    await inTime(this.#living, CLOSE_MS / 5);
-    const closed = Promise.all([this.#start?.close(), this.#living]).then(() => undefined);
-    if (!(await inTime(closed, CLOSE_MS - CLOSE_MS / 5))) {
+    await inTime(this.#living, CLOSE_MS - ON_STOP_MS);
+    const closed = Promise.all([this.#start?.close(), this.#living]);
+    if (!(await inTime(closed, ON_STOP_MS))) {
       const message = `The start hook, the source or an onStop function did not end within ${CLOSE_MS} ms of the last run`;
       this.#environment.log.warn({ controller: this.name }, message);
     }
-    waited.abort();
   }
 
   async #live(onStarted: (started: Started) => void, onAttempt: () => void): Promise<void> {
@@ -74,7 +72,8 @@ export class Life {
       // The error is only in the log, since /readyz needs no token.
       this.problem = 'its start hook failed, and is being tried again';
       onAttempt();
-      await call.close();
+      if (!(await inTime(call.close(), ON_STOP_MS)))
+        call.log.warn(`An onStop function of the failed start hook did not end within ${ON_STOP_MS} ms`);
       await this.#pause(failures);
     }
   }
@@ -122,5 +121,14 @@ export class Life {
   #pause(failures: number): Promise<void> {
     const { signal } = this.#stopping;
     return sleep(backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS), undefined, { signal }).catch(() => undefined);
+  }
+}
+
+async function inTime(work: Promise<unknown> | undefined, ms: number): Promise<boolean> {
+  const waited = new AbortController();
+  try {
+    return await Promise.race([Promise.resolve(work).then(() => true), sleep(ms, false, { signal: waited.signal })]);
+  } finally {
+    waited.abort();
   }
 }
