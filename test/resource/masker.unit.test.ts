@@ -114,6 +114,9 @@ describe('one field of a value is hidden, and the user beside it is not', () => 
     ['[db]\nuser = postgres ; who\npassword = PW ; prod\n', 'hunter-2'],
     ['# prod\npassword=PW dbname=orders\n', 'hunter-2'],
     ['Database=orders;\nPassword=PW;\n', 'hunter-2'],
+    ['{\n  // prod\n  "user":"postgres",\n  "password":"PW",\n}\n', 'hunter-2'],
+    ['"postgres" "PW"\n"orders" "another"\n', 'hunter-2'],
+    ['"postgres" "PW"', 'hunter-2'],
   ])('in %j, where it is %j', (form, password) => {
     const masker = maskerOf({ config: form.replace('PW', password) });
     expect(masker.text(`postgres; orders; (${password})`)).toBe('postgres; orders; (***)');

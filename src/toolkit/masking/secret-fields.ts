@@ -8,7 +8,7 @@ const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*'/.source;
 /** `key: value` or `key = value`, as a whole line. */
 const LINE_PAIR = /^(?:export )?["']?([\w./-]+)["']?\s*(:(?=\s|$)|=(?!=*$))\s*(.*)$/s;
 /** `key: value` among others on one line, as in YAML in braces. */
-const MAPPED_PAIR = new RegExp(`(?<![\\w.-])([\\w.-]+)["']?: +(${QUOTED}|[^,{}[\\]]+)`, 'g');
+const MAPPED_PAIR = new RegExp(`(?<![\\w.-])([\\w.-]+)(?:["']: *|: +)(${QUOTED}|[^,{}[\\]]+)`, 'g');
 const NESTED_MAP = /(?<![\w.-])([\w.-]+)["']?: +(\{[^{}]*\})/g;
 /** ODBC and JDBC quote a value with braces. */
 const BRACED = /\{(?:[^}]|\}\}){0,256}\}/.source;
@@ -22,6 +22,8 @@ const ASSIGNMENTS = ['[^\\s;&]+', '[^\\s&]+', '[^;]+', '\\S+'].map(
 /** A line that opens a section of an INI file, or an element of XML. */
 const HEADING = /^(?:\[([\w.-]+)\]|<([\w.:-]+)(?: [^<>]*)?>)$/;
 const LEADING_QUOTED = new RegExp(`^(?:${QUOTED})`);
+/** A user and a password, each in quotes, as in PgBouncer's list of users. */
+const QUOTED_LOGIN = new RegExp(`^(${QUOTED})\\s+(${QUOTED})`);
 const LIST = /\[([^[\]]*)\]/g;
 const LIST_ITEM = new RegExp(`${QUOTED}|[^,\\s][^,]*`, 'g');
 const XML_ELEMENT = /<([\w.:-]+)(?: [^<>]*)?>([^<]+)(?=<\/)/g;
@@ -97,7 +99,7 @@ function* lineFields(text: string, within: Among): Generator<Field> {
       continue;
     }
     const scalar = separator === '=' ? rest : rest.replace(/^(?:[&!]\S* +){1,2}/, '');
-    const quoted = LEADING_QUOTED.exec(scalar)?.[0];
+    const quoted = !key && QUOTED_LOGIN.test(scalar) ? undefined : LEADING_QUOTED.exec(scalar)?.[0];
     yield [lastKey, quoted ? unquoted(quoted) : scalar.split(/\s[#;]/, 1)[0]!, among];
     // What follows may be a comment, or more of the value, or more pairs.
     if (quoted ? quoted !== scalar : /[#;]/.test(scalar)) yield [lastKey, scalar, among];
@@ -131,6 +133,8 @@ function* inlineFields(text: string, within: Among): Generator<Field> {
     yield ['user', user!];
     yield ['password', password];
   }
+  for (const [index, part] of QUOTED_LOGIN.exec(text)?.slice(1).entries() ?? [])
+    yield [index === 0 ? 'user' : 'password', unquoted(part)];
   for (const [, rest] of text.matchAll(AFTER_USER)) {
     for (const { index } of rest!.matchAll(/@/g).take(MAX_PASSWORD_ENDS)) yield ['password', rest!.slice(0, index)];
   }
