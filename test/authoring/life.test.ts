@@ -105,12 +105,13 @@ test('a worker starts the controller until that works, listens, and closes after
 });
 
 test('a start hook that failed is tried again, even if its onStop function hangs', async () => {
-  let attempts = 0;
+  let [attempts, closed] = [0, false];
   const stuck = defineController({
     name: 'stuck',
     resource: Table,
     start(ctx) {
       if (++attempts > 1) return;
+      ctx.onStop(() => (closed = true));
       ctx.onStop(() => new Promise(() => {}));
       throw new Error('connection refused');
     },
@@ -118,7 +119,8 @@ test('a start hook that failed is tried again, even if its onStop function hangs
   });
   await using worker = await cluster.run({ controllers: stuck, roles: ['worker'] });
   await expect.poll(() => worker.problems().controllers).toEqual({});
-  expect(cluster.logs.join()).toContain('An onStop function of the failed start hook did not end');
+  expect(cluster.logs.join()).toContain('An onStop function did not end');
+  expect(closed).toBe(true);
 });
 
 test('a task runs once in each period for the whole install, through restarts and failures', async () => {

@@ -1,6 +1,10 @@
 import type { StartContext } from '../../model/controller/life.ts';
+import { inTime } from '../../toolkit/abort.ts';
 import type { Masker } from '../../toolkit/masking/masker.ts';
 import { type CallEnvironment, HandlerCall } from '../gateway/handler-call.ts';
+
+/** How long an `onStop` function is waited for. */
+export const ON_STOP_MS = 4000;
 
 /** What a start hook leaves for runs and the source. Its services may quote the secrets that it opened them with. */
 export interface Started {
@@ -44,10 +48,12 @@ export class StartCall extends LongCall implements StartContext {
     else await change();
   };
 
-  /** Never rejects. One closer that fails keeps no other from being called. */
+  /** Never rejects. One closer that fails or hangs keeps no other from being called. */
   async close(): Promise<void> {
     this.end();
-    for (const close of this.#closers.splice(0).toReversed())
-      await Promise.try(close).catch((error: unknown) => this.failure('An onStop function', error));
+    for (const close of this.#closers.splice(0).toReversed()) {
+      const closed = Promise.try(close).catch((error: unknown) => this.failure('An onStop function', error));
+      if (!(await inTime(closed, ON_STOP_MS))) this.log.warn(`An onStop function did not end within ${ON_STOP_MS} ms`);
+    }
   }
 }

@@ -2,16 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SourceContext } from '../../model/controller/life.ts';
 import { keyOf, type ObjectName, plausibleName } from '../../model/resource/object.ts';
 import type { WorkQueue } from '../../queue/work-queue.ts';
+import { inTime } from '../../toolkit/abort.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
 import type { CallEnvironment } from '../gateway/handler-call.ts';
-import { LongCall, StartCall, type Started } from './calls.ts';
+import { LongCall, ON_STOP_MS, StartCall, type Started } from './calls.ts';
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
 /** With the default grace and the hand-back of runs, a stop still fits in the 30 s that a pod gets. */
 const CLOSE_MS = 5000;
-/** The part of that which `onStop` functions have. */
-const ON_STOP_MS = 4000;
 
 /** One controller's life in one worker: its start hook, then its source, and at the end whatever they left to close. */
 export class Life {
@@ -72,8 +71,7 @@ export class Life {
       // The error is only in the log, since /readyz needs no token.
       this.problem = 'its start hook failed, and is being tried again';
       onAttempt();
-      if (!(await inTime(call.close(), ON_STOP_MS)))
-        call.log.warn(`An onStop function of the failed start hook did not end within ${ON_STOP_MS} ms`);
+      await call.close();
       await this.#pause(failures);
     }
   }
@@ -121,14 +119,5 @@ export class Life {
   #pause(failures: number): Promise<void> {
     const { signal } = this.#stopping;
     return sleep(backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS), undefined, { signal }).catch(() => undefined);
-  }
-}
-
-async function inTime(work: Promise<unknown> | undefined, ms: number): Promise<boolean> {
-  const waited = new AbortController();
-  try {
-    return await Promise.race([Promise.resolve(work).then(() => true), sleep(ms, false, { signal: waited.signal })]);
-  } finally {
-    waited.abort();
   }
 }
