@@ -15,7 +15,8 @@ import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { Agent, request } from 'undici';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { DRAIN_MS } from '../../src/engine/http/drain.ts';
-import { renewed } from '../../src/engine/admission/certificates.ts';
+import { certificateFiles, renewed, sharedSecret } from '../../src/engine/admission/certificates.ts';
+import { Registration } from '../../src/engine/admission/registration.ts';
 import { issueCa, issueCertificate } from '../../src/toolkit/pki/issue.ts';
 import { onFreePort } from '../../src/toolkit/programs/ports.ts';
 import type { Engine } from '../../src/engine/engine.ts';
@@ -151,6 +152,52 @@ test('certificate files may vanish and return from another CA, and no create fai
   // A check that the files vanish under complains of another file than the later ones do.
   const complaints = cluster.logs.filter((line) => /Cannot use the certificate.*open '[^']*tls\.crt'/.test(line));
   expect(complaints).toHaveLength(1);
+});
+
+/** Gateways that check only when they are told to, on a clock that moves only when it is told to. */
+function stepped(name: string) {
+  const install = installOf([gadgets], { name, endpoint: { service: { namespace: 'default', name } } });
+  const wanted = webhookConfigurations([gadgets], install)[1]!;
+  let now = Math.ceil(performance.now());
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  return {
+    wanted,
+    stored: () => cluster.get(ValidatingWebhookConfiguration, { name }),
+    pass: (minutes: number) => void (now += minutes * 60_000),
+    checker(source = sharedSecret(cluster.kube, install)) {
+      const registration = new Registration(cluster.kube, wanted);
+      return async () => registration.write((await source(await registration.read())).bundle);
+    },
+    [Symbol.dispose]: () => clock.mockRestore(),
+  };
+}
+
+test('gateways with the Secret keep the CA of those with files through a rollout, and drop it afterwards', async () => {
+  using site = stepped('switching');
+  const issued = await issueCa({ commonName: 'issued', lifetime: '1d' });
+  const folder = `${cluster.controlPlane.directory}/issued`;
+  await mkdir(folder);
+  for (const [name, pem] of Object.entries({ 'tls.crt': issued.cert, 'tls.key': issued.key, 'ca.crt': issued.cert })) {
+    await writeFile(`${folder}/${name}`, pem);
+  }
+  const withFiles = site.checker(certificateFiles(folder));
+  const isTrusted = async () => atob((await site.stored())!.webhooks![0]!.clientConfig.caBundle!).includes(issued.cert);
+  const [one, two] = [site.checker(), site.checker()];
+  await one();
+
+  // The second time, the same gateways meet a CA that they have dropped before.
+  for (let rollout = 0; rollout < 2; rollout++) {
+    await withFiles();
+    for (const minutes of [0, 9]) {
+      site.pass(minutes);
+      for (const check of [one, two, withFiles]) expect(await check()).toBeUndefined();
+    }
+    expect(await isTrusted()).toBe(true);
+    site.pass(2);
+    const late = site.checker();
+    for (const check of [late, one, two, late]) await check();
+    expect(await isTrusted()).toBe(false);
+  }
 });
 
 test('a configuration that is edited or deleted is restored', async () => {

@@ -3,7 +3,13 @@ import { join } from 'node:path';
 import { applyOver } from '../../kube/apply-over.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { updateBundle } from '../../toolkit/pki/bundle.ts';
-import { isIssuedBy, type KeyPair, readCertificates, readKeyPair } from '../../toolkit/pki/certificate.ts';
+import {
+  isIssuedBy,
+  type KeyPair,
+  readCertificates,
+  readKeyPair,
+  salvageCertificates,
+} from '../../toolkit/pki/certificate.ts';
 import { defaultBackdate } from '../../toolkit/pki/issue.ts';
 import { ensureCa, ensureCertificate } from '../../toolkit/pki/rotation.ts';
 import { Secret } from '../../model/resource/builtin.ts';
@@ -31,6 +37,7 @@ const OVERLAP_MS = 10 * 60_000;
 /** A CA and a certificate that all replicas share. Any of them renews what is due, and the first write wins. */
 export function sharedSecret(kube: KubeClient, install: Install): IdentitySource {
   const metadata = { name: install.name, namespace: install.secretNamespace, labels: MANAGED_BY };
+  const withOthers = othersCas();
   return async (registered) => {
     const secret: ObjectOf<typeof Secret> | undefined = await kube.get(Secret, metadata);
     if (secret && !isOurs(secret)) {
@@ -44,7 +51,25 @@ export function sharedSecret(kube: KubeClient, install: Install): IdentitySource
       const data = Object.entries(wanted).map(([key, value]) => [key, Buffer.from(value).toString('base64')]);
       await applyOver(kube, Secret, secret, { metadata, type: 'kubernetes.io/tls', data: Object.fromEntries(data) });
     }
-    return { cert: wanted['tls.crt'], key: wanted['tls.key'], bundle: wanted['ca.crt'] };
+    return { cert: wanted['tls.crt'], key: wanted['tls.key'], bundle: withOthers(wanted['ca.crt'], registered) };
+  };
+}
+
+/**
+ * Adds to the Secret's bundle the registered CAs that are not from it, each for the overlap. Gateways with certificate
+ * files depend on those, in a rollout to or from them. A CA that has left the registration is never put back, so gateways
+ * that first saw it at different times do not fight.
+ */
+function othersCas(): (own: string, registered: string) => string {
+  let keptUntil = new Map<string, number>();
+  return (own, registered) => {
+    const now = performance.now();
+    const others = salvageCertificates(registered)
+      .map(({ pem }) => [pem, keptUntil.get(pem) ?? now + OVERLAP_MS] as const)
+      .filter(([, until]) => until > now);
+    // A CA that leaves the Secret has had its overlap there.
+    keptUntil = new Map([...others, ...salvageCertificates(own).map(({ pem }) => [pem, now] as const)]);
+    return updateBundle({ previous: own, add: others.map(([pem]) => pem) });
   };
 }
 
