@@ -1327,6 +1327,17 @@ spec:
                 - ALL
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: evenkeel-gateway.evenkeel-cdi.webhooks.evenkeel.dev
+  labels:
+    app.kubernetes.io/instance: evenkeel-cdi
+    app.kubernetes.io/managed-by: evenkeel
+  annotations:
+    admissions.enforcer/disabled: "true"
+    evenkeel.dev/rules: T1PNoYwrqgwD
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: evenkeel-gateway.evenkeel-cdi.webhooks.evenkeel.dev

@@ -200,6 +200,24 @@ test('gateways with the Secret keep the CA of those with files through a rollout
   }
 });
 
+test("an install's configuration is put back as the install's", async () => {
+  using site = stepped('printed');
+  const labels = { 'app.kubernetes.io/instance': 'printed', 'app.kubernetes.io/managed-by': 'Helm' };
+  const annotations = { ...site.wanted.metadata.annotations, 'meta.helm.sh/release-name': 'printed' };
+  const metadata = { name: 'printed', labels, annotations };
+  await cluster.create(ValidatingWebhookConfiguration, { metadata, webhooks: site.wanted.webhooks });
+  const check = site.checker();
+  await check();
+  await cluster.delete(ValidatingWebhookConfiguration, metadata);
+  await check();
+  expect(await site.stored()).toBeUndefined();
+  site.pass(1);
+  await check();
+  const restored = await site.stored();
+  await cluster.delete(ValidatingWebhookConfiguration, metadata);
+  expect(restored).toMatchObject({ metadata, webhooks: site.wanted.webhooks });
+});
+
 test('a configuration that is edited or deleted is restored', async () => {
   const engine = await gateway();
   const { metadata, webhooks } = await registered(cluster, engine);

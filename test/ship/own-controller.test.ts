@@ -1,11 +1,23 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import widgetController, { Widget } from '../../examples/widget.ts';
+import { webhookConfigurations } from '../../src/engine/admission/configurations.ts';
+import { Registration } from '../../src/engine/admission/registration.ts';
+import { layoutOf } from '../../src/engine/manifests/layout.ts';
+import { webhooks } from '../../src/engine/manifests/webhooks.ts';
+import { defineController } from '../../src/model/controller/controller.ts';
+import { toYaml } from '../../src/toolkit/yaml.ts';
 import { DRAIN_MS } from '../../src/engine/http/drain.ts';
 import { crdsOf } from '../../src/engine/manifests/crds.ts';
 import { ensureCredentials } from '../../src/engine/manifests/credentials.ts';
 import { RedisConnection } from '../../src/queue/connection.ts';
 import { WorkQueue } from '../../src/queue/work-queue.ts';
-import { ConfigMap, Namespace, Secret, ValidatingWebhookConfiguration } from '../../src/model/resource/builtin.ts';
+import {
+  ConfigMap,
+  MutatingWebhookConfiguration,
+  Namespace,
+  Secret,
+  ValidatingWebhookConfiguration,
+} from '../../src/model/resource/builtin.ts';
 import { findCondition } from '../../src/model/resource/conditions.ts';
 import { createLogger } from '../../src/engine/logger.ts';
 import type { EngineProcess } from '../../src/testing/process.ts';
@@ -145,6 +157,41 @@ describe('an install that is limited to a namespace', () => {
     await widget(namespace, 'late');
     expect(await cluster.get(Widget, { name: 'admitted', namespace })).toBeDefined();
   });
+});
+
+test('the first mutate hook comes and goes within a configuration that the install has printed', async () => {
+  const { cluster } = site;
+  function release(hooks: object) {
+    const admission = { labels: { 'never-set': true } } as const;
+    const controllers = [defineController({ resource: ConfigMap, admission, validate() {}, ...hooks })];
+    const layout = layoutOf({ controllers, modules: [], home: 'staged', image: 'a', valkeyImage: 'b', workers: 1 });
+    const gateway = new Registration(cluster.kube, webhookConfigurations(controllers, layout.webhooks!)[0]!);
+    return {
+      apply: async () => site.apply(await toYaml(webhooks(layout))),
+      check: () => gateway.read().then(() => gateway.write('a CA')),
+      stored: () => cluster.get(MutatingWebhookConfiguration, { name: layout.webhooks!.name }),
+    };
+  }
+  const [first, second] = [release({}), release({ mutate() {} })];
+  await first.apply();
+  const printed = await first.stored();
+  expect(printed).toBeDefined();
+  await first.check();
+  await first.apply();
+  expect(await first.stored()).toEqual(printed);
+
+  await second.apply();
+  await second.check();
+  expect((await second.stored())!.webhooks).toHaveLength(1);
+  // A rollback, which a gateway of the second release outlives.
+  await first.apply();
+  await second.check();
+  expect((await first.stored())!.webhooks).toBeUndefined();
+
+  // Only the image changes.
+  await release({ mutate() {} }).check();
+  const { uid, labels } = printed!.metadata;
+  expect(await first.stored()).toMatchObject({ metadata: { uid, labels }, webhooks: [{}] });
 });
 
 test('credentials differ between installs, and one that the operator chose is kept', async () => {

@@ -21,7 +21,7 @@ export function isOurs({ metadata }: KubeObject): boolean {
   return Object.entries(MANAGED_BY).every(([label, value]) => metadata.labels?.[label] === value);
 }
 
-/** Whether it is from an install's YAML or chart. Gateways do not give it this label. */
+/** Whether it is from an install's YAML or chart. Gateways give this label to no other. */
 function isPrinted({ metadata }: KubeObject): boolean {
   return metadata.labels?.['app.kubernetes.io/instance'] !== undefined;
 }
@@ -41,7 +41,7 @@ export class Registration {
   #written: { version: string; bundle: string | undefined } | undefined;
   #hadItsWay = false;
   #yieldingSince: number | undefined;
-  #printedSeenAt = -Infinity;
+  #printed: { seenAt: number; metadata: Stored['metadata'] } | undefined;
 
   constructor(kube: KubeClient, wanted: Configuration) {
     this.#kube = kube;
@@ -58,14 +58,16 @@ export class Registration {
     if (this.#stored && !isOurs(this.#stored) && !this.#stored.metadata.annotations?.[DEFINITION]) {
       throw new SetupError(`The ${kind} ${metadata.name} is not evenkeel's. Choose another name with --webhook-name.`);
     }
-    if (this.#stored && isPrinted(this.#stored)) this.#printedSeenAt = performance.now();
+    if (this.#stored && isPrinted(this.#stored))
+      this.#printed = { seenAt: performance.now(), metadata: this.#stored.metadata };
     return Buffer.from(this.#stored?.webhooks?.[0]?.clientConfig.caBundle ?? '', 'base64').toString();
   }
 
   /** Without a bundle, whichever is registered stays. Returns what was there, if it had to be changed. */
   async write(bundle: string | undefined): Promise<Replaced | undefined> {
     const found = this.#stored;
-    const isMissed = this.#wanted.webhooks.length > 0 && performance.now() - this.#printedSeenAt > REMOVAL_MS;
+    const mayBeRemoval = this.#printed && performance.now() - this.#printed.seenAt <= REMOVAL_MS;
+    const isMissed = this.#wanted.webhooks.length > 0 && !mayBeRemoval;
     if (found || isMissed) await this.#update(bundle);
     this.#hadItsWay = true;
     return this.#stored?.metadata.resourceVersion === found?.metadata.resourceVersion
@@ -91,7 +93,8 @@ export class Registration {
       const webhooks = trusting(this.#wanted.webhooks);
       if (stored)
         await this.#patch(stored, webhooks, { annotations: metadata.annotations, managedFields: released(stored) });
-      else this.#stored = await applyOver(this.#kube, this.#kind, undefined, { metadata, webhooks });
+      else
+        this.#stored = await applyOver(this.#kube, this.#kind, undefined, { metadata: this.#newMetadata(), webhooks });
       this.#written = { version: this.#stored!.metadata.resourceVersion, bundle };
     }
   }
@@ -114,6 +117,13 @@ export class Registration {
     }
   }
 
+  /** Helm and Argo CD know their objects by labels and annotations, so a printed configuration gets its own back. */
+  #newMetadata(): Configuration['metadata'] {
+    const { name, labels, annotations } = this.#wanted.metadata;
+    const printed = this.#printed?.metadata;
+    return { name, labels: printed?.labels ?? labels, annotations: { ...printed?.annotations, ...annotations } };
+  }
+
   #yieldsTo({ metadata }: Stored): boolean {
     const replaced = this.#hadItsWay && metadata.annotations?.[DEFINITION] !== this.#definition;
     this.#yieldingSince = replaced ? (this.#yieldingSince ?? Date.now()) : undefined;
@@ -125,7 +135,8 @@ export class Registration {
     this.#stored = await this.#kube.patch(
       this.#kind,
       { name },
-      { metadata: { ...metadata, resourceVersion }, webhooks },
+      // The API server counts an empty list as a change each time, which every other gateway would then answer.
+      { metadata: { ...metadata, resourceVersion }, webhooks: webhooks.length > 0 ? webhooks : null },
     );
   }
 }
