@@ -913,7 +913,7 @@ spec:
             failureThreshold: 6
           readinessProbe:
             httpGet:
-              path: /readyz?exclude=redis&exclude=watches
+              path: /readyz?exclude=redis&exclude=watches&exclude=controllers
               port: http
             periodSeconds: 5
           securityContext:

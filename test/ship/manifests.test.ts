@@ -116,6 +116,12 @@ describe('pods', () => {
     expect(workloads).toMatchObject([{ kind: 'StatefulSet', spec: { replicas: 1, template: { spec: pod } } }]);
   });
 
+  test('the small pod stays behind its Service while a start hook fails', ({ expect }) => {
+    const [{ readinessProbe }] = install({ layout: 'small' }).find('StatefulSet', 'gateway').spec.template.spec
+      .containers;
+    expect(new URL(readinessProbe.httpGet.path, 'http://pod').searchParams.getAll('exclude')).toContain('controllers');
+  });
+
   test('with no webhook there is no right to register one', ({ expect }) => {
     const { objects } = install({ controllers: [defineController({ resource: ConfigMap, reconcile })] });
     expect(JSON.stringify(objects)).not.toMatch(/webhook/i);

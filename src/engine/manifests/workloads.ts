@@ -84,7 +84,11 @@ function gatewayPod(layout: Layout, command: 'gateway' | 'run'): PodSpec {
       ...itemsIf(issued, [{ name: 'webhooks', mountPath: CERTIFICATE_FOLDER, readOnly: true }]),
     ],
     // An outage of Redis or of a watch hits every replica, and would take the webhooks off their Service.
-    readinessProbe: { httpGet: { path: '/readyz?exclude=redis&exclude=watches', port: 'http' }, periodSeconds: 5 },
+    // So would a failing start hook in the small layout, whose one pod is the worker too.
+    readinessProbe: {
+      httpGet: { path: '/readyz?exclude=redis&exclude=watches&exclude=controllers', port: 'http' },
+      periodSeconds: 5,
+    },
   };
   const certificate = { name: 'webhooks', secret: { secretName: nameOf('webhooks', layout) } };
   return {
