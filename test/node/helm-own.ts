@@ -51,11 +51,11 @@ export async function scaffolded(folder: string) {
 async function mounted(name: string, module: string, image: string, chart: string, env = {}) {
   const write = ['manifests', module, `--image=${image}`, '--format=helm', `--out=${chart}`];
   await run(process.execPath, [commandPath(), ...write], { env: { ...process.env, ...env } });
-  const release = await releaseOf(name, chart, {
-    layout: 'small',
+  const code = {
     extraVolumes: [{ name: 'code', configMap: { name: 'code' } }],
     extraVolumeMounts: [{ name: 'code', mountPath: join('/app', module, '..') }],
-  });
+  };
+  const release = await releaseOf(name, chart, { layout: 'small', ...code, crds: code });
   const { outputFiles } = await build({
     entryPoints: [packagePath(module)],
     bundle: true,

@@ -159,6 +159,29 @@ describe.concurrent('values', () => {
     expect([prefixes.includes('home'), prefixes.includes('system')]).toEqual([true, false]);
   });
 
+  const jobPodOf = async (values: object) => (await rendered(values)).find('Job', 'on-crds-check').spec.template;
+
+  test.for([
+    ['small', 'worker'],
+    ['standard', 'gateway'],
+  ] as const)("in %s, the CRDs' Job is placed and sized as a %s", async ([layout, role], { expect }) => {
+    const { spec } = await jobPodOf({ layout, [role]: placement });
+    const { nodeSelector, tolerations, affinity, resources } = placement;
+    expect(spec).toMatchObject({ nodeSelector, tolerations, affinity, containers: [{ resources }] });
+  });
+
+  test("the CRDs' Job has volumes, labels and annotations of its own", async ({ expect }) => {
+    const { metadata, spec } = await jobPodOf(everything);
+    expect([metadata.annotations, metadata.labels.no]).toEqual([undefined, undefined]);
+    expect([spec.volumes, spec.containers[0].volumeMounts]).toMatchObject([[{ name: 'tmp' }], [{ name: 'tmp' }]]);
+
+    const { extraVolumes, extraVolumeMounts, podLabels, podAnnotations } = everything;
+    expect(await jobPodOf({ crds: { extraVolumes, extraVolumeMounts, podLabels, podAnnotations } })).toMatchObject({
+      metadata: { labels: podLabels, annotations: podAnnotations },
+      spec: { volumes: [{}, ...extraVolumes], containers: [{ volumeMounts: [{}, ...extraVolumeMounts] }] },
+    });
+  });
+
   test('a map may be null, as when all its lines are commented out', async ({ expect }) => {
     expect((await rendered({ env: null, podLabels: null })).find('Deployment', 'on-worker')).toBeDefined();
   });

@@ -41,6 +41,7 @@ const placement = {
   affinity: object.default({}),
   topologySpreadConstraints: objects.describe('Without any, replicas prefer different nodes.'),
 };
+const labels = texts.meta({ propertyNames: { not: { enum: OWN_LABELS } } });
 const serviceAccount = group({ annotations: texts });
 
 export const VALUES = z.strictObject({
@@ -74,12 +75,16 @@ export const VALUES = z.strictObject({
   extraVolumeMounts: objects,
   priorityClassName: text,
   podAnnotations: texts,
-  podLabels: texts.meta({ propertyNames: { not: { enum: OWN_LABELS } } }),
+  podLabels: labels,
   openShift: enabled.describe(
     "Let the cluster choose Valkey's user. Helm also sees for itself that it is on OpenShift.",
   ),
   crds: group({
     install: z.boolean().default(true).describe('Install and upgrade the CRDs. They are never deleted or rolled back.'),
+    extraVolumes: objects.describe("The CRDs' Jobs take these four in place of those above."),
+    extraVolumeMounts: objects,
+    podAnnotations: texts,
+    podLabels: labels,
   }),
   gateway: group({ replicas: count.default(2), resources: resources('192Mi', '512Mi'), ...placement, serviceAccount }),
   worker: group({
@@ -116,9 +121,7 @@ export const VALUES = z.strictObject({
   prometheus: group({
     enabled,
     namespace: namespace.default('monitoring').describe('Where Prometheus runs.'),
-    labels: texts
-      .meta({ propertyNames: { not: { enum: OWN_LABELS } } })
-      .describe('For the ServiceMonitor and the PrometheusRule, if your Prometheus selects them by label.'),
+    labels: labels.describe('For the ServiceMonitor and the PrometheusRule, if your Prometheus selects them by label.'),
     alerts: z.boolean().default(true).describe('They cover every install that Prometheus sees, so one needs them.'),
   }).describe('Have the Prometheus Operator scrape gateways and workers.'),
 });

@@ -14,6 +14,7 @@ import {
   statefulSet,
 } from './pods.ts';
 import { valkeySidecar } from './valkey.ts';
+import type { Values } from './values.ts';
 
 /** A new pod is ready before an old one goes. */
 const SURGE = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0 } };
@@ -103,9 +104,9 @@ function role(
   layout: Layout,
   command: 'gateway' | 'worker' | 'run',
 ): { container: Container; pod: Omit<PodSpec, 'containers'> } {
-  const { watchNamespaces, redis } = layout.values;
+  const { watchNamespaces, redis, gateway, worker } = layout.values;
   const part = command === 'worker' ? 'worker' : 'gateway';
-  const { container, pod } = controllersIn(layout, command === 'gateway' ? 'gateway' : 'worker');
+  const { container, pod } = controllersIn(layout, command === 'gateway' ? gateway : worker);
   const ca = { secretName: redis.caSecret, items: [{ key: 'ca.crt', path: 'ca.crt' }] };
   return {
     container: {
@@ -139,9 +140,9 @@ function role(
 /** What any pod needs in order to load the controllers, with this role's resources and placement. */
 export function controllersIn(
   layout: Layout,
-  like: 'gateway' | 'worker',
+  chosen: Values['gateway'],
 ): { container: Omit<Container, 'name'>; pod: Omit<PodSpec, 'containers'> } {
-  const { envFrom, extraVolumes, extraVolumeMounts, [like]: chosen } = layout.values;
+  const { envFrom, extraVolumes, extraVolumeMounts } = layout.values;
   return {
     container: {
       ...imageOf(layout),

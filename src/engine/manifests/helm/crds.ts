@@ -14,10 +14,11 @@ import { crdsOf, digestOfCrds } from '../crds.ts';
 import { all, call, deferred, expressionOf, itemsIf, not, textIf, when } from '../deferred.ts';
 import { literal, settings } from '../environment.ts';
 import { NEVER_PRUNED } from '../install.ts';
-import { endpointOf, type InstallObject, type Layout, nameOf, objectOf } from '../layout.ts';
+import { endpointOf, type InstallObject, isSmall, type Layout, nameOf, objectOf } from '../layout.ts';
 import { podTemplate } from '../pods.ts';
 import { grant } from '../rbac.ts';
 import { on, type Right } from '../rights.ts';
+import type { Values } from '../values.ts';
 import { controllersIn } from '../workloads.ts';
 import { templateOf } from './template.ts';
 
@@ -66,18 +67,13 @@ function installed({ metadata }: Crd): string {
 /** A Job that runs `evenkeel crds`, with an account that exists only as long. A Job that has failed stays, for its log. */
 function job(layout: Layout, crds: readonly Crd[], action: Action, events: string): InstallObject[] {
   const name = nameOf(`crds-${action}`, layout);
-  const { container, pod } = controllersIn(layout, 'gateway');
   const service = `--webhook-service=${layout.home}/${nameOf('gateway', layout)}`;
   // After a check, it is the chart's own CRDs that are applied.
   const digest = action === 'check' ? [`--digest=${digestOfCrds(layout.controllers)}`] : [];
   const args = ['crds', action, ...layout.modules.map(literal), service, ...digest];
-  const template = podTemplate(layout, 'crds', {
-    ...pod,
-    serviceAccountName: name,
-    restartPolicy: 'Never',
-    // A hook runs before the Secrets that are installed together with the chart exist.
-    containers: [{ name: 'crds', ...container, args, env: settings(layout), envFrom: undefined }],
-  });
+  const { gateway, worker } = layout.values;
+  // The small layout has no use for the gateways' values.
+  const template = when(isSmall(layout), jobPod(layout, worker, name, args), jobPod(layout, gateway, name, args));
   const hook = (object: InstallObject, more: Record<string, string>): InstallObject => ({
     ...object,
     metadata: { ...object.metadata, annotations: { 'helm.sh/hook': events, ...more } },
@@ -94,6 +90,23 @@ function job(layout: Layout, crds: readonly Crd[], action: Action, events: strin
       'helm.sh/hook-output-log-policy': 'hook-failed',
     }),
   ];
+}
+
+/**
+ * It takes no volumes or variables from the other pods' sources: a hook runs before what is installed together with the
+ * chart exists, and under another account. Their labels and annotations may bring a sidecar, with which a Job never ends.
+ */
+function jobPod(
+  layout: Layout,
+  like: Values['gateway'],
+  serviceAccountName: string,
+  args: string[],
+): ReturnType<typeof podTemplate> {
+  const { install: _, ...extras } = layout.values.crds;
+  const own = { ...layout, values: { ...layout.values, ...extras, envFrom: [] } };
+  const { container, pod } = controllersIn(own, like);
+  const containers = [{ name: 'crds', ...container, args, env: settings(own) }];
+  return podTemplate(own, 'crds', { ...pod, serviceAccountName, restartPolicy: 'Never', containers });
 }
 
 function rightsOf({ controllers }: Layout, crds: readonly Crd[], action: Action): Right[] {
