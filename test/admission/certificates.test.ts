@@ -7,6 +7,7 @@ import {
   ConfigMap,
   defineController,
   MutatingWebhookConfiguration,
+  Namespace,
   readCertificates,
   Secret,
   ValidatingWebhookConfiguration,
@@ -265,6 +266,12 @@ test('installs in different namespaces keep apart', async () => {
   await Promise.all([gateway({}, { namespaces: [one] }), gateway({}, { namespaces: [two], controllers: [sizing(4)] })]);
   expect([(await create(one)).spec.size, (await create(two)).spec.size]).toEqual([3, 4]);
   await expect(create()).rejects.toThrow('spec.size: Required value');
+});
+
+test('an install that is limited to a namespace reviews every Namespace', async () => {
+  const controllers = [defineController({ resource: Namespace, validate: (_, ctx) => ctx.forbid('no more') })];
+  await gateway({}, { controllers, namespaces: ['default'] });
+  await expect(cluster.create(Namespace, { metadata: { name: 'unwatched' } })).rejects.toThrow('no more');
 });
 
 test('a start with other controllers at the same URL removes what the last one registered', async () => {

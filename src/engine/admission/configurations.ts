@@ -100,6 +100,8 @@ function entryOf(
   const { name, admission } = controller;
   const path = paths[0]!;
   const labelled = reviewedLabels(controller);
+  // The API server matches a Namespace by its own labels, so the limit would hide all but the watched ones.
+  const limit = controller.resource.scope === 'Namespaced' && namespaces;
   return {
     name: `${stage}.${name}.evenkeel.dev`,
     clientConfig: clientConfigOf(endpoint, path),
@@ -110,7 +112,7 @@ function entryOf(
     namespaceSelector: {
       matchExpressions: [
         { key: NAMESPACE_NAME, operator: 'NotIn', values: [...new Set(['kube-system', home ?? 'kube-system'])] },
-        ...(namespaces ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...namespaces] }] : []),
+        ...(limit ? [{ key: NAMESPACE_NAME, operator: 'In', values: [...limit] }] : []),
         ...admission.namespaceLabels,
       ],
     },
