@@ -16,7 +16,7 @@ export async function patchWithStatus(
   stored: KubeObject,
   edit: Record<string, unknown>,
 ): Promise<KubeObject> {
-  const patch = kind.schema ? inStoredForm(edit, toWire(validated(kind, stored)), stored) : edit;
+  const patch = kind.schema ? inStoredForm(edit, toWire(validated(kind, stored)), stored, kind.schema) : edit;
   const strict = kube.with({ strict: true });
   const send = ({ metadata }: KubeObject, part: Record<string, unknown>, subresource?: string): Promise<KubeObject> => {
     const conditional = { ...(part.metadata as object), resourceVersion: metadata.resourceVersion };

@@ -3,6 +3,7 @@ import { describeIssues, fieldPath, ReconcileError } from './errors.ts';
 import { type Kind, refOf } from './kind.ts';
 import { copyOf } from './merge-patch.ts';
 import { isRecord, type KubeObject } from './object.ts';
+import { shapeOf } from './schema-shape.ts';
 
 /** The object with its schema's defaults filled in and its unknown fields kept, or as it is with why it does not fit. */
 export function fitted(kind: Kind, object: KubeObject): { object: KubeObject; error?: z.ZodError } {
@@ -10,7 +11,9 @@ export function fitted(kind: Kind, object: KubeObject): { object: KubeObject; er
   let parsed = kind.schema.safeParse(object);
   const converted = parsed.error && withExpectedIntegers(object, parsed.error.issues);
   if (converted) parsed = kind.schema.safeParse(converted);
-  return parsed.success ? { object: overlay(object, parsed.data) as KubeObject } : { object, error: parsed.error };
+  return parsed.success
+    ? { object: overlay(object, parsed.data, kind.schema) as KubeObject }
+    : { object, error: parsed.error };
 }
 
 /** As `fitted`, but throws `InvalidObject`. */
@@ -69,15 +72,19 @@ function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
 }
 
 /** zod drops the fields that a schema does not name. They are put back, or writing a list would lose them. */
-function overlay(raw: unknown, parsed: unknown): unknown {
+function overlay(raw: unknown, parsed: unknown, schema: z.core.$ZodType | undefined): unknown {
   if (raw === parsed) return parsed;
   // The schema was shown the nearest number. The handler gets that only if it would be written with the same digits.
   if (typeof raw === 'bigint' && parsed === Number(raw)) return `${parsed}` === `${raw}` ? parsed : raw;
   if (Array.isArray(raw) && Array.isArray(parsed) && raw.length === parsed.length) {
-    return parsed.map((item, index) => overlay(raw[index], item));
+    const { isRearranged, partAt } = shapeOf(schema, raw);
+    return isRearranged ? parsed : parsed.map((item, index) => overlay(raw[index], item, partAt(index)));
   }
   if (!isRecord(raw) || !isRecord(parsed) || Object.getPrototypeOf(parsed) !== Object.prototype) return parsed;
+  const { isRearranged, partAt } = shapeOf(schema, raw);
   const merged = { ...raw };
-  for (const key of Object.keys(parsed)) merged[key] = overlay(raw[key], parsed[key]);
+  for (const key of Object.keys(raw)) if (!Object.hasOwn(parsed, key) && partAt(key)) delete merged[key];
+  for (const key of Object.keys(parsed))
+    merged[key] = isRearranged ? parsed[key] : overlay(raw[key], parsed[key], partAt(key));
   return merged;
 }
