@@ -9,6 +9,9 @@ import {
   defineResource,
   Deployment,
   Namespace,
+  Pod,
+  PodTemplate,
+  RuntimeClass,
   Secret,
   waiting,
 } from 'evenkeel';
@@ -344,6 +347,40 @@ test('it says where it cannot see further', async () => {
 
   await cluster.patch(Site, site, { metadata: { annotations: { 'evenkeel.dev/paused': 'true' } } });
   expect(await planText(await planFor(cluster, [controller], {}, [namespace]))).toContain('It is paused');
+});
+
+test('a write that needs an object which the run has only planned is shown as not checked', async () => {
+  const { plan } = await newSite();
+  const controller = siteController(async (ctx) => {
+    await ctx.apply(RuntimeClass, { ...named('planned'), handler: 'runc' });
+    await ctx.apply(Pod, { ...named('a'), spec: { runtimeClassName: 'planned', containers } });
+    await ctx.apply(Pod, { ...named('b'), spec: { runtimeClassName: 'misspelt', containers } });
+  });
+  const containers = [{ name: 'app', image: 'app' }];
+  const made = await plan(controller);
+  expect(await planText(made)).toMatch(/create Pod\S+\/a\n[^?]*\? .*RuntimeClass planned does not exist yet/);
+  expect(made.runs[0]?.failure).toContain('misspelt');
+});
+
+test("a Secret's former value is masked when its list has shifted", async () => {
+  const { namespace, plan, run } = await newSite();
+  const rotate = (password) =>
+    cluster.kube.apply(Secret, { metadata: { name: 'db', namespace }, stringData: { password } } as any);
+  const passing = (...flags) =>
+    siteController(async (ctx) => {
+      const password = atob((await ctx.get(Secret, 'db'))!.data!.password!);
+      const args = [...flags, `--password=${password}`];
+      await ctx.apply(PodTemplate, {
+        ...named('app'),
+        template: { spec: { containers: [{ name: 'app', image: 'app', args }] } },
+      });
+    });
+  await rotate('oldpass1');
+  await run(passing());
+  await rotate('newpass1');
+  const text = await planText(await plan(passing('--verbose')));
+  expect(text).toContain('--verbose');
+  expect(text).not.toMatch(/oldpass1|newpass1/);
 });
 
 test('a write that the API server would refuse fails the planned run', async () => {

@@ -39,6 +39,7 @@ export function contentOf({ apiVersion: _apiVersion, kind: _kind, metadata, ...b
 /** Walks both sides together, since whether the old value is a secret shows only in the new one. */
 function masked([before, after]: Pair, maskAt: (path: string[]) => Mask, path: string[] = []): Pair {
   if (typeof before === 'string' && typeof after === 'string') return maskedText(before, after, maskAt(path));
+  if (isTextList(before) && isTextList(after)) return maskedItems(before, after, maskAt(path));
   const [old, fresh] = [partsOf(before), partsOf(after)];
   const keys = new Set([...old.keys(), ...fresh.keys()]);
   const pairs = new Map([...keys].map((key) => [key, masked([old.get(key), fresh.get(key)], maskAt, [...path, key])]));
@@ -75,4 +76,15 @@ function maskedText(before: string, after: string, mask: Mask): Pair {
   const kept = new Set(old === fresh ? [] : fresh.split('\n'));
   const lines = old.split('\n').map((line) => (kept.has(line) || !line ? line : `${MASK} (before)`));
   return [lines.join('\n'), fresh];
+}
+
+/** The same for a list, such as a container's arguments, in which the former value may stand anywhere. */
+function maskedItems(before: string[], after: string[], mask: Mask): Pair {
+  const holdsSecret = after.some((item) => mask(item) !== item);
+  const kept = new Set(after);
+  return [before.map((item) => (holdsSecret && !kept.has(item) ? `${MASK} (before)` : mask(item))), after.map(mask)];
+}
+
+function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
 }

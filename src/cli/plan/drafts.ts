@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Served } from '../../kube/discovery.ts';
 import type { Selection } from '../../kube/request-path.ts';
 import { CustomResourceDefinition, Namespace } from '../../model/resource/builtin.ts';
+import { hasStatus } from '../../model/resource/errors.ts';
 import { type Kind, type ObjectOf, refOf } from '../../model/resource/kind.ts';
 import { toWire } from '../../model/resource/merge-patch.ts';
 import { isRecord, type KubeObject } from '../../model/resource/object.ts';
@@ -62,6 +63,13 @@ export class Drafts {
   createsNamespace(name: string | undefined): boolean {
     const draft = name === undefined ? undefined : this.get(refOf(Namespace, { name }));
     return draft?.planned !== undefined && !draft.live;
+  }
+
+  /** An object that the run has only planned, and that this refusal misses, as a Pod's misses its ServiceAccount. */
+  missedBy(error: unknown): Stored | undefined {
+    if (!hasStatus(error, 403, 404)) return undefined;
+    const isMissed = ({ metadata }: Stored): boolean => error.message.includes(`"${metadata.name}" not found`);
+    return this.all.find(({ live, planned }) => !live && planned && isMissed(planned))?.planned;
   }
 
   /** How the kind would be served, if the run has written its CRD. */

@@ -70,13 +70,18 @@ export class DryRunClient extends KubeClient {
     const live = draft.deleted ? undefined : draft.live;
     const { uid, resourceVersion } = live?.metadata ?? {};
     const sent = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
-    const unchecked = await this.#obstacle(draft, object.metadata);
+    let unchecked = await this.#obstacle(draft, object.metadata);
     let isPatched = false;
     const answer = unchecked
       ? await this.#guess(kind, sent)
       : await asRead(() => this.#server.apply(kind, sent)).then(
           ({ object: applied }) => applied,
           (error: unknown) => {
+            const missed = this.#drafts.missedBy(error);
+            if (missed) {
+              unchecked = `${missed.kind} ${missed.metadata.name} does not exist yet`;
+              return this.#guess(kind, sent);
+            }
             isPatched = true;
             return this.#withoutLeftover(draft, sent, error);
           },
