@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { createRequire, findPackageJSON, isBuiltin } from 'node:module';
+import { createRequire, findPackageJSON, isBuiltin, registerHooks } from 'node:module';
 import { sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { getCallSites } from 'node:util';
 import type { Controller } from '../model/controller/controller.ts';
 import { digest } from '../model/resource/digest.ts';
@@ -46,7 +46,7 @@ function filesNamed(specifier: string, parent: string): string[] {
   const stem = specifier.replace(/\.js$/, '');
   const lookups = /^[./]/.test(specifier)
     ? [specifier, `${stem}.ts`, `${stem}/index.ts`].map((path) => () => resolve(path))
-    : [() => resolve(specifier), () => findPackageJSON(specifier, parent)];
+    : [() => resolve(specifier), () => resolveImport(specifier, parent), () => findPackageJSON(specifier, parent)];
   return lookups.flatMap((lookup) => {
     try {
       const path = realpathSync(lookup()!);
@@ -56,4 +56,15 @@ function filesNamed(specifier: string, parent: string): string[] {
       return [];
     }
   });
+}
+
+/** A package may export a file to `import` alone. Node resolves for another module than this one only through a hook. */
+function resolveImport(specifier: string, parent: string): string {
+  const parentURL = pathToFileURL(parent).href;
+  const hooks = registerHooks({ resolve: (asked, context, next) => next(asked, { ...context, parentURL }) });
+  try {
+    return fileURLToPath(import.meta.resolve(specifier));
+  } finally {
+    hooks.deregister();
+  }
 }

@@ -7,13 +7,16 @@ import { writeProject } from '../support/compiler.ts';
 
 const program = {
   'main.ts': "import a from './a.ts';\nimport 'node:fs';\n// Taken from 'nowhere'.\nawait import('./late.js');",
-  'a.ts': 'export * from "./lib";\nimport "./main.ts";\nimport "modern";',
+  'a.ts': 'export * from "./lib";\nimport "./main.ts";\nimport "modern";\nimport "modern/part";',
   'late.ts': 'late',
   'lib/index.ts': "require('../data.json');",
   'data.json': '1',
   'unused.ts': 'unused',
-  'node_modules/modern/package.json': '{ "version": "1.0.0", "exports": { "import": "./index.js" } }',
+  'node_modules/modern/package.json': JSON.stringify({
+    exports: { '.': { import: './index.js' }, './*': { import: './lib/*.js' } },
+  }),
   'node_modules/modern/index.js': '',
+  'node_modules/modern/lib/part.js': '',
 };
 
 function versionWith(changes: Record<string, string>) {
@@ -25,9 +28,8 @@ test('copies of a program agree, wherever they are and whatever lies beside them
   expect(versionWith({ 'unused.ts': 'changed' })).toBe(versionWith({}));
 });
 
-test.for(['main.ts', 'a.ts', 'late.ts', 'lib/index.ts', 'data.json', 'node_modules/modern/package.json'] as const)(
-  'a change to %s makes a new version',
-  (file) => expect(versionWith({ [file]: `${program[file]}\n` })).not.toBe(versionWith({})),
+test.for(Object.keys(program).filter((file) => file !== 'unused.ts'))('a change to %s makes a new version', (file) =>
+  expect(versionWith({ [file]: `${program[file]}\n` })).not.toBe(versionWith({})),
 );
 
 test("the engine's caller counts, where a launcher is the main script", () => {
