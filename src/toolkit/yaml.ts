@@ -32,8 +32,10 @@ export async function parseYaml(text: string, { scalars = 'kubectl' }: YamlOptio
   const fail = (offset: number, problem: string): never => {
     throw new YamlError(lineCounter.linePos(offset).line, problem);
   };
+  // Files that were saved with a BOM may have been joined.
+  const lines = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF/gm, '');
   // The library gives the tree and `valueOf` the values, since none of its schemas is kubectl's.
-  const tokens = new yaml.Parser(lineCounter.addNewLine).parse(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
+  const tokens = new yaml.Parser(lineCounter.addNewLine).parse(lines);
   const composer = new yaml.Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false });
   const syntaxProblem = text.includes('\u00A0') ? `${SYNTAX_PROBLEM}; the text holds no-break spaces` : SYNTAX_PROBLEM;
   const reading = { yaml, fail, asText: scalars === 'text', budget: EXPANSION_FLOOR + EXPANSION_RATIO * text.length };

@@ -21,6 +21,15 @@ async function serve(listener: RequestListener) {
   return served;
 }
 
+test("a caller's header replaces the default one, in any letter case", async () => {
+  const { port } = await serve(({ headersDistinct: sent }, reply) =>
+    reply.end(JSON.stringify([sent['user-agent'], sent.authorization])),
+  );
+  const headers = { 'User-Agent': 'mine', Authorization: 'Bearer token' };
+  const reply = await guardedRequest(`http://user:password@127.0.0.1:${port}`, { allow, headers });
+  expect(JSON.parse(await reply.text())).toEqual([['mine'], ['Bearer token']]);
+});
+
 describe('addresses', () => {
   test.each(
     `127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 255.255.255.255 :: ::1

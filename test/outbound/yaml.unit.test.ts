@@ -58,6 +58,14 @@ test('can keep scalars as text', async () => {
   expect(document).toMatchObject({ mine: { a: '012345', b: '1e3', c: null } });
 });
 
+test('reads files that were each saved with a BOM, and joined', async () => {
+  expect(await parseYaml('\uFEFFa: 1\r\n---\r\n\uFEFFb: 2\r\n\uFEFF---\r\nc: 3')).toEqual([
+    { a: 1 },
+    { b: 2 },
+    { c: 3 },
+  ]);
+});
+
 test('gives each alias its own copy, and refuses a bomb', async () => {
   const [list] = (await parseYaml(`- &a { b: 1 }\n${'- *a\n'.repeat(500)}`)) as object[][];
   expect(new Set(list).size).toBe(501);

@@ -20,6 +20,9 @@ export async function send(target: string | URL, request: OutboundRequest): Prom
   const signal = AbortSignal.any(request.signal ? [deadline, request.signal] : [deadline]);
   const first = parseUrl(target);
   let url = first;
+  const given = Object.fromEntries(
+    Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+  );
 
   const explain = (error: unknown): unknown => {
     if (request.signal?.aborted) return request.signal.reason;
@@ -50,7 +53,7 @@ export async function send(target: string | URL, request: OutboundRequest): Prom
   try {
     for (let redirects = 0; ; redirects++) {
       // Headers may hold credentials, which are for the first origin alone.
-      const headers = url.origin === first.origin ? { ...basicAuth(first), ...request.headers } : {};
+      const headers = url.origin === first.origin ? { ...basicAuth(first), ...given } : {};
       // undici heeds the signal only once it has a connection, which a proxy may hold back for minutes.
       const reply = await unlessAborted(sendOnce(url, { ...request, headers, signal }), signal);
       const { location } = reply.headers;
