@@ -72,7 +72,7 @@ async function cloudsIn(
   return ((await parseYaml(text))[0] as Entry).clouds;
 }
 
-async function simulated() {
+export async function simulated() {
   const simulator = await startSimulator();
   return {
     clouds: await cloudsIn(simulator.cloudsYaml),

@@ -10,6 +10,7 @@ import { credentialScenarios } from './scenarios/credentials.ts';
 import { declaredScenarios } from './scenarios/declared.ts';
 import { deletionScenarios } from './scenarios/deletion.ts';
 import { mirrorScenarios } from './scenarios/mirrors.ts';
+import { moveScenarios } from './scenarios/moves.ts';
 import { recordScenarios } from './scenarios/records.ts';
 import { shareScenarios } from './scenarios/shares.ts';
 import { PATIENCE } from './scenarios/site.ts';
@@ -28,6 +29,7 @@ describe.concurrent('side by side', () => {
   for (const register of [
     mirrorScenarios,
     recordScenarios,
+    moveScenarios,
     credentialScenarios,
     deletionScenarios,
     declaredScenarios,

@@ -11,16 +11,18 @@ import type { World } from './world.ts';
 
 const patiently = { timeout: PATIENCE.timeoutMs, interval: 250 };
 
+/** A site with the declared Zone `web`. */
+export async function siteWithZone(world: World) {
+  const [site, domain] = [await world.connectedSite(), newDomain()];
+  await site.declare('web', { domain });
+  const { zoneId } = (await site.until('web', 'Synced')).status;
+  const held = async (name = 'www', type = 'A') =>
+    (await site.project.api.recordSets.named(zoneId, `${name}.${domain}`))?.find((found) => found.type === type);
+  return { site, domain, zoneId, held };
+}
+
 export function recordScenarios(world: () => World) {
-  /** A site with the declared Zone `web`. */
-  async function withZone(domain = newDomain()) {
-    const site = await world().connectedSite();
-    await site.declare('web', { domain });
-    const { zoneId } = (await site.until('web', 'Synced')).status;
-    const held = async (name = 'www', type = 'A') =>
-      (await site.project.api.recordSets.named(zoneId, `${name}.${domain}`))?.find((found) => found.type === type);
-    return { site, domain, zoneId, held };
-  }
+  const withZone = () => siteWithZone(world());
   const messageOf = (object: any) => findCondition<any>(object, 'Ready').message;
 
   test('records of each type, written before their Zone, are served as they were meant', async ({ expect }) => {

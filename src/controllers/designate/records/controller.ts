@@ -18,7 +18,7 @@ import { Designate, type DesignateObject, GROUP, Zone, type ZoneObject } from '.
 import { requireDesignate } from '../selection.ts';
 import { reportSync, withRequeue } from '../zone-state.ts';
 import { requireClaim } from './claim.ts';
-import { finalizeRecordSet, type Place, placeIn, release } from './deletion.ts';
+import { finalizeRecordSet, leaveOtherScope, type Place, placeIn, release } from './deletion.ts';
 import { isOwnedBy } from './mark.ts';
 import type { RecordSetObject } from './resource.ts';
 import { agrees, readRecords, type Wanted, wantedOf } from './wanted.ts';
@@ -74,6 +74,7 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
   const { api } = await connectFor(recordSet, designate, ctx);
   requireScope(api.scope, designate, scope);
   if (api.scope !== scope) return noZoneYet;
+  leaveOtherScope({ scope, zoneId }, ctx);
 
   const wanted = wantedOf(recordSet, domain);
   const named = await api.recordSets.named(zoneId, wanted.name);

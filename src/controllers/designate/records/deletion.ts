@@ -36,6 +36,16 @@ export async function finalizeRecordSet(object: Unvalidated<typeof RecordSet>, c
   }
 }
 
+/** Forgets records in a project or cloud that the Zone does not use, as that one may still be delegated to, or be down. */
+export function leaveOtherScope(zone: Pick<Place, 'scope' | 'zoneId'>, ctx: RecordSetContext): void {
+  const old = placeIn(ctx.status);
+  // The same zone at a new endpoint still has the same records.
+  if (!old || old.scope === zone.scope || old.zoneId === zone.zoneId) return;
+  keep(`${old.type} ${old.fqdn} is in another scope than the Zone`, ctx);
+  for (const field of ['designate', 'scope', 'zoneId', 'fqdn', 'type', 'recordSetId'] as const)
+    delete ctx.status[field];
+}
+
 /** Deletes the record set at a place, if it is this RecordSet's. */
 export async function release(metadata: ObjectName, place: Place, ctx: RecordSetContext): Promise<Result> {
   const { zoneId, fqdn, type } = place;

@@ -1,0 +1,40 @@
+import { test } from 'vitest';
+import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
+import { ACCEPT_SCOPE_ANNOTATION, DESIGNATE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
+import { cloudsFile, outsider, simulated } from '../cloud.ts';
+import { siteWithZone } from './records.ts';
+import { PATIENCE } from './site.ts';
+import type { World } from './world.ts';
+
+const patiently = { timeout: PATIENCE.timeoutMs, interval: 250 };
+
+export function moveScenarios(world: () => World) {
+  const withZone = () => siteWithZone(world());
+
+  test.for(['up', 'down'])(
+    'a Zone that moves to another cloud leaves its records in the old one, which is %s',
+    async (state, { expect, onTestFinished }) => {
+      const { site, domain, zoneId } = await withZone();
+      for (const name of ['www', 'copied']) await site.record(name, { name });
+      for (const name of ['www', 'copied']) await site.untilRecord(name, 'Synced');
+      // One cloud gives a domain to only one project, so the new cloud is a simulator in any case.
+      const cloud = await simulated();
+      onTestFinished(() => cloud.stop());
+      const other = await outsider(cloud.clouds.password);
+      const { id } = await other.add(domain);
+      await other.addRecord(id, `copied.${domain}`);
+      await site.setSecret({ 'clouds.yaml': await cloudsFile(other.entry) }, 'other');
+      await site.addDesignate({ credentials: 'other' }, 'other');
+
+      if (state === 'down') site.proxy.intercept = ({ answer }) => answer(503, '');
+      await site.patch(Zone, 'web', { metadata: { annotations: { [DESIGNATE_ANNOTATION]: 'other' } } });
+      await site.patch(Designate, 'other', { metadata: { annotations: { [ACCEPT_SCOPE_ANNOTATION]: other.scope } } });
+      await expect.poll(() => other.records(id), patiently).toContain(`A www.${domain}`);
+      await site.untilRecord('copied', 'NotOwned');
+      for (const name of ['www', 'copied']) await site.deleteRecord(name);
+      expect(await site.project.records(zoneId)).toEqual([`A copied.${domain}`, `A www.${domain}`, `NS ${domain}`]);
+      expect(await other.records(id)).toEqual([`A copied.${domain}`, `NS ${domain}`]);
+      expect(await site.untilEvent('www', 'RecordsRetained')).toContain('another scope');
+    },
+  );
+}
