@@ -405,6 +405,24 @@ spec:
                 scope:
                   type: string
                   description: The project and endpoint that zoneId belongs to.
+                previous:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      zoneId:
+                        type: string
+                      fqdn:
+                        type: string
+                      type:
+                        type: string
+                      recordSetId:
+                        type: string
+                    required:
+                      - zoneId
+                      - fqdn
+                      - type
+                  description: Where the records are moving from, in the same scope.
                 updates:
                   type: object
                   properties:

@@ -37,4 +37,45 @@ export function moveScenarios(world: () => World) {
       expect(await site.untilEvent('www', 'RecordsRetained')).toContain('another scope');
     },
   );
+
+  test('records move into a child zone, and stay there when Designate refuses the way back', async ({ expect }) => {
+    const { site, domain, zoneId } = await withZone();
+    const name = `api.dev.${domain}`;
+    await site.record('api', { name });
+    await site.untilRecord('api', 'Synced');
+    await site.declare('dev', { domain: `dev.${domain}` });
+    const child = (await site.until('dev', 'Synced')).status.zoneId;
+    for (const [zone, reason] of [
+      ['dev', 'Synced'],
+      ['web', 'Rejected'],
+    ] as const) {
+      await site.record('api', { zone, name });
+      await site.untilRecord('api', reason);
+      expect(await site.project.records(zoneId)).toEqual([`NS ${domain}`]);
+      expect(await site.project.records(child)).toEqual([`A ${name}`, `NS dev.${domain}`]);
+    }
+    await site.deleteRecord('api');
+    expect(await site.project.records(child)).toEqual([`NS dev.${domain}`]);
+  });
+
+  test('edits in the middle of a move lose no records, and leave none behind', async ({ expect }) => {
+    const { site, domain, zoneId } = await withZone();
+    const records = async () => (await site.project.records(zoneId)).map((text) => text.replace(`.${domain}`, ''));
+    await site.record('www');
+    const { recordSetId } = (await site.untilRecord('www', 'Synced')).status;
+    // The first record set is known by its ID alone.
+    site.proxy.intercept = ({ exchange, answer }) => ['PUT', 'DELETE'].includes(exchange.method) && answer(403, '');
+    await site.project.request('PUT', `/zones/${zoneId}/recordsets/${recordSetId}`, { description: null });
+    for (const name of ['second', 'third']) {
+      await site.record('www', { name });
+      await site.untilRecord('www', 'Forbidden');
+    }
+    expect(await records()).toEqual(['A second', 'A third', 'A www', `NS ${domain}`]);
+
+    await site.record('www', { name: 'second', type: 'CNAME', records: ['example.com'] });
+    await site.untilRecord('www', 'Forbidden');
+    site.proxy.intercept = undefined;
+    expect((await site.untilRecord('www', 'Synced')).status.previous).toBeUndefined();
+    expect(await records()).toEqual(['CNAME second', `NS ${domain}`]);
+  });
 }

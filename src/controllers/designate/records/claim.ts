@@ -3,6 +3,7 @@ import { ApiError, ReconcileError } from 'evenkeel';
 import type { DnsRecordSet } from '../cloud/record-set-api.ts';
 import type { RecordSetContext } from '../relations.ts';
 import { CUT, isOwnedBy, managedBy, markedOwner, ownerKey } from './mark.ts';
+import { typesCollide } from './place.ts';
 import { RecordSet, type RecordSetObject } from './resource.ts';
 import type { Wanted } from './wanted.ts';
 
@@ -13,10 +14,10 @@ export async function requireClaim(
   { zoneId, named }: { zoneId: string; named: DnsRecordSet[] },
   ctx: RecordSetContext,
 ): Promise<void> {
-  // Of those that have another type, only the one that it manages now is about to be replaced.
+  // Of those that have another type, only the ones that it manages now are about to be replaced.
   const isManaged = managedBy([recordSet], zoneId);
   const others = named.filter((found) => !(found.type === type ? isOwnedBy(recordSet, found) : isManaged(found)));
-  const clash = others.find((found) => found.type !== type && [type, found.type].includes('CNAME'));
+  const clash = others.find((found) => found.type !== type && typesCollide(type, found.type));
   if (clash)
     throw refusal(
       'Conflict',
@@ -25,7 +26,7 @@ export async function requireClaim(
 
   const found = others.find((other) => other.type === type);
   if (!found) return;
-  const holder = await holderOf(found, ctx);
+  const holder = await holderOf(found, zoneId, ctx);
   if (holder) {
     const isNeighbour = holder.metadata.namespace === recordSet.metadata.namespace;
     throw refusal(
@@ -42,7 +43,11 @@ export async function requireClaim(
 }
 
 /** The RecordSet that the mark names, if this cluster has it and it has not moved on to other records. */
-async function holderOf(found: DnsRecordSet, ctx: RecordSetContext): Promise<RecordSetObject | undefined> {
+async function holderOf(
+  found: DnsRecordSet,
+  zoneId: string,
+  ctx: RecordSetContext,
+): Promise<RecordSetObject | undefined> {
   const owner = markedOwner(found);
   if (!owner) return undefined;
   const [namespace, name = ''] = owner.split('/');
@@ -51,7 +56,9 @@ async function holderOf(found: DnsRecordSet, ctx: RecordSetContext): Promise<Rec
       ? await ctx.list(RecordSet, { namespace })
       : [await ctx.get(RecordSet, { namespace, name })];
     const holder = candidates.find((candidate) => candidate && ownerKey(candidate.metadata) === owner);
-    return (holder?.status?.recordSetId ?? found.id) === found.id ? holder : undefined;
+    if (!holder) return undefined;
+    const isCurrent = (holder.status?.recordSetId ?? found.id) === found.id;
+    return isCurrent || managedBy([holder], zoneId)(found) ? holder : undefined;
   } catch (error) {
     // An install that is limited to other namespaces cannot see the holder, which then counts as somebody else.
     if (error instanceof ApiError && error.status === 403) return undefined;

@@ -18,8 +18,10 @@ import { Designate, type DesignateObject, GROUP, Zone, type ZoneObject } from '.
 import { requireDesignate } from '../selection.ts';
 import { reportSync, withRequeue } from '../zone-state.ts';
 import { requireClaim } from './claim.ts';
-import { finalizeRecordSet, leaveOtherScope, type Place, placeIn, release } from './deletion.ts';
+import { finalizeRecordSet, remove } from './deletion.ts';
 import { isOwnedBy } from './mark.ts';
+import { beginMove, finishMove, leaveOtherScope } from './move.ts';
+import { typesCollide } from './place.ts';
 import type { RecordSetObject } from './resource.ts';
 import { agrees, readRecords, type Wanted, wantedOf } from './wanted.ts';
 
@@ -74,23 +76,25 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
   const { api } = await connectFor(recordSet, designate, ctx);
   requireScope(api.scope, designate, scope);
   if (api.scope !== scope) return noZoneYet;
-  leaveOtherScope({ scope, zoneId }, ctx);
+  leaveOtherScope(scope, zoneId, ctx);
 
   const wanted = wantedOf(recordSet, domain);
   const named = await api.recordSets.named(zoneId, wanted.name);
   if (!named) return noZoneYet;
   await requireClaim(recordSet, wanted, { zoneId, named }, ctx);
-  await moveTo(
-    { designate: designate.metadata.name, scope, zoneId, fqdn: wanted.name, type: wanted.type },
-    recordSet,
-    ctx,
-  );
+  beginMove({ zoneId, fqdn: wanted.name, type: wanted.type }, ctx);
+  Object.assign(ctx.status, { designate: designate.metadata.name, scope });
+  // A CNAME cannot stand beside other records, so here the old ones go first, under Retain too.
+  for (const old of named.filter(({ type }) => type !== wanted.type && typesCollide(type, wanted.type)))
+    await remove(old, zoneId, api, ctx);
 
   const found = named.find(({ type }) => type === wanted.type);
   if (found?.action === 'DELETE')
     return waiting({ reason: 'Pending', message: 'Designate is deleting the old records.' });
   const writing = { recordSet, wanted, zoneId, api: api.recordSets };
-  return found ? update(found, writing, ctx) : create(writing, ctx);
+  const result = await (found ? update(found, writing, ctx) : create(writing, ctx));
+  if (result.type === 'done') await finishMove(recordSet, api, ctx);
+  return result;
 }
 
 /** Only a RecordSet that is failing subscribes to the Secret. A new password would otherwise have them all call Designate. */
@@ -105,19 +109,6 @@ function connectFor(
     if (!subscribe && error instanceof ReconcileError && error.permanent) return connect(designate, ctx);
     throw error;
   });
-}
-
-/** After an edit of the zone, name or type, the old records go first, as they may be a CNAME's only rival. */
-async function moveTo(place: Place, { metadata, spec }: RecordSetObject, ctx: RecordSetContext): Promise<void> {
-  const old = placeIn(ctx.status);
-  if (old && (old.zoneId !== place.zoneId || old.fqdn !== place.fqdn || old.type !== place.type)) {
-    // Under Retain too, a record set must make way for its own successor of the same name.
-    const isInTheWay =
-      old.zoneId === place.zoneId && old.fqdn === place.fqdn && [old.type, place.type].includes('CNAME');
-    if (spec.deletionPolicy !== 'Retain' || isInTheWay) await release(metadata, old, ctx);
-    delete ctx.status.recordSetId;
-  }
-  Object.assign(ctx.status, place);
 }
 
 interface Writing {

@@ -1,24 +1,19 @@
 import { done, messageOf, type ObjectName, ReconcileError, type Result, type Unvalidated } from 'evenkeel';
 import { z } from 'zod';
+import type { DnsRecordSet } from '../cloud/record-set-api.ts';
+import type { ZoneApi } from '../cloud/zone-api.ts';
 import { connect, previousScope } from '../connect.ts';
 import { endingAround, lacksCredentialsForGood } from '../ending.ts';
 import type { RecordSetContext } from '../relations.ts';
-import { rejectionOf } from '../rejection.ts';
 import { Designate, Zone, type ZoneObject, type ZoneStatus } from '../resources.ts';
 import { designateFor } from '../selection.ts';
 import { statusOf } from '../zone-state.ts';
 import { isOwnedBy } from './mark.ts';
-import { RecordSet, type RecordSetObject, type RecordSetStatus } from './resource.ts';
-import { wantedOf } from './wanted.ts';
-
-/** Where a RecordSet's records are. With this in its status, they can be deleted after its Zone has gone. */
-export type Place = Record<'designate' | 'scope' | 'zoneId' | 'fqdn' | 'type', string>;
+import { placesIn } from './place.ts';
+import { type Place, RecordSet, type RecordSetObject, type RecordSetStatus } from './resource.ts';
+import { wantedPlace } from './wanted.ts';
 
 const deletable = z.object({ spec: RecordSet.crd.spec });
-
-export function placeIn({ designate, scope, zoneId, fqdn, type }: RecordSetStatus): Place | undefined {
-  return designate && scope && zoneId && fqdn && type ? { designate, scope, zoneId, fqdn, type } : undefined;
-}
 
 export async function finalizeRecordSet(object: Unvalidated<typeof RecordSet>, ctx: RecordSetContext): Promise<Result> {
   if (!deletable.safeParse(object).success) return keep('the spec is not valid', ctx);
@@ -28,53 +23,49 @@ export async function finalizeRecordSet(object: Unvalidated<typeof RecordSet>, c
   try {
     const ending = await endingAround(RecordSet, metadata, ctx);
     if (ending && !spec.deletionPolicy) return keep(`${ending} is being deleted`, ctx);
-    const place = placeIn(ctx.status) ?? (await wantedPlace(recordSet, ctx));
-    return place ? await release(metadata, place, ctx) : done();
+    return await releaseAll(metadata, ctx.status.zoneId ? ctx.status : await wantedStatus(recordSet, ctx), ctx);
   } catch (cause) {
     const message = `${messageOf(cause)} To let the RecordSet go and keep the records, set spec.deletionPolicy to Retain.`;
     throw new ReconcileError({ reason: 'DeleteBlocked', message, cause });
   }
 }
 
-/** Forgets records in a project or cloud that the Zone does not use, as that one may still be delegated to, or be down. */
-export function leaveOtherScope(zone: Pick<Place, 'scope' | 'zoneId'>, ctx: RecordSetContext): void {
-  const old = placeIn(ctx.status);
-  // The same zone at a new endpoint still has the same records.
-  if (!old || old.scope === zone.scope || old.zoneId === zone.zoneId) return;
-  keep(`${old.type} ${old.fqdn} is in another scope than the Zone`, ctx);
-  for (const field of ['designate', 'scope', 'zoneId', 'fqdn', 'type', 'recordSetId'] as const)
-    delete ctx.status[field];
+async function releaseAll(metadata: ObjectName, status: RecordSetStatus, ctx: RecordSetContext): Promise<Result> {
+  if (!status.designate || !status.scope) return done();
+  const designate = await ctx.get(Designate, status.designate);
+  if (!designate) return keep(`Designate ${status.designate} is gone`, ctx);
+  if (await lacksCredentialsForGood(designate, ctx)) return keep('the credentials went with the namespace', ctx);
+  const { api } = await connect(designate, ctx);
+  if (api.scope !== status.scope || previousScope(api.scope, designate))
+    return keep('the login has another scope', ctx);
+  for (const place of placesIn(status)) await release(metadata, place, api, ctx);
+  return done();
 }
 
 /** Deletes the record set at a place, if it is this RecordSet's. */
-export async function release(metadata: ObjectName, place: Place, ctx: RecordSetContext): Promise<Result> {
-  const { zoneId, fqdn, type } = place;
-  const designate = await ctx.get(Designate, place.designate);
-  if (!designate) return keep(`Designate ${place.designate} is gone`, ctx);
-  if (await lacksCredentialsForGood(designate, ctx)) return keep('the credentials went with the namespace', ctx);
-  const { api } = await connect(designate, ctx);
-  if (api.scope !== place.scope || previousScope(api.scope, designate)) return keep('the login has another scope', ctx);
+export async function release(metadata: ObjectName, place: Place, api: ZoneApi, ctx: RecordSetContext): Promise<void> {
+  const found = (await api.recordSets.named(place.zoneId, place.fqdn))?.find(({ type }) => type === place.type);
+  if (found && isOwnedBy({ metadata, status: place }, found)) await remove(found, place.zoneId, api, ctx);
+}
 
-  const found = (await api.recordSets.named(zoneId, fqdn))?.find((recordSet) => recordSet.type === type);
-  if (!found || found.action === 'DELETE' || !isOwnedBy({ metadata, status: ctx.status }, found)) return done();
+export async function remove(found: DnsRecordSet, zoneId: string, api: ZoneApi, ctx: RecordSetContext): Promise<void> {
+  if (found.action === 'DELETE') return;
   try {
-    await ctx.effect(`delete ${type} ${fqdn}`, () => api.recordSets.delete(zoneId, found.id));
+    await ctx.effect(`delete ${found.type} ${found.name}`, () => api.recordSets.delete(zoneId, found.id));
   } catch (error) {
     // A zone that is being deleted refuses every change, and takes its records along.
     const zone = await api.get(zoneId);
     if (zone && zone.action !== 'DELETE') throw error;
   }
-  return done();
 }
 
 /** For a RecordSet whose status has no place. It has records only if it was restored from a backup. */
-async function wantedPlace(recordSet: RecordSetObject, ctx: RecordSetContext): Promise<Place | undefined> {
+async function wantedStatus(recordSet: RecordSetObject, ctx: RecordSetContext): Promise<RecordSetStatus> {
   const zone = await ctx.get(Zone, recordSet.spec.zone);
-  if (!zone) return undefined;
-  const { domain, ...status } = zone.status?.zoneId ? zone.status : await lookUp(zone, ctx);
-  if (!domain || rejectionOf(() => wantedOf(recordSet, domain))) return undefined;
-  const { name, type } = wantedOf(recordSet, domain);
-  return placeIn({ ...status, fqdn: name, type });
+  if (!zone) return {};
+  const status = zone.status?.zoneId ? zone.status : await lookUp(zone, ctx);
+  const place = wantedPlace(recordSet, status);
+  return place ? { ...place, designate: status.designate, scope: status.scope } : {};
 }
 
 /** Finds the zone by its domain, for a Zone that was restored too and has no status yet. */
@@ -86,7 +77,7 @@ async function lookUp(zone: ZoneObject, ctx: RecordSetContext): Promise<ZoneStat
   return found ? { ...statusOf(found), designate: designate.metadata.name, scope: api.scope } : {};
 }
 
-function keep(why: string, ctx: RecordSetContext): Result {
+export function keep(why: string, ctx: RecordSetContext): Result {
   ctx.event({ reason: 'RecordsRetained', message: `The records are left as they are in Designate: ${why}.` });
   return done({ reason: 'RecordsRetained' });
 }

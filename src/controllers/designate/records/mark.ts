@@ -3,6 +3,7 @@
 import { digest, type ObjectName } from 'evenkeel';
 import type { DnsRecordSet, RecordSetFields } from '../cloud/record-set-api.ts';
 import { canonicalDomain } from '../names.ts';
+import { placesIn } from './place.ts';
 import type { RecordSetObject } from './resource.ts';
 
 interface Claimant {
@@ -41,8 +42,10 @@ export function isOwnedBy({ metadata, status }: Claimant, found: DnsRecordSet): 
  * a record set that `Retain` has kept, while a RecordSet of that name goes on to manage another.
  */
 export function managedBy(recordSets: readonly RecordSetObject[], zoneId: string): (found: DnsRecordSet) => boolean {
-  const keyOf = (type = '', name = ''): string => `${type} ${canonicalDomain(name)}`;
-  const inZone = recordSets.filter(({ status }) => status?.zoneId === zoneId);
-  const byPlace = Map.groupBy(inZone, ({ status }) => keyOf(status?.type, status?.fqdn));
+  const keyOf = (type: string, name: string): string => `${type} ${canonicalDomain(name)}`;
+  const inZone = recordSets
+    .flatMap(({ metadata, status }) => placesIn(status).map((place) => ({ metadata, status: place })))
+    .filter(({ status }) => status.zoneId === zoneId);
+  const byPlace = Map.groupBy(inZone, ({ status }) => keyOf(status.type, status.fqdn));
   return (found) => byPlace.get(keyOf(found.type, found.name))?.some((owner) => isOwnedBy(owner, found)) ?? false;
 }

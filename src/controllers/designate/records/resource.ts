@@ -5,6 +5,8 @@ import { GROUP, plainName, updates } from '../resources.ts';
 export const RECORD_TYPES = ['A', 'AAAA', 'CAA', 'CNAME', 'MX', 'NS', 'PTR', 'SRV', 'SSHFP', 'TXT'] as const;
 export const TYPE_PROBLEM = `must be one of ${RECORD_TYPES.join(', ')}`;
 
+const place = z.object({ zoneId: z.string(), fqdn: z.string(), type: z.string(), recordSetId: z.string().optional() });
+
 export const RecordSet = defineResource({
   apiVersion: `${GROUP}/v1`,
   kind: 'RecordSet',
@@ -37,6 +39,7 @@ export const RecordSet = defineResource({
     recordSetId: z.string(),
     designate: z.string(),
     scope: z.string().describe('The project and endpoint that zoneId belongs to.'),
+    previous: z.array(place).describe('Where the records are moving from, in the same scope.'),
     updates,
   }),
   columns: [
@@ -50,4 +53,6 @@ export const RecordSet = defineResource({
 
 export type RecordSetObject = ObjectOf<typeof RecordSet>;
 export type RecordSetStatus = NonNullable<RecordSetObject['status']>;
+/** Where records are. With this in its status, a RecordSet can delete them after its Zone has gone. */
+export type Place = z.output<typeof place>;
 export type RecordType = (typeof RECORD_TYPES)[number];

@@ -3,9 +3,10 @@ import { isIPv4 } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { DnsRecordSet, RecordSetFields } from '../cloud/record-set-api.ts';
 import { canonicalDomain, labelsProblem } from '../names.ts';
-import { BadValue, inField, Rejection } from '../rejection.ts';
+import { BadValue, inField, Rejection, rejectionOf } from '../rejection.ts';
+import type { ZoneStatus } from '../resources.ts';
 import { markOf } from './mark.ts';
-import { RECORD_TYPES, type RecordSetObject, type RecordType, TYPE_PROBLEM } from './resource.ts';
+import { type Place, RECORD_TYPES, type RecordSetObject, type RecordType, TYPE_PROBLEM } from './resource.ts';
 import { readValue } from './values.ts';
 
 export interface Wanted extends RecordSetFields {
@@ -22,6 +23,13 @@ export function wantedOf({ metadata, spec }: RecordSetObject, domain: string): W
   const name = inField('spec.name', () => readName(spec.name.trim(), type, domain));
   const ttl = spec.ttl ?? null;
   return { name, type, records, ttl, description: markOf(metadata, { records, ttl }) };
+}
+
+/** Where the spec puts the records. Undefined if the spec is wrong, or the Zone has no zone. */
+export function wantedPlace(recordSet: RecordSetObject, { zoneId, domain }: ZoneStatus = {}): Place | undefined {
+  if (!zoneId || !domain || rejectionOf(() => wantedOf(recordSet, domain))) return undefined;
+  const { name, type } = wantedOf(recordSet, domain);
+  return { zoneId, fqdn: name, type };
 }
 
 export function readRecords(spec: RecordSetObject['spec'], domain: string): Pick<Wanted, 'type' | 'records'> {
