@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { Designate, Zone } from '../../../src/controllers/designate/index.ts';
+import { Designate, RecordSet, Zone } from '../../../src/controllers/designate/index.ts';
 import { ACCEPT_SCOPE_ANNOTATION, DESIGNATE_ANNOTATION } from '../../../src/controllers/designate/resources.ts';
 import { cloudsFile, outsider, simulated } from '../cloud.ts';
 import { siteWithZone } from './records.ts';
@@ -77,5 +77,23 @@ export function moveScenarios(world: () => World) {
     site.proxy.intercept = undefined;
     expect((await site.untilRecord('www', 'Synced')).status.previous).toBeUndefined();
     expect(await records()).toEqual(['CNAME second', `NS ${domain}`]);
+  });
+
+  test('a Zone and its RecordSets move to another namespace with no gap', async ({ expect }) => {
+    const { site, domain, held } = await withZone();
+    await site.record('www');
+    const { recordSetId } = (await site.untilRecord('www', 'Synced')).status;
+    const next = await world().connectedSite(site);
+    await next.declare('web', { domain });
+    await next.record('www', { adopt: true });
+    await next.until('web', 'Conflict');
+    await next.untilRecord('www', 'ZonePending');
+
+    await site.patch(RecordSet, 'www', { spec: { deletionPolicy: 'Retain' } });
+    await site.deleteRecord('www');
+    await site.delete(Zone, 'web');
+    await next.untilRecord('www', 'Synced');
+    expect(await held()).toMatchObject({ id: recordSetId, description: expect.stringContaining(next.namespace) });
+    expect(site.proxy.writes().map(({ method }) => method)).toEqual(['POST', 'POST', 'PUT']);
   });
 }
