@@ -423,6 +423,9 @@ spec:
                       - fqdn
                       - type
                   description: Where the records are moving from, in the same scope.
+                heir:
+                  type: string
+                  description: During a swap of names, the RecordSet that takes over the previous place.
                 updates:
                   type: object
                   properties:

@@ -96,4 +96,59 @@ export function moveScenarios(world: () => World) {
     expect(await held()).toMatchObject({ id: recordSetId, description: expect.stringContaining(next.namespace) });
     expect(site.proxy.writes().map(({ method }) => method)).toEqual(['POST', 'POST', 'PUT']);
   });
+
+  test.for([2, 4])('%i RecordSets that swap their names do so with no gap', async (count, { expect }) => {
+    const { site, held } = await withZone();
+    const ring = Array.from({ length: count }, (_, index) => ({
+      name: `r${index}`,
+      next: `r${(index + 1) % count}`,
+      records: [`192.0.2.${index}`],
+    }));
+    for (const { name, records } of ring) await site.record(name, { name, records });
+    for (const { name } of ring) await site.untilRecord(name, 'Synced');
+    const before = site.proxy.writes().length;
+    for (const { name, next, records } of ring) await site.record(name, { name: next, records });
+    for (const { name } of ring) await site.untilRecord(name, 'Synced');
+    for (const { next, records } of ring) expect(await held(next)).toMatchObject({ records });
+    expect(site.proxy.writes().filter(({ method }, index) => index >= before && method !== 'PUT')).toEqual([]);
+  });
+
+  test('a CNAME and an address swap their names, once neither is Retain', async ({ expect }) => {
+    const { site, domain, zoneId } = await withZone();
+    const alias = { type: 'CNAME', records: ['example.com'] };
+    await site.record('alias', { ...alias, name: 'one', deletionPolicy: 'Retain' });
+    await site.record('address', { name: 'two' });
+    for (const name of ['alias', 'address']) await site.untilRecord(name, 'Synced');
+    await site.record('alias', { ...alias, name: 'two', deletionPolicy: 'Retain' });
+    await site.record('address', { name: 'one' });
+    for (const name of ['alias', 'address']) {
+      await world().cluster.runNow(RecordSet, { name, namespace: site.namespace }, PATIENCE);
+      await site.untilRecord(name, 'Conflict');
+    }
+    expect(await site.project.records(zoneId)).toEqual([`A two.${domain}`, `CNAME one.${domain}`, `NS ${domain}`]);
+
+    await site.record('alias', { ...alias, name: 'two' });
+    for (const name of ['alias', 'address']) await site.untilRecord(name, 'Synced');
+    expect(await site.project.records(zoneId)).toEqual([`A one.${domain}`, `CNAME two.${domain}`, `NS ${domain}`]);
+  });
+
+  test('a RecordSet whose move is refused does not lose its records to another', async ({ expect }) => {
+    const { site, held } = await withZone();
+    await site.record('live');
+    await site.untilRecord('live', 'Synced');
+    site.proxy.intercept = ({ exchange, answer }) => exchange.method === 'POST' && answer(413, '');
+    // Both have tried the same new name, which is no swap.
+    for (const name of ['live', 'typo']) {
+      await site.record(name, { name: 'new' });
+      await site.untilRecord(name, 'QuotaExceeded');
+    }
+    await site.record('typo', { records: ['192.0.2.2'], adopt: true });
+    await site.untilRecord('typo', 'Conflict');
+    expect(await held()).toMatchObject({ records: ['192.0.2.1'] });
+
+    site.proxy.intercept = undefined;
+    await world().cluster.runNow(RecordSet, { name: 'live', namespace: site.namespace }, PATIENCE);
+    for (const name of ['live', 'typo']) await site.untilRecord(name, 'Synced');
+    expect(await held()).toMatchObject({ records: ['192.0.2.2'] });
+  });
 }

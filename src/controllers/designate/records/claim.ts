@@ -4,40 +4,55 @@ import type { DnsRecordSet } from '../cloud/record-set-api.ts';
 import type { RecordSetContext } from '../relations.ts';
 import { CUT, isOwnedBy, managedBy, markedOwner, ownerKey } from './mark.ts';
 import { typesCollide } from './place.ts';
-import { RecordSet, type RecordSetObject } from './resource.ts';
-import type { Wanted } from './wanted.ts';
+import { type Place, RecordSet, type RecordSetObject } from './resource.ts';
+import { type Swap, swapWith } from './swap.ts';
 
-/** Throws if any of `named`, the record sets of the wanted name, is in the way. The poll wakes it when the zone changes. */
+/**
+ * Throws if any of `named`, the record sets of the wanted name, is in the way and is not this RecordSet's to replace. The
+ * poll wakes it when the zone changes.
+ */
 export async function requireClaim(
   recordSet: RecordSetObject,
-  { name, type }: Wanted,
-  { zoneId, named }: { zoneId: string; named: DnsRecordSet[] },
+  place: Place,
+  named: DnsRecordSet[],
   ctx: RecordSetContext,
-): Promise<void> {
+): Promise<Swap | undefined> {
+  const { zoneId, type } = place;
   // Of those that have another type, only the ones that it manages now are about to be replaced.
   const isManaged = managedBy([recordSet], zoneId);
-  const others = named.filter((found) => !(found.type === type ? isOwnedBy(recordSet, found) : isManaged(found)));
-  const clash = others.find((found) => found.type !== type && typesCollide(type, found.type));
-  if (clash)
+  let swap: Swap | undefined;
+  for (const found of named.filter((other) => typesCollide(type, other.type))) {
+    if (found.type === type ? isOwnedBy(recordSet, found) : isManaged(found)) continue;
+    const holder = await holderOf(found, zoneId, ctx);
+    swap = holder && managedBy([holder], zoneId)(found) ? await swapWith(holder, recordSet, place, ctx) : undefined;
+    if (!swap) requireAdoptable(recordSet, place, found, holder);
+  }
+  return swap;
+}
+
+function requireAdoptable(
+  recordSet: RecordSetObject,
+  { fqdn, type }: Place,
+  found: DnsRecordSet,
+  holder: RecordSetObject | undefined,
+): void {
+  if (found.type !== type) {
     throw refusal(
       'Conflict',
-      `${name} has a record set of type ${clash.type}, and a CNAME cannot stand beside other records.`,
+      `${fqdn} has a record set of type ${found.type}, and a CNAME cannot stand beside other records.`,
     );
-
-  const found = others.find((other) => other.type === type);
-  if (!found) return;
-  const holder = await holderOf(found, zoneId, ctx);
+  }
   if (holder) {
     const isNeighbour = holder.metadata.namespace === recordSet.metadata.namespace;
     throw refusal(
       'Conflict',
-      `${isNeighbour ? `RecordSet ${holder.metadata.name}` : 'Another RecordSet'} holds ${type} ${name}`,
+      `${isNeighbour ? `RecordSet ${holder.metadata.name}` : 'Another RecordSet'} holds ${type} ${fqdn}`,
     );
   }
   if (!recordSet.spec.adopt) {
     throw refusal(
       'NotOwned',
-      `Somebody else made ${type} ${name} Set spec.adopt to replace its values and manage it here.`,
+      `Somebody else made ${type} ${fqdn} Set spec.adopt to replace its values and manage it here.`,
     );
   }
 }

@@ -81,20 +81,24 @@ async function sync(recordSet: RecordSetObject, zone: ZoneObject, ctx: RecordSet
   const wanted = wantedOf(recordSet, domain);
   const named = await api.recordSets.named(zoneId, wanted.name);
   if (!named) return noZoneYet;
-  await requireClaim(recordSet, wanted, { zoneId, named }, ctx);
-  beginMove({ zoneId, fqdn: wanted.name, type: wanted.type }, ctx);
-  Object.assign(ctx.status, { designate: designate.metadata.name, scope });
+  const place = { zoneId, fqdn: wanted.name, type: wanted.type };
+  const swap = await requireClaim(recordSet, place, named, ctx);
+  beginMove(place, ctx);
+  Object.assign(ctx.status, { designate: designate.metadata.name, scope }, swap);
   // A CNAME cannot stand beside other records, so here the old ones go first, under Retain too.
-  for (const old of named.filter(({ type }) => type !== wanted.type && typesCollide(type, wanted.type)))
+  for (const old of named.filter(({ type }) => type !== wanted.type && typesCollide(type, wanted.type))) {
+    // In a swap, the heir's only proof of its turn may be this status.
+    await ctx.saveStatus();
     await remove(old, zoneId, api, ctx);
+  }
 
   const found = named.find(({ type }) => type === wanted.type);
   if (found?.action === 'DELETE')
     return waiting({ reason: 'Pending', message: 'Designate is deleting the old records.' });
   const writing = { recordSet, wanted, zoneId, api: api.recordSets };
   const result = await (found ? update(found, writing, ctx) : create(writing, ctx));
-  if (result.type === 'done') await finishMove(recordSet, api, ctx);
-  return result;
+  if (result.type !== 'done') return result;
+  return (await finishMove(recordSet, api, ctx)) ?? result;
 }
 
 /** Only a RecordSet that is failing subscribes to the Secret. A new password would otherwise have them all call Designate. */

@@ -38,14 +38,17 @@ async function releaseAll(metadata: ObjectName, status: RecordSetStatus, ctx: Re
   const { api } = await connect(designate, ctx);
   if (api.scope !== status.scope || previousScope(api.scope, designate))
     return keep('the login has another scope', ctx);
-  for (const place of placesIn(status)) await release(metadata, place, api, ctx);
+  for (const place of placesIn(status)) {
+    const found = await ownedAt(place, metadata, api);
+    if (found) await remove(found, place.zoneId, api, ctx);
+  }
   return done();
 }
 
-/** Deletes the record set at a place, if it is this RecordSet's. */
-export async function release(metadata: ObjectName, place: Place, api: ZoneApi, ctx: RecordSetContext): Promise<void> {
+/** The record set at a place, if it is this RecordSet's. */
+export async function ownedAt(place: Place, metadata: ObjectName, api: ZoneApi): Promise<DnsRecordSet | undefined> {
   const found = (await api.recordSets.named(place.zoneId, place.fqdn))?.find(({ type }) => type === place.type);
-  if (found && isOwnedBy({ metadata, status: place }, found)) await remove(found, place.zoneId, api, ctx);
+  return found && isOwnedBy({ metadata, status: place }, found) ? found : undefined;
 }
 
 export async function remove(found: DnsRecordSet, zoneId: string, api: ZoneApi, ctx: RecordSetContext): Promise<void> {

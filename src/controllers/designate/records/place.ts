@@ -13,3 +13,7 @@ export function isSamePlace(one: Place, other: Place): boolean {
 export function typesCollide(one: string, other: string): boolean {
   return one === other || [one, other].includes('CNAME');
 }
+
+export function placesCollide(one: Place, other: Place): boolean {
+  return one.zoneId === other.zoneId && one.fqdn === other.fqdn && typesCollide(one.type, other.type);
+}

@@ -40,6 +40,7 @@ export const RecordSet = defineResource({
     designate: z.string(),
     scope: z.string().describe('The project and endpoint that zoneId belongs to.'),
     previous: z.array(place).describe('Where the records are moving from, in the same scope.'),
+    heir: z.string().describe('During a swap of names, the RecordSet that takes over the previous place.'),
     updates,
   }),
   columns: [
