@@ -93,7 +93,9 @@ export function rotationsOf({ certConfig = {} }: CdiSpec): Rotations {
     };
     const lifetime = read('duration') ?? defaultRotations[purpose].lifetime;
     const renewBefore = read('renewBefore');
-    const refreshAfter = renewBefore === undefined ? defaultRotations[purpose].refreshAfter : lifetime - renewBefore;
+    // A bundle keeps each CA until it expires, so renewing a long-lived one daily would fill the ConfigMap.
+    const byDefault = Math.max(defaultRotations[purpose].refreshAfter, Math.floor(lifetime / 2));
+    const refreshAfter = renewBefore === undefined ? byDefault : lifetime - renewBefore;
     const shortest = formatGoDuration(SHORTEST_REFRESH_MS);
     if (lifetime < SHORTEST_REFRESH_MS) throw invalidSpec(`${path}.duration`, `it must be at least ${shortest}`);
     if (refreshAfter < SHORTEST_REFRESH_MS) {
