@@ -64,6 +64,13 @@ rules:
       - get
       - list
   - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - get
+      - list
+  - apiGroups:
       - cert-manager.io
     resources:
       - certificates
@@ -319,6 +326,13 @@ rules:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
     verbs:
       - get
       - list

@@ -120,7 +120,8 @@ test.for([
   ['3.9', '4.2', false, 'old', '3.9'],
   ['3.9', '4.2', true, 'new', '4.2'],
   ['3.9', '', true, 'old', '3.9'],
-  ['4.2', '', true, 'new', '4.2'],
+  ['4.2', '', true, 'old', '4.2'],
+  ['4.2', '', false, 'old', '4.2'],
   ['4.2', '3.9', true, 'old', '4.2'],
   ['4.2', '4.10', true, 'new', '4.10'],
   ['4.2.1', '4.2', false, 'new', '4.2.1'],
@@ -135,11 +136,24 @@ test.for([
   expect('held' in software).toBe(containerImage === 'old');
 });
 
+test('a version that is stated for the image that a broker runs is reported if it differs, with the remedy', () => {
+  const offered = (rabbitmqVersion: string, rabbitmqImage = 'same', deployedVersion = 'B') => {
+    const status = { deployedVersion, containerImages: { rabbitmqImage }, serviceDefaults: { rabbitmqVersion } };
+    const running: any = { spec: { containerImage: 'same', targetVersion: '4.2' } };
+    return softwareFor({} as any, { spec: { targetVersion: 'B' }, status } as any, running);
+  };
+  const kept = { containerImage: 'same', targetVersion: '4.2' };
+  const held = { ...kept, held: expect.stringContaining('delete its RabbitMq') };
+  expect([offered('3.9'), offered('4.3'), offered('3.9', 'next', 'A')]).toEqual([held, held, held]);
+  expect([offered('4.2'), offered(''), offered('', 'same', 'A')]).toEqual([kept, kept, kept]);
+});
+
 test('storage is compared by its size, whatever the unit', () => {
   const keeps = (has: unknown, storage: unknown) =>
     withoutShrinking({ persistence: { storage } } as any, { spec: { persistence: { storage: has } } } as any).kept;
   const shrinks = [keeps('1Ti', '900Gi'), keeps('1Gi', '1G'), keeps('2e9', '1500000k'), keeps(2048, '1Ki')];
   expect(shrinks.flat()).toHaveLength(4);
+  for (const slip of ['500m', '1GB']) expect(keeps('50Gi', slip)).toEqual(['50Gi of storage']);
   expect([...keeps('1024Mi', '1Gi'), ...keeps('900Gi', '1Ti')]).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 // One sandbox with the stand-ins, and a namespace in it for each scenario.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Controller, defineController, findCondition, type Kind, parseYaml, waiting } from 'evenkeel';
+import { type Controller, defineController, findCondition, type Kind, parseYaml, StatefulSet, waiting } from 'evenkeel';
 import { type SimulatedKubelet, startCluster, type TestCluster } from 'evenkeel/testing';
 import { OpenStackClient } from '../../src/controllers/openstack/client/resource.ts';
 import { isObserved } from '../../src/controllers/openstack/conditions.ts';
@@ -167,6 +167,12 @@ export class Site {
 
   addKeystone(metadata: object = {}, name = 'keystone') {
     return this.create(KeystoneAPI, name, { metadata, spec: keystoneSample.spec });
+  }
+
+  addStatefulSet(name: string) {
+    const labels = { name };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'rabbitmq', image: 'theirs' }] } };
+    return this.create(StatefulSet, name, { spec: { replicas: 0, selector: { matchLabels: labels }, template } });
   }
 
   /** Unless the control plane is paused, it returns once a run has taken the edit up, so none is left with the old spec. */

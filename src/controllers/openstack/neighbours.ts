@@ -41,6 +41,7 @@ type RabbitMqBody = {
   };
   status?: Progress & { currentVersion?: string };
 };
+type RabbitmqClusterBody = { spec?: { image?: string } & Pick<RabbitMqBody['spec'], 'replicas' | 'persistence'> };
 
 export const Certificate: Kind<'Certificate', { spec: CertificateSpec }> = foreign(
   'cert-manager.io/v1',
@@ -55,7 +56,11 @@ export const RabbitMq: Kind<'RabbitMq', RabbitMqBody> = foreign(
   'rabbitmqs',
 );
 /** The kind that ran a broker before the RabbitMq kind existed. */
-export const RabbitmqCluster = foreign('rabbitmq.com/v1beta1', 'RabbitmqCluster', 'rabbitmqclusters');
+export const RabbitmqCluster: Kind<'RabbitmqCluster', RabbitmqClusterBody> = foreign(
+  'rabbitmq.com/v1beta1',
+  'RabbitmqCluster',
+  'rabbitmqclusters',
+);
 
 export const KeystoneAPI: Kind<'KeystoneAPI', { status?: Progress }> = foreign(
   'keystone.openstack.org/v1beta1',

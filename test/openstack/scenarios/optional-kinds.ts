@@ -30,6 +30,23 @@ export function optionalKindScenarios(world: World) {
     expect((await site.get(ConfigMap, 'rabbitmq-config-data')).metadata.ownerReferences).toEqual([other]);
   });
 
+  test.concurrent('a broker that is only a RabbitmqCluster keeps its version, image and size', async ({ expect }) => {
+    const site = await world.site();
+    const size = { replicas: 3, persistence: { storage: '50Gi' } };
+    await site.create(RabbitmqCluster, 'rabbitmq', { spec: { image: 'theirs', ...size } });
+    await site.addStatefulSet('rabbitmq-server');
+    await site.createPlane();
+    const { spec } = await site.waitFor(RabbitMq, 'rabbitmq');
+    expect(spec).toMatchObject({ containerImage: 'theirs', targetVersion: '3.9', ...size });
+  });
+
+  test.concurrent('a broker that is only a RabbitmqCluster may have mirrored queues', async ({ expect }) => {
+    const site = await world.site();
+    await site.create(RabbitmqCluster, 'a', { spec: { image: 'theirs' } });
+    const created = site.createPlane({ rabbitmq: { templates: { a: { queueType: 'Mirrored' } } } }, PAUSE.metadata);
+    await expect(created).resolves.toBeDefined();
+  });
+
   test.concurrent('a topology must exist, and brokers inherit it', async ({ expect }) => {
     const site = await world.site();
     await site.createPlane({ topologyRef: { name: 'spread' } });

@@ -1,5 +1,5 @@
 // Everyday mistakes, none of which may cost a broker or its messages.
-import { Event } from 'evenkeel';
+import { Event, StatefulSet } from 'evenkeel';
 import { test } from 'vitest';
 import { BROKERS_READY, OpenStackControlPlane } from '../../../src/controllers/openstack/control-plane/resource.ts';
 import { controlPlaneSample } from '../../../src/controllers/openstack/demo/samples.ts';
@@ -51,6 +51,18 @@ export function slipScenarios(world: World) {
     await site.until('BrokersHeld', OK, 'rabbitmq:4.1.0');
     const { spec } = await site.get(RabbitMq, 'rabbitmq');
     expect(spec).toMatchObject({ containerImage: 'rabbitmq:3.13.7', targetVersion: '3.13' });
+  });
+
+  test.concurrent('slip: no RabbitMq is made over a StatefulSet that was restored without it', async ({ expect }) => {
+    const site = await world.site();
+    await site.addStatefulSet('rabbitmq-server');
+    await site.createPlane();
+    await site.until(BROKERS_READY, FAILED, 'kubectl delete statefulset rabbitmq-server');
+    expect(await site.names(RabbitMq)).toEqual([]);
+
+    await site.cluster.delete(StatefulSet, site.at('rabbitmq-server'));
+    await site.rerun();
+    await site.waitFor(RabbitMq, 'rabbitmq');
   });
 
   test.concurrent('slip: mirrored queues are refused for the version that the broker would get', async ({ expect }) => {

@@ -31,7 +31,7 @@ export function updateScenarios(world: World) {
     ]);
     sites = { whole, disabled, empty, custom, lost };
     await Promise.all(Object.values(sites).map((site) => deployed(site, 'A')));
-    await world.operate(releaseSettings('B'));
+    await world.operate(releaseSettings('B', '4.2'));
   });
 
   test.concurrent('nothing moves until the target does, and then the brokers go before the client', async ({

@@ -6,6 +6,7 @@ import { catalogueOf, targetOf } from '../version/releases.ts';
 import { OpenStackVersion, type Version } from '../version/resource.ts';
 import { authoritiesOf } from './authorities.ts';
 import { softwareFor } from './broker-plan.ts';
+import { legacyBroker } from './broker-remains.ts';
 import { byName } from './children.ts';
 import { fillRequired } from './fill.ts';
 import type { relations } from './relations.ts';
@@ -101,9 +102,11 @@ async function mirroringProblems(plane: Plane, ctx: HookContext): Promise<Proble
   const version = mirrored.length > 0 && (await versionFor(plane, ctx));
   if (!version || !version.status?.containerImages?.rabbitmqImage) return [];
   const running = byName(await ctx.list(RabbitMq));
-  return mirrored.flatMap(([name, template]) =>
-    queueProblems({ name, template, plane }, softwareFor(template, version, running.get(name)).targetVersion),
-  );
+  const problems = mirrored.map(async ([name, template]) => {
+    const existing = running.get(name) ?? (await legacyBroker(name, ctx));
+    return queueProblems({ name, template, plane }, softwareFor(template, version, existing).targetVersion);
+  });
+  return (await Promise.all(problems)).flat();
 }
 
 /** The OpenStackVersion as it will be once it is initialized, or `undefined` if it is yet to be restored. */

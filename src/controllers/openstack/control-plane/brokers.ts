@@ -6,6 +6,7 @@ import { attempt, combine, faulty, isReady, pending, ready, type StepResult, war
 import type { Version } from '../version/resource.ts';
 import { type Broker, certificateOf, rabbitMqOf, secretNameOf } from './broker-manifests.ts';
 import { isUpdating, type Running, type Software, softwareFor, withoutShrinking } from './broker-plan.ts';
+import { legacyBroker, wipeRisk } from './broker-remains.ts';
 import { markKept, prune } from './broker-removal.ts';
 import { applyAndObserve, applyChild, byName } from './children.ts';
 import type { Inventory } from './inventory.ts';
@@ -55,15 +56,18 @@ async function ensureBroker(
 ): Promise<BrokerResult> {
   const { name, plane } = broker;
   refuse(templateProblems(broker));
-  const software = softwareFor(broker.template, version, running);
+  const legacy = running ? undefined : await legacyBroker(name, ctx);
+  const software = softwareFor(broker.template, version, running ?? legacy);
   refuse(queueProblems(broker, software.targetVersion));
-  const { template, kept } = withoutShrinking(broker.template, running);
+  const { template, kept } = withoutShrinking(broker.template, running ?? legacy);
   const sized = { name, template, plane };
 
   if (plane.spec.tls.podLevel.enabled) {
     const certified = await ensureCertificate(sized, inventory, ctx);
     if (!isReady(certified)) return certified;
   }
+  const risk = running ? undefined : await wipeRisk(broker, legacy, ctx);
+  if (risk) return risk;
   const applied = await writeBroker(sized, software, running, ctx);
 
   const held = software.held && `Broker ${name} ${software.held}`;

@@ -1,4 +1,12 @@
-import { allow, ConfigMap, type ContextOf, CustomResourceDefinition, ignoreStatus, Secret } from 'evenkeel';
+import {
+  allow,
+  ConfigMap,
+  type ContextOf,
+  CustomResourceDefinition,
+  ignoreStatus,
+  Secret,
+  StatefulSet,
+} from 'evenkeel';
 import { OpenStackClient } from '../client/resource.ts';
 import { Certificate, ImageConfig, Issuer, mirrorKinds, RabbitMq, RabbitmqCluster, Topology } from '../neighbours.ts';
 import { settings } from '../settings.ts';
@@ -11,7 +19,7 @@ export const relations = {
   owns: [OpenStackVersion, ignoreStatus(Issuer), ignoreStatus(Certificate), Secret, RabbitMq, OpenStackClient],
   edits: [ignoreStatus(RabbitmqCluster), ConfigMap],
   reads: [Topology],
-  peeks: [CustomResourceDefinition, ImageConfig, ...mirrorKinds],
+  peeks: [CustomResourceDefinition, StatefulSet, ImageConfig, ...mirrorKinds],
   // Where owner references are enforced, as on OpenShift, only one who may delete an object may change its owners.
   permissions: [
     allow(RabbitmqCluster.group, [RabbitmqCluster.plural], ['delete']),
