@@ -1,4 +1,5 @@
 // The rules that are too slow, or too hard, to reach through a cluster.
+import { done } from 'evenkeel';
 import { expect, test } from 'vitest';
 import { SPEC_HASH } from '../../src/controllers/openstack/client/manifests.ts';
 import { planFor } from '../../src/controllers/openstack/client/pod-plan.ts';
@@ -66,6 +67,13 @@ test('Ready mirrors the worst condition, then the newest, then the earliest step
     'changed',
     'broken',
   ]);
+});
+
+test('a step that is ready until a certain time has the object run again then', async () => {
+  const steps = [{ run: () => ({ ...ready('for now'), lastsSeconds: 60 }) }];
+  expect(await runSteps(board(), steps)).toEqual(done({ requeueAfter: 60_000 }));
+  expect(await runSteps(board(), [...steps, { run: () => pending('a') }])).toMatchObject({ requeueAfterMs: 60_000 });
+  expect(await runSteps(board(), [...steps, { run: () => pending('a', 5) }])).toMatchObject({ requeueAfterMs: 5000 });
 });
 
 test('a worker that is stopping leaves the conditions as they were', async () => {

@@ -7,6 +7,8 @@ export interface StepResult extends State {
   blocks?: boolean;
   /** When to run again. What the step waits for is watched, so this timer is only a safety net. */
   retrySeconds?: number | undefined;
+  /** For a result that time alone will end, how long it holds. */
+  lastsSeconds?: number;
   error?: ReconcileError | undefined;
   /** A further condition, which only informs. */
   notice?: Condition | undefined;

@@ -97,5 +97,7 @@ function resultOfRun(records: readonly StepRecord[], summary: State): Result {
     const { permanent, field, object } = error;
     throw new ReportedError({ reason: error.reason, message, permanent, field, object, cause: error.cause });
   }
-  return isReady(summary) ? done() : waiting({ reason, message, requeueAfter: retrySeconds && retrySeconds * 1000 });
+  const soonest = Math.min(retrySeconds ?? Infinity, ...records.flatMap(({ result }) => result.lastsSeconds ?? []));
+  const requeueAfter = soonest === Infinity ? undefined : Math.ceil(soonest * 1000);
+  return isReady(summary) ? done({ requeueAfter }) : waiting({ reason, message, requeueAfter });
 }

@@ -1,5 +1,5 @@
 import { rootCertificates } from 'node:tls';
-import { readCertificates, Secret } from 'evenkeel';
+import { type Kind, readCertificates, Secret } from 'evenkeel';
 import { test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
 import {
@@ -10,10 +10,22 @@ import {
 import { Certificate, Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { issueCa } from '../../../src/toolkit/pki/issue.ts';
 import { decoded } from '../../support/secrets.ts';
-import { controllerOf, FAILED, OK, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
+import {
+  controllerOf,
+  FAILED,
+  message,
+  OK,
+  PATIENCE,
+  state,
+  UNKNOWN,
+  WAITING,
+  WITH_KEYSTONE,
+  type World,
+} from '../world.ts';
 
 const CAS = ['rootca-internal', 'rootca-libvirt', 'rootca-ovn', 'rootca-public'];
 const INTERNAL = 'osp-rootca-issuer-internal';
+const MINE = { commonName: 'mine', secretName: 'mine', issuerRef: { name: 'mine' } };
 const namesIn = (bundle: any, key: string) =>
   readCertificates(decoded(bundle, key)).map(({ commonName }) => commonName);
 
@@ -105,6 +117,58 @@ export function trustScenarios(world: World) {
     await site.until('Ready', OK);
     expect((await site.get(OpenStackClient, 'openstackclient')).spec.caBundleSecretName).toBeUndefined();
     expect(await site.names(Certificate)).toEqual(CAS);
+  });
+
+  test.concurrent.for([
+    [Issuer, 'selfsigned-issuer', { ca: { secretName: 'mine' } }],
+    [Issuer, 'rootca-public', { ca: { secretName: 'rootca-public' } }],
+    [Certificate, 'rootca-public', { ...MINE, secretName: 'rootca-public' }],
+    [Certificate, 'rabbitmq-svc', MINE],
+  ] as [Kind, string, object][])("a user's object with one of our names is left alone: %#", async (row, { expect }) => {
+    const [kind, name, spec] = row;
+    const site = await world.site();
+    // People set this label by hand, for other operators to find their Issuer.
+    const labels = { 'osp-rootca-issuer-public': '' };
+    const mine = await site.create(kind, name, { metadata: { labels }, spec });
+    await site.createPlane();
+    await site.until('Ready', FAILED, `${kind.kind} ${name} is not this control plane's`);
+    const { metadata, spec: after } = await site.get(kind, name);
+    expect([after, metadata.ownerReferences, metadata.labels]).toEqual([mine.spec, undefined, labels]);
+    // The other half of the CA would write to the user's Secret, or sign with it.
+    expect(await site.get(kind === Issuer ? Certificate : Issuer, name)).toBeUndefined();
+  });
+
+  test.concurrent("a self-signed Issuer is used as found, and openstack-operator's CA is adopted", async ({
+    expect,
+  }) => {
+    const site = await world.site();
+    const name = 'rootca-internal';
+    await site.create(Issuer, 'selfsigned-issuer', { spec: { selfSigned: {} } });
+    const metadata = { labels: { [INTERNAL]: '' }, annotations: { 'cert-duration': '43800h0m0s' } };
+    await site.create(Issuer, name, { metadata, spec: { ca: { secretName: name } } });
+    const secretTemplate = { labels: { 'ca-cert': '' } };
+    await site.create(Certificate, name, { spec: { ...MINE, secretName: name, secretTemplate } });
+    await site.createPlane({ rabbitmq: { enabled: false } });
+    const plane = await site.until(CA_READY, OK);
+    expect(controllerOf(await site.get(Issuer, 'selfsigned-issuer'))).toBeUndefined();
+    expect(message(plane, CA_READY)).toContain('Issuer selfsigned-issuer is used as found');
+    for (const kind of [Issuer, Certificate]) expect(controllerOf(await site.get(kind, name))).toBe(plane.metadata.uid);
+  });
+
+  test.concurrent('a CA that has expired is an error, and a run is due when one expires', async ({ expect }) => {
+    const site = await world.site();
+    const caFrom = async (now: Date) => ({
+      stringData: { 'ca.crt': (await issueCa({ commonName: 'corporate', lifetime: '1d', now })).cert },
+    });
+    await site.create(Issuer, 'corporate', { spec: { ca: { secretName: 'corporate-ca' } } });
+    await site.create(Secret, 'corporate-ca', await caFrom(new Date('2020-01-01')));
+    await site.createPlane({ rabbitmq: { enabled: false }, tls: { ingress: { ca: { customIssuer: 'corporate' } } } });
+    await site.until(CA_READY, FAILED, 'ca.crt of Secret corporate-ca expired at 2020-01-0');
+
+    await site.patch(Secret, 'corporate-ca', await caFrom(new Date()));
+    await site.until('Ready', OK);
+    const hoursLeft = async () => ((await site.cluster.timer(OpenStackControlPlane, site.plane))! - Date.now()) / 36e5;
+    await expect.poll(hoursLeft, { timeout: PATIENCE.timeoutMs }).toBeCloseTo(24, 0);
   });
 
   test.concurrent('a custom issuer takes the label and signs, once it exists and is a CA', async ({ expect }) => {

@@ -3,10 +3,11 @@ import { beforeAll, test } from 'vitest';
 import { OpenStackClient } from '../../../src/controllers/openstack/client/resource.ts';
 import {
   BROKERS_READY,
+  CA_READY,
   OpenStackControlPlane,
   VERSION_READY,
 } from '../../../src/controllers/openstack/control-plane/resource.ts';
-import { RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
+import { Issuer, RabbitMq } from '../../../src/controllers/openstack/neighbours.ts';
 import { OpenStackVersion, SKIP_IMAGE_CHECK } from '../../../src/controllers/openstack/version/resource.ts';
 import { releaseSettings } from '../../../src/controllers/openstack/demo/samples.ts';
 import { FAILED, OK, type Site, state, UNKNOWN, WAITING, WITH_KEYSTONE, type World } from '../world.ts';
@@ -52,6 +53,11 @@ export function updateScenarios(world: World) {
     expect((await site.rerun()).status.deployedVersion).toBe('A');
     expect(await releases()).toEqual(['B', 'A']);
     expect(stages(await site.get(OpenStackVersion))).toEqual([WAITING, UNKNOWN]);
+
+    // The brokers' certificates follow the spec during an update, so their CAs must too.
+    expect(state(await site.get(OpenStackControlPlane), CA_READY)).toBe(OK);
+    await site.cluster.delete(Issuer, site.at('rootca-internal'));
+    await site.waitFor(Issuer, 'rootca-internal');
 
     const startPod = world.kubelet.hold(
       ({ metadata, spec }) => metadata.namespace === site.namespace && spec!.containers[0]!.image!.endsWith('B'),

@@ -67,6 +67,22 @@ export function caIssuerOf({ issuer: name, label, cert }: Authority): IssuerMani
   };
 }
 
+/** Whether an operator made it for a built-in CA. After a restore that drops owners, only the label tells. */
+export function isBuiltInCertificate({ spec }: { spec: CertificateSpec }): boolean {
+  return CA_CERT in (spec.secretTemplate?.labels ?? {});
+}
+
+/**
+ * The same for an Issuer. Its label is not enough, as people set that by hand. One that has served as a custom issuer
+ * has the annotation too, but is marked for restoring.
+ */
+export function isBuiltInIssuer(
+  { metadata: { labels = {}, annotations = {} } }: IssuerObject,
+  { label }: Authority,
+): boolean {
+  return label in labels && 'cert-duration' in annotations && !(`${BACKUP}/restore-order` in labels);
+}
+
 export function issuerRef(name: string): CertificateSpec['issuerRef'] {
   return { name, kind: 'Issuer', group: 'cert-manager.io' };
 }

@@ -4,7 +4,7 @@ import { holds } from '../conditions.ts';
 import { Certificate, RabbitMq, RabbitmqCluster } from '../neighbours.ts';
 import { attempt, combine, faulty, isReady, pending, ready, type StepResult, warning } from '../step-results.ts';
 import type { Version } from '../version/resource.ts';
-import { type Broker, certificateOf, rabbitMqOf, secretNameOf } from './broker-manifests.ts';
+import { type Broker, certificateOf, rabbitMqOf, secretNameOf, SERVICE_CERT } from './broker-manifests.ts';
 import { isUpdating, type Running, type Software, softwareFor, withoutShrinking } from './broker-plan.ts';
 import { legacyBroker, wipeRisk } from './broker-remains.ts';
 import { markKept, prune } from './broker-removal.ts';
@@ -114,7 +114,7 @@ async function ensureCertificate(broker: Broker, inventory: Inventory, ctx: Plan
   const issuer = certificate.spec.issuerRef.name;
   const issuers = await inventory.issuers();
   if (!issuers.has(issuer)) return faulty(`Broker ${broker.name}: Issuer ${issuer} does not exist`, 10);
-  await applyChild(ctx, Certificate, certificate);
+  await applyChild(ctx, Certificate, certificate, ({ metadata }) => SERVICE_CERT in (metadata.labels ?? {}));
 
   if (!secret) return pending(`Waiting for Secret ${secretName} of broker ${broker.name}`, 5);
   const lacking = ['tls.crt', 'tls.key'].filter((key) => !secret.data?.[key]);

@@ -2,22 +2,33 @@ import { type InputOf, type KubeObject, type Manifest, type ObjectOf, ReconcileE
 import type { OwnedKind, PlaneContext } from './relations.ts';
 
 /**
- * Applies a child, and says whether that changed it. One that exists with no controller is adopted, with an Event.
- * One that has another controller fails.
+ * Applies a child, and says whether that changed it. One that exists with no controller is adopted, with an Event,
+ * if it passes `isAdoptable`. Any other fails with `NotOwned`, and is left alone.
  */
 export async function applyChild<K extends OwnedKind>(
   ctx: PlaneContext,
   kind: K,
   manifest: Manifest<InputOf<K>>,
+  isAdoptable?: (found: ObjectOf<K>) => boolean,
 ): Promise<boolean> {
   try {
     return (await ctx.apply(kind, manifest)) !== 'unchanged';
   } catch (error) {
-    if (!(error instanceof ReconcileError && error.reason === 'NotOwned')) throw error;
+    if (!isNotOwned(error)) throw error;
+    const { name } = manifest.metadata;
+    const found = isAdoptable && (await ctx.get(kind, name));
+    if (found && !isAdoptable(found)) {
+      const message = `${kind.kind} ${name} is not this control plane's, and is left alone. Give it another name`;
+      throw new ReconcileError({ reason: 'NotOwned', message, object: error.object });
+    }
     await ctx.apply(kind, manifest, { mode: 'adopt' });
-    reportAdoption(ctx, kind, manifest.metadata.name);
+    reportAdoption(ctx, kind, name);
     return true;
   }
+}
+
+export function isNotOwned(error: unknown): error is ReconcileError {
+  return error instanceof ReconcileError && error.reason === 'NotOwned';
 }
 
 /**

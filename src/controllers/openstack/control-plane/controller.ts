@@ -46,8 +46,9 @@ export const controlPlaneController = defineController({
       ctx,
       [
         { condition: VERSION_READY, run: () => ensureVersion(plane, version, ctx) },
-        { condition: TOPOLOGY_READY, when: Boolean(spec.topologyRef), held, run: () => findTopology(plane, ctx) },
-        { condition: CA_READY, held, run: () => ensureTrust(plane, inventory, ctx) },
+        // The brokers follow the spec during an update, so what they rely on is never held.
+        { condition: TOPOLOGY_READY, when: Boolean(spec.topologyRef), run: () => findTopology(plane, ctx) },
+        { condition: CA_READY, run: () => ensureTrust(plane, inventory, ctx) },
         // With RabbitMQ disabled there is no condition, but there may be brokers to remove.
         {
           condition: spec.rabbitmq?.enabled ? BROKERS_READY : undefined,

@@ -11,6 +11,8 @@ type SecretReader = (name: string) => Promise<ObjectOf<typeof Secret> | undefine
 
 export interface Inventory {
   issuers(): Promise<Issuers>;
+  /** Call it after writing an Issuer, so that they are listed again. */
+  forgetIssuers(): void;
   caSecret: SecretReader;
   serviceSecret: SecretReader;
 }
@@ -19,6 +21,7 @@ export function inventoryOf(ctx: PlaneContext): Inventory {
   let issuers: Promise<Issuers> | undefined;
   return {
     issuers: () => (issuers ??= ctx.list(Issuer).then(byName)),
+    forgetIssuers: () => (issuers = undefined),
     caSecret: secretReader(CA_CERT, ctx),
     serviceSecret: secretReader(SERVICE_CERT, ctx),
   };

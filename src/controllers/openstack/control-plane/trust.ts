@@ -8,11 +8,13 @@ import {
   type Authority,
   caCertificateOf,
   caIssuerOf,
+  isBuiltInCertificate,
+  isBuiltInIssuer,
   markIssuer,
   selfSignedIssuer,
 } from './authorities.ts';
 import { BUNDLE_NAME, certificatesIn, writeBundle } from './bundle.ts';
-import { applyChild } from './children.ts';
+import { applyChild, isNotOwned } from './children.ts';
 import type { Inventory, Issuers } from './inventory.ts';
 import type { PlaneContext } from './relations.ts';
 import type { Plane } from './resource.ts';
@@ -21,7 +23,8 @@ type Root = { name: string; expires: string; pem: string };
 
 export async function ensureTrust({ spec }: Plane, inventory: Inventory, ctx: PlaneContext): Promise<StepResult> {
   const authorities = authoritiesOf(spec);
-  await applyBuiltIns(authorities, ctx);
+  const isBorrowed = await ensureSelfSigned(inventory, ctx);
+  await applyBuiltIns(authorities, inventory, ctx);
   const issuers = await inventory.issuers();
   await markIssuers(authorities, issuers, ctx);
 
@@ -35,14 +38,41 @@ export async function ensureTrust({ spec }: Plane, inventory: Inventory, ctx: Pl
   if (!isReady(written)) return written;
 
   ctx.status.tls = { caList: roots.map(({ name, expires }) => ({ name, expires })), caBundleSecretName: BUNDLE_NAME };
-  return ready('The CAs and their bundle are ready');
+  const note = isBorrowed
+    ? `. Issuer ${selfSignedIssuer.metadata.name} is used as found, as it is somebody else's`
+    : '';
+  const lastsSeconds = Math.max(0, Math.min(...roots.map(({ expires }) => Date.parse(expires))) - Date.now()) / 1000;
+  return { ...ready(`The CAs and their bundle are ready${note}`), lastsSeconds };
 }
 
-async function applyBuiltIns(authorities: readonly Authority[], ctx: PlaneContext): Promise<void> {
-  await applyChild(ctx, Issuer, selfSignedIssuer);
+/** Says whether the Issuer is somebody else's. Its name is a common one, and any self-signed Issuer will do. */
+async function ensureSelfSigned(inventory: Inventory, ctx: PlaneContext): Promise<boolean> {
+  try {
+    await applyChild(ctx, Issuer, selfSignedIssuer, () => false);
+    return false;
+  } catch (error) {
+    if (isNotOwned(error) && (await inventory.issuers()).get(selfSignedIssuer.metadata.name)?.spec.selfSigned)
+      return true;
+    throw error;
+  }
+}
+
+async function applyBuiltIns(
+  authorities: readonly Authority[],
+  inventory: Inventory,
+  ctx: PlaneContext,
+): Promise<void> {
+  const issuers = await inventory.issuers();
   for (const authority of authorities.filter(({ custom }) => !custom)) {
-    await applyChild(ctx, Certificate, caCertificateOf(authority));
-    await applyChild(ctx, Issuer, caIssuerOf(authority));
+    const applyCertificate = (): Promise<boolean> =>
+      applyChild(ctx, Certificate, caCertificateOf(authority), isBuiltInCertificate);
+    // The half that exists goes first. If it is a user's, the other half would write to their Secret, or sign with it.
+    const exists = issuers.has(authority.issuer);
+    if (!exists) await applyCertificate();
+    if (await applyChild(ctx, Issuer, caIssuerOf(authority), (found) => isBuiltInIssuer(found, authority))) {
+      inventory.forgetIssuers();
+    }
+    if (exists) await applyCertificate();
   }
 }
 
@@ -68,7 +98,11 @@ async function readRoot(
 
   const pem = secretValues(await inventory.caSecret(secretName))['ca.crt'];
   if (!pem) return blocked(`Waiting for ca.crt in Secret ${secretName}`, 5);
-  const [certificate] = certificatesIn(pem, `ca.crt of Secret ${secretName}`);
-  if (!certificate) return faulty(`ca.crt of Secret ${secretName} holds no certificate`, 10);
+  const source = `ca.crt of Secret ${secretName}`;
+  const certificates = certificatesIn(pem, source);
+  if (!certificates[0]) return faulty(`${source} holds no certificate`, 10);
+  // The bundle drops what has expired, so nothing would trust this CA.
+  const certificate = certificates.find(({ notAfter }) => notAfter > new Date());
+  if (!certificate) return faulty(`${source} expired at ${timestamp(certificates[0].notAfter)}. Renew the CA`, 10);
   return { ...ready(`${name} is issued`), root: { name, pem, expires: timestamp(certificate.notAfter) } };
 }

@@ -13,7 +13,7 @@ export function isBehind({ status }: Plane | Version, target: string): boolean {
   return Boolean(status?.deployedVersion) && status?.deployedVersion !== target;
 }
 
-/** Whether a minor update is in its first stage, in which the control plane may update only its brokers. */
+/** Whether a minor update is in its first stage, in which the control plane may update its brokers, but not its client. */
 export function isUpdatingBrokers(plane: Plane, version: Version): boolean {
   const target = version.spec.targetVersion;
   return isBehind(plane, target) && isBehind(version, target) && !holds(version, BROKER_STAGE);
