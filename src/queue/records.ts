@@ -144,6 +144,8 @@ export interface Fight {
   /** A digest of what the runs want it to hold. */
   intent: string;
   rounds: number;
+  /** The runs since the latest round that repaired only other objects. */
+  absences?: number;
   /** When the latest round ended, or its backoff did, by Redis's clock. */
   quietFrom: number;
   backingOff?: true;

@@ -27,3 +27,14 @@ test('a fight over very many children holds their kind', () => {
 test('a fight is counted when its children are undone by turns', () => {
   expect(holdAfter((round) => [children[(round + 1) % 2]!].concat(round === 79 ? children[1]! : []))).toBeDefined();
 });
+
+test('a child that is rewritten now and then hides no fight over another', () => {
+  const [source, fought] = ['ConfigMap/a/source', 'Deployment.apps/a/fought'];
+  let contest: ReturnType<typeof fightAfter> = {};
+  for (let round = 0; round < 100; round++) {
+    const [ref, intent] = round % 60 === 0 ? [source, `${round}`] : [fought, 'same'];
+    const run: any = { last: { fight: contest.fight }, causes: [{ type: 'child', ref, at: round * 50 }] };
+    contest = fightAfter(run, [{ action: 'changed', ref, intent }], round * 50);
+  }
+  expect(contest.hold?.refs).toEqual([fought]);
+});

@@ -18,6 +18,8 @@ const INSTANT_ROUNDS = 30;
 const FIRST_HOLD_MS = 1000;
 const MAX_HOLD_MS = 30_000;
 const MAX_HELD_REFS = 64;
+/** After this many rounds over other objects alone, the count moves on to one of those. */
+const MAX_ABSENCES = 16;
 
 /** The fight that this run was a round of, and how long the changes that would continue it must wait. */
 export function fightAfter(
@@ -38,7 +40,9 @@ export function fightAfter(
   const provoked = writes.filter((write) => isCaused(write) || kindOf(write).some((kind) => kinds.has(kind)));
   const repeated = provoked.find(({ ref, intent = '' }) => ref === earlier?.ref && intent === earlier.intent);
   // Where several objects are undone by turns, the count stays with one of them.
-  if (earlier && !provoked.some(({ ref }) => ref === earlier.ref)) return { fight: earlier };
+  const { absences = 0 } = earlier ?? {};
+  if (earlier && absences < MAX_ABSENCES && !provoked.some(({ ref }) => ref === earlier.ref))
+    return { fight: { ...earlier, absences: absences + Math.sign(provoked.length) } };
   const write = repeated ?? provoked.find(isCaused);
   if (!write) return { fight: last?.fight && now < last.fight.quietFrom + FIGHT_CALM_MS ? last.fight : undefined };
 
