@@ -33,6 +33,23 @@ test('fields that the schema does not name are kept', () => {
   expect(shown(counted, spec)).toMatchObject({ newer: 2, count: 1 });
 });
 
+const body = z.object({ rules: z.array(rule) });
+
+test.for<[string, z.ZodType]>([
+  ['a preprocess', z.preprocess((given) => given ?? {}, body)],
+  ['a pipe', body.pipe(body)],
+  ['a transform of the whole', body.transform((given) => ({ ...given }))],
+  ['a transform of a list', z.object({ rules: body.shape.rules.nullish().transform((given) => given ?? []) })],
+])('unknown fields are kept through %s', ([, schema]) => {
+  const spec = { rules: [{ rank: 1, newer: 1 }], newer: 2 };
+  expect(shown(schema, spec)).toEqual(spec);
+});
+
+test('unknown fields move with their items', () => {
+  const stored = [2, 1].map((rank) => ({ rank, newer: rank }));
+  expect(shown(z.array(rule).transform(byRank), stored)).toEqual(stored.toReversed());
+});
+
 test('an edit of a sorted list removes the member that was meant', () => {
   const members = z.array(z.string()).transform((names) => names.toSorted());
   const { schema } = kindWith(z.object({ members }));

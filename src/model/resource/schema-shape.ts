@@ -6,6 +6,8 @@ type Schema = z.core.$ZodType;
 export interface Shape {
   /** A transform may have moved, renamed or dropped parts. */
   isRearranged: boolean;
+  /** Set if the value goes through two schemas. */
+  pipe?: z.core.$ZodPipeDef;
   /** The schema of a field or item, where the schema names one. */
   partAt: (step: string | number) => Schema | undefined;
 }
@@ -16,10 +18,7 @@ const UNKNOWN: Shape = { isRearranged: false, partAt: () => undefined };
 export function shapeOf(schema: Schema | undefined, value: unknown): Shape {
   if (!schema) return UNKNOWN;
   const { def } = (schema as z.core.$ZodTypes)._zod;
-  const rearranged = (input?: Schema): Shape => ({
-    isRearranged: true,
-    partAt: input ? shapeOf(input, value).partAt : () => schema,
-  });
+  const replaced: Shape = { isRearranged: true, partAt: () => schema };
   const accepts = (option: Schema): boolean => (option as z.ZodType).safeParse(value).success;
   const isRearranged = def.checks?.some((check) => check._zod.def.check === 'overwrite') ?? false;
   switch (def.type) {
@@ -30,11 +29,11 @@ export function shapeOf(schema: Schema | undefined, value: unknown): Shape {
     case 'record':
       return { isRearranged, partAt: () => def.valueType };
     case 'pipe':
-      return rearranged(def.in);
+      return { ...replaced, pipe: def };
     case 'transform':
-      return rearranged();
+      return replaced;
     case 'catch':
-      return accepts(def.innerType) ? shapeOf(def.innerType, value) : rearranged();
+      return accepts(def.innerType) ? shapeOf(def.innerType, value) : replaced;
     case 'union':
       return shapeOf(def.options.find(accepts), value);
     case 'lazy':

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { canonicalJson } from './json.ts';
 import { isRecord } from './object.ts';
 import { type Shape, shapeOf } from './schema-shape.ts';
+import { originsOf } from './unknown-fields.ts';
 
 type Fields = Record<string, unknown>;
 type Schema = z.core.$ZodType | undefined;
@@ -41,8 +42,7 @@ function restored(edited: unknown, shown: unknown, stored: unknown, schema: Sche
 }
 
 function restoredList(edited: unknown[], shown: unknown[], stored: unknown[], { partAt }: Shape): unknown[] {
-  const places = Map.groupBy([...shown.keys()].toReversed(), (index) => canonicalJson(shown[index]));
-  const origins = edited.map((item) => places.get(canonicalJson(item))?.pop());
+  const origins = originsOf(edited, shown);
   const untouched = new Set(origins);
   return edited.map((item, index) => {
     const origin = origins[index];

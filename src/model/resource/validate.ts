@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import { describeIssues, fieldPath, ReconcileError } from './errors.ts';
 import { type Kind, refOf } from './kind.ts';
 import { copyOf } from './merge-patch.ts';
-import { isRecord, type KubeObject } from './object.ts';
-import { shapeOf } from './schema-shape.ts';
+import type { KubeObject } from './object.ts';
+import { overlay } from './unknown-fields.ts';
 
 /** The object with its schema's defaults filled in and its unknown fields kept, or as it is with why it does not fit. */
 export function fitted(kind: Kind, object: KubeObject): { object: KubeObject; error?: z.ZodError } {
@@ -69,22 +69,4 @@ function withExpectedIntegers(object: KubeObject, issues: readonly z.core.$ZodIs
 
 function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
   return path.reduce((value, step) => (value as Record<PropertyKey, unknown> | undefined)?.[step], root);
-}
-
-/** zod drops the fields that a schema does not name. They are put back, or writing a list would lose them. */
-function overlay(raw: unknown, parsed: unknown, schema: z.core.$ZodType | undefined): unknown {
-  if (raw === parsed) return parsed;
-  // The schema was shown the nearest number. The handler gets that only if it would be written with the same digits.
-  if (typeof raw === 'bigint' && parsed === Number(raw)) return `${parsed}` === `${raw}` ? parsed : raw;
-  if (Array.isArray(raw) && Array.isArray(parsed) && raw.length === parsed.length) {
-    const { isRearranged, partAt } = shapeOf(schema, raw);
-    return isRearranged ? parsed : parsed.map((item, index) => overlay(raw[index], item, partAt(index)));
-  }
-  if (!isRecord(raw) || !isRecord(parsed) || Object.getPrototypeOf(parsed) !== Object.prototype) return parsed;
-  const { isRearranged, partAt } = shapeOf(schema, raw);
-  const merged = { ...raw };
-  for (const key of Object.keys(raw)) if (!Object.hasOwn(parsed, key) && partAt(key)) delete merged[key];
-  for (const key of Object.keys(parsed))
-    merged[key] = isRearranged ? parsed[key] : overlay(raw[key], parsed[key], partAt(key));
-  return merged;
 }
