@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ControllerView, ObjectList, Overview } from '../engine/http/api/schemas.ts';
-import { objectPath, shortKind, unlistedText } from '../engine/http/api/wording.ts';
+import { MAY_TAKE_EFFECT, objectPath, shortKind, unlistedText } from '../engine/http/api/wording.ts';
 import { tokenIn } from '../engine/http/auth.ts';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { keyOf, parseKey } from '../model/resource/object.ts';
@@ -15,6 +15,16 @@ export interface ClientFlags {
 export interface Target {
   path: string;
   label: string;
+}
+
+/** The gateway's own answer, as against a failure to reach one. */
+export class GatewayRefusal extends SetupError {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
 }
 
 const PATIENCE_MS = 30_000;
@@ -68,12 +78,14 @@ export class GatewayClient {
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const reply = await fetch(`${this.#base}/api${path}`, { method, headers, signal }).catch((error: Error) => {
       const cause = messageOf(error.cause ?? error);
-      throw new SetupError(`No gateway answers at ${this.#base} (${cause}). Give its address with --url.`);
+      // An action follows a read that found the gateway, so the address is right and the request may have arrived.
+      const advice = method === 'POST' ? MAY_TAKE_EFFECT : 'Give its address with --url.';
+      throw new SetupError(`No gateway answers at ${this.#base} (${cause}). ${advice}`);
     });
     const body = (await reply.json().catch(() => undefined)) as { message?: string } | undefined;
     if (reply.ok && body) return body as Reply;
     if (reply.status === 401) throw new SetupError('The gateway refused the token. Check EVENKEEL_TOKEN.');
-    if (body?.message && !body.message.startsWith('Route ')) throw new SetupError(body.message);
+    if (body?.message && !body.message.startsWith('Route ')) throw new GatewayRefusal(reply.status, body.message);
     throw new SetupError(`${this.#base} answered ${reply.status}, and is not a gateway. Check --url.`);
   }
 

@@ -14,6 +14,9 @@ const PATIENCE_MS = 3000;
 
 export class RedisAwayError extends Error {}
 
+/** The commands have been sent and cannot be called back, so they may still be carried out. */
+export class RedisSilentError extends RedisAwayError {}
+
 const retryStrategy = (attempt: number): number => backoffMs(attempt, 50, 1000);
 
 const OPTIONS = {
@@ -90,10 +93,12 @@ export class RedisConnection {
 
   /** Commands wait for Redis for as long as it takes, which somebody who is looking cannot. */
   async promptly<T>(use: () => Promise<T>): Promise<T> {
-    const away = (): RedisAwayError => new RedisAwayError(`Redis cannot be used: ${this.problem ?? 'it is silent'}.`);
-    if (this.client.status !== 'ready') throw away();
+    const why = (): string => `Redis cannot be used: ${this.problem ?? 'it is silent'}.`;
+    if (this.client.status !== 'ready') throw new RedisAwayError(why());
     const answered = new AbortController();
-    const patience = setTimeout(PATIENCE_MS, undefined, answered).then(() => Promise.reject(away()));
+    const patience = setTimeout(PATIENCE_MS, undefined, answered).then(() =>
+      Promise.reject(new RedisSilentError(why())),
+    );
     try {
       return await Promise.race([use(), patience]);
     } catch (error) {

@@ -14,7 +14,7 @@ import { listObjects } from './objects.ts';
 import { Overviews } from './overview.ts';
 import { hasFailed } from './row.ts';
 import * as schemas from './schemas.ts';
-import { fromRedis, hasListed, Refusal, writePromptly } from './sources.ts';
+import { fromRedis, hasListed, Refusal, writePromptly, writeToRedis } from './sources.ts';
 import { NO_NAMESPACE, shortKind, unlistedText } from './wording.ts';
 
 const CONTROLLER = '/api/controllers/:controller';
@@ -100,7 +100,7 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
   const run = async ({ queue }: EventHandler, keys: string[]): Promise<schemas.Queued> => {
     const request = (key: string): Promise<void> => queue.request({ key, cause: { type: 'manual', verify: true } });
     for (let start = 0; start < keys.length; start += REQUESTS_AT_ONCE)
-      await redis.promptly(() => Promise.all(keys.slice(start, start + REQUESTS_AT_ONCE).map(request)));
+      await writeToRedis(redis, () => Promise.all(keys.slice(start, start + REQUESTS_AT_ONCE).map(request)));
     return { queued: keys.length };
   };
   api.addHook('onResponse', async ({ method, url }, { statusCode }) => {
@@ -156,7 +156,7 @@ export function addActionRoutes(server: FastifyInstance, { gateway, kube, redis,
     },
     async ({ params, query }) => {
       const { queue } = handlerNamed(gateway.handlers, params.controller);
-      const versions = await redis.promptly(() => rollBack(queue, query.to));
+      const versions = await writeToRedis(redis, () => rollBack(queue, query.to));
       if (versions) return versions;
       throw new Refusal(
         404,

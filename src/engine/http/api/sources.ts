@@ -4,10 +4,11 @@ import { Namespace } from '../../../model/resource/builtin.ts';
 import { hasStatus, messageOf } from '../../../model/resource/errors.ts';
 import type { Kind } from '../../../model/resource/kind.ts';
 import type { KubeObject, ObjectName } from '../../../model/resource/object.ts';
-import { RedisAwayError, type RedisConnection } from '../../../queue/connection.ts';
+import { RedisAwayError, type RedisConnection, RedisSilentError } from '../../../queue/connection.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Reflector } from '../../gateway/reflector.ts';
 import { within } from './recent.ts';
+import { MAY_TAKE_EFFECT } from './wording.ts';
 
 const READ_MS = 2000;
 /** With a read before it, this is still less than the page waits. */
@@ -87,5 +88,14 @@ export async function writePromptly<Value extends object>(
   if (problem) throw new Refusal(502, `${problem} Nothing was changed.`);
   const written = await within(WRITE_MS, write());
   if (written) return written;
-  throw new Refusal(504, 'The API server has not confirmed the change. It may still take effect.');
+  throw new Refusal(504, `The API server has not confirmed the change. ${MAY_TAKE_EFFECT}`);
+}
+
+/** The same for Redis. */
+export async function writeToRedis<Value>(redis: RedisConnection, write: () => Promise<Value>): Promise<Value> {
+  await redis.promptly(() => redis.now());
+  return redis.promptly(write).catch((error: unknown) => {
+    if (!(error instanceof RedisSilentError)) throw error;
+    throw new Refusal(504, `Redis has not confirmed the change. ${MAY_TAKE_EFFECT}`);
+  });
 }

@@ -99,6 +99,8 @@ export function shortVersion(version: string): string {
   return version.slice(0, 6);
 }
 
+export const MAY_TAKE_EFFECT = 'It may still take effect.';
+
 export function unlistedText(controllers: string[]): string {
   return `This gateway has not listed the objects of ${controllers.join(', ')} yet.`;
 }
