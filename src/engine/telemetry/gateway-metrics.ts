@@ -1,8 +1,9 @@
 import { Gauge, Registry } from '@prometheus-io/client';
 import type { Gateway } from '../gateway/gateway.ts';
+import { hasListed } from '../http/api/sources.ts';
 
 /**
- * The state of the watches and the shared queues, made afresh for each scrape. Without Redis the queue's series are
+ * The state of the watches and the shared queues, made afresh for each scrape. What is not known is
  * left out, since a zero would tell a scaler that there is no work.
  */
 export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
@@ -26,16 +27,20 @@ export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
     gateway.handlers.map(async (handler) => {
       const { queue } = handler;
       const controller = handler.controller.name;
-      const counts = handler.countObjects();
-      objects.set({ controller }, counts.objects);
-      pausedObjects.set({ controller }, counts.pausedObjects);
+      if (hasListed(handler)) {
+        const counts = handler.countObjects();
+        objects.set({ controller }, counts.objects);
+        pausedObjects.set({ controller }, counts.pausedObjects);
+      }
       const status = await queue.redis.promptly(() => queue.inspect.status()).catch(() => undefined);
       if (!status) return;
-      depth.set({ controller, name: controller }, status.waiting);
-      demand.set({ controller }, status.demand);
       failing.set({ controller }, status.failing);
       scheduled.set({ controller }, status.scheduled);
       paused.set({ controller }, Number(status.paused));
+      // While Redis refuses work, changes wait in the gateways, and workers cannot say that they are alive.
+      if (queue.redis.problem) return;
+      depth.set({ controller, name: controller }, status.waiting);
+      demand.set({ controller }, status.demand);
       workers.set({ controller }, status.members.filter(({ role }) => role === 'worker').length);
     }),
   );

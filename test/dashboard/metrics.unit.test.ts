@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { gatewayMetrics } from '../../src/engine/telemetry/gateway-metrics.ts';
+
+async function seriesOf({ problem = '', basis = 'list', ...status }: Record<string, unknown>) {
+  const counts = { waiting: 0, scheduled: 0, failing: 0, demand: 0, paused: false, members: [], ...status };
+  const handler = {
+    controller: { name: 'lamp' },
+    primaryReflectors: [{ basis }],
+    countObjects: () => ({ objects: 0, pausedObjects: 0 }),
+    queue: { redis: { problem, promptly: (use) => use() }, inspect: { status: async () => counts } },
+  };
+  const registry = await gatewayMetrics({ problems: () => ({}), reflectors: [], handlers: [handler] } as any);
+  const lines = (await registry.metrics()).matchAll(/^(\w+)\{.*} (\d+)$/gm);
+  return Object.fromEntries(lines.map(([, name, value]) => [name, Number(value)]));
+}
+
+test('a count that is not known is left out, and is not zero', async () => {
+  const known = Object.keys(await seriesOf({}));
+  const leftOut = async (facts) => {
+    const series = await seriesOf(facts);
+    return known.filter((name) => !(name in series));
+  };
+  expect(await leftOut({ problem: 'OOM' })).toEqual(['workqueue_depth', 'evenkeel_demand', 'evenkeel_workers']);
+  expect(await leftOut({ basis: 'nothing' })).toEqual(['evenkeel_objects', 'evenkeel_paused_objects']);
+});
