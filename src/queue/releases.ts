@@ -2,7 +2,7 @@
 // that number gives the order. Elsewhere a version is newer if it arrived later, and only a command goes back.
 import { isDeepStrictEqual } from 'node:util';
 import { decodeReleases } from './codec.ts';
-import type { Release, Releases } from './records.ts';
+import type { Member, Release, Releases } from './records.ts';
 import type { WorkQueue } from './work-queue.ts';
 
 /** A worker that is older than this many releases is not expected to come back. */
@@ -37,6 +37,11 @@ export function withCurrent(record: Releases | undefined, release: Release, now:
 export function afterArrival(record: Releases | undefined, release: Release, now: number): Releases {
   const known = record && (isSame(release, record.current) || isOlder(release, record));
   return known ? record : withCurrent(record, release, now);
+}
+
+/** The workers that may start runs. Until a version is on record as current, none has been replaced. */
+export function currentWorkers(members: readonly Member[], current: string | undefined): Member[] {
+  return members.filter(({ role, version }) => role === 'worker' && version === (current ?? version));
 }
 
 /** Joins what Redis holds with what a process remembers, which differ after Redis has lost data. */

@@ -23,3 +23,11 @@ test('a count that is not known is left out, and is not zero', async () => {
   expect(await leftOut({ problem: 'OOM' })).toEqual(['workqueue_depth', 'evenkeel_demand', 'evenkeel_workers']);
   expect(await leftOut({ basis: 'nothing' })).toEqual(['evenkeel_objects', 'evenkeel_paused_objects']);
 });
+
+test('workers that have been replaced are not counted', async () => {
+  const members = ['old', 'old', 'new'].map((version) => ({ role: 'worker', version }));
+  const workersOf = async (releases) => (await seriesOf({ members, releases })).evenkeel_workers;
+  expect(await workersOf({ current: { version: 'new' } })).toBe(1);
+  expect(await workersOf({ current: { version: 'crashing' } })).toBe(0);
+  expect(await workersOf(undefined)).toBe(3);
+});

@@ -74,3 +74,19 @@ test('watches that fail for one cause are one line', () => {
   const gateway: any = { reflectors, pauses: { state: {} }, problems: () => ({ Pod: '', Job: '', Node: '' }) };
   expect(textsOf(watchProblems(gateway))).toEqual(['Pod and 2 more are not being watched. Timeout']);
 });
+
+test('work that only replaced workers could start is an error, and the runs that they finish are not', () => {
+  const facts = {
+    members: [{ id: 'a', role: 'worker' as const, version: 'old' }],
+    census: undefined,
+    stuckDeleting: 0,
+  };
+  const errorsFor = (demand: number) =>
+    textsOf(
+      controllerProblems({ ...view, workers: 0, running: 1, demand }, facts).filter(
+        ({ severity }) => severity === 'error',
+      ),
+    );
+  expect(errorsFor(3)).toEqual(['2 Lamp objects are due, and no worker of the current version is alive.']);
+  expect(errorsFor(1)).toEqual([]);
+});

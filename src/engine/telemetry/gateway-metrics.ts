@@ -1,4 +1,5 @@
 import { Gauge, Registry } from '@prometheus-io/client';
+import { currentWorkers } from '../../queue/releases.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { hasListed } from '../http/api/sources.ts';
 
@@ -22,7 +23,7 @@ export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
   const scheduled = gauge('evenkeel_scheduled_objects', 'Objects with a timer that is not due yet.');
   const pausedObjects = gauge('evenkeel_paused_objects', 'Objects that are paused by their annotation.');
   const paused = gauge('evenkeel_controller_paused', '1 while the controller is paused.');
-  const workers = gauge('evenkeel_workers', 'Workers that are alive.');
+  const workers = gauge('evenkeel_workers', 'Workers of the current version that are alive.');
   await Promise.all(
     gateway.handlers.map(async (handler) => {
       const { queue } = handler;
@@ -41,7 +42,7 @@ export async function gatewayMetrics(gateway: Gateway): Promise<Registry> {
       if (queue.redis.problem) return;
       depth.set({ controller, name: controller }, status.waiting);
       demand.set({ controller }, status.demand);
-      workers.set({ controller }, status.members.filter(({ role }) => role === 'worker').length);
+      workers.set({ controller }, currentWorkers(status.members, status.releases?.current.version).length);
     }),
   );
   return registry;

@@ -1,4 +1,5 @@
 import type { Cause, QueueStatus, RunResult } from '../../../queue/records.ts';
+import { currentWorkers } from '../../../queue/releases.ts';
 import type { Live } from './live.ts';
 import type { CauseView, ObjectRow } from './schemas.ts';
 import { counted, durationText, refText, relativeText } from './wording.ts';
@@ -95,7 +96,7 @@ function failuresOf({ last }: ObjectRow, now: number): string {
 }
 
 function progressOf(row: ObjectRow, status: QueueStatus, { runningSince, refusesWork }: Circumstances): string {
-  const { now, waiting, members } = status;
+  const { now, waiting, members, releases } = status;
   const { running, nextRunAt, contested, last } = row;
   const due = nextRunAt !== undefined && nextRunAt <= now;
   const failed = failuresOf(row, now);
@@ -106,6 +107,8 @@ function progressOf(row: ObjectRow, status: QueueStatus, { runningSince, refuses
   if (running) {
     return `${failed}It is running${runningSince ? `, and has been for ${durationText(Math.max(0, now - runningSince))}` : ''}.`;
   }
+  if (due && currentWorkers(members, releases?.current.version).length === 0)
+    return `${failed}It is due, and no worker of the current version is alive to run it.`;
   if (due) return `${failed}It is waiting for its turn, in a queue of ${counted(Math.max(1, waiting), 'object')}.`;
 
   const next = nextRunAt === undefined ? undefined : relativeText(nextRunAt, now);

@@ -1,4 +1,5 @@
 import type { QueueStatus } from '../../../queue/records.ts';
+import { currentWorkers } from '../../../queue/releases.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import { type Census, censusOf, STUCK_MS } from './census.ts';
 import type { ApiOptions } from './mount.ts';
@@ -127,7 +128,7 @@ export class Overviews {
       notReady: census?.notReady,
       versions: census?.versions,
       version: releases?.current.version,
-      workers: members?.filter(({ role }) => role === 'worker').length,
+      workers: members && currentWorkers(members, releases?.current.version).length,
     };
     const stuckDeleting = deletions.filter((at) => now - at > STUCK_MS).length;
     return { view, problems: controllerProblems(view, { members: members ?? [], census, stuckDeleting }) };

@@ -1,4 +1,5 @@
 import type { Member } from '../../../queue/records.ts';
+import { currentWorkers } from '../../../queue/releases.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import { type Census, STUCK_MS } from './census.ts';
@@ -56,7 +57,9 @@ export function controllerProblems(view: ControllerView, { members, census, stuc
   const noun = `${shortKind(view.kind)} object`;
   const objects = (count: number): string => are(count, noun);
   const haveBeen = (count: number): string => `${counted(count, noun)} ${count === 1 ? 'has' : 'have'} been`;
-  const replaced = members.filter((one) => one.role === 'worker' && version && one.version !== version).length;
+  const replaced = members.filter(({ role }) => role === 'worker').length - currentWorkers(members, version).length;
+  // Replaced workers still finish the runs that they have.
+  const [due, needed] = replaced ? [demand - (view.running ?? 0), 'worker of the current version'] : [demand, 'worker'];
   const ran = Object.values(versions).reduce((sum, count) => sum + count, 0);
   const rolledOut = version ? (versions[version] ?? 0) : ran;
   const problems: Problem[] = [];
@@ -64,7 +67,7 @@ export function controllerProblems(view: ControllerView, { members, census, stuc
     if (holds) problems.push({ severity, message, controller, ...more });
   };
 
-  add('error', demand > 0 && workers === 0, `${objects(demand)} due, and no worker is alive.`, { state: 'waiting' });
+  add('error', due > 0 && workers === 0, `${objects(due)} due, and no ${needed} is alive.`, { state: 'waiting' });
   // The census is a little older than `failing`.
   add('error', failing && failures.length === 0, `${objects(failing)} failing.`, { state: 'failing' });
   for (const { reason, count, key, message } of failures) {

@@ -38,7 +38,7 @@ const controller = z.object({
     .record(z.string(), count)
     .optional()
     .describe('Objects by the version that ran last. Only in the overview.'),
-  workers: known,
+  workers: known.describe('Those of the current version that are alive.'),
 });
 
 const member = z.object({

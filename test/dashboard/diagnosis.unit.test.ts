@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest';
+import { diagnosisOf } from '../../src/engine/http/api/explain.ts';
+
+const now = 1_000_000;
+const diagnosis = (row: any, status: object, more = {}) =>
+  diagnosisOf(row, { now, status: { now, waiting: 40, members: [], ...status }, ...more } as any);
+
+test('an object does not wait for its turn when only replaced workers are alive', () => {
+  const due = { state: 'waiting', nextRunAt: now };
+  const members = [{ role: 'worker', version: 'old' }];
+  const releases = { current: { version: 'new' } };
+  expect(diagnosis(due, { members, releases })).toBe(
+    'It is due, and no worker of the current version is alive to run it.',
+  );
+  expect(diagnosis({ state: 'running', running: true }, { members, releases })).toBe('It is running.');
+  expect(diagnosis(due, { releases })).toBe('It is due, and no worker is alive to run it.');
+  expect(diagnosis(due, { members })).toContain('waiting for its turn');
+});
