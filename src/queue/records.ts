@@ -112,7 +112,7 @@ export interface Summary {
   failingSince?: number | undefined;
   /** The generation at which the last of them left the object, if it is sure of that. */
   failedGeneration?: number | undefined;
-  /** The start of the first of the runs in a row that ended as not ready. */
+  /** The start of the first of the runs in a row that ended as not ready. A conflict, hand-back or pause keeps it. */
   waitingSince?: number | undefined;
   /** Runs in a row that ended in a write conflict. */
   conflicts?: number | undefined;

@@ -41,7 +41,9 @@ export function bookkeepingFor(
   const reason = stated === undefined || /^[A-Za-z][\w-]{0,63}$/.test(run.mask(stated)) ? stated : 'Other';
   const earlierFailures = followsEdit(item, run) ? 0 : (last?.failures ?? 0);
   const repeats = ending.type === 'conflict' || ending.type === 'handedBack';
-  const failures = failure ? earlierFailures + 1 : repeats || ending.type === 'paused' ? earlierFailures : 0;
+  // Such a run says nothing of how the object is, so it ends no series.
+  const isUndecided = repeats || ending.type === 'paused';
+  const failures = failure ? earlierFailures + 1 : isUndecided ? earlierFailures : 0;
 
   const record: RunRecord = {
     result,
@@ -65,7 +67,8 @@ export function bookkeepingFor(
       failures: failures || undefined,
       failingSince: failures ? (earlierFailures && last?.failingSince) || startedAt : undefined,
       failedGeneration: failures ? run.leftAs?.generation : undefined,
-      waitingSince: ending.type === 'waiting' ? (last?.waitingSince ?? startedAt) : undefined,
+      waitingSince:
+        ending.type === 'waiting' ? (last?.waitingSince ?? startedAt) : isUndecided ? last?.waitingSince : undefined,
       conflicts: ending.type === 'conflict' ? (last?.conflicts ?? 0) + 1 : undefined,
       fight: run.contest.fight,
       leftAt: ending.type === 'done' || ending.type === 'waiting' ? run.leftAs?.resourceVersion : undefined,

@@ -73,7 +73,7 @@ export function tally(runs: LastRunsByKey, isBusy: (key: string) => boolean, now
     // A rollout leaves a task to its own period.
     if (!isTask) versions[version] = (versions[version] ?? 0) + 1;
     if (result === 'waiting') counts.notReady++;
-    if (now - waitingSince > STUCK_MS) counts.stuckNotReady++;
+    if (result === 'waiting' && now - waitingSince > STUCK_MS) counts.stuckNotReady++;
     if (fightOf(last, now)) counts.contested++;
     if (isScheduled(key, last, isBusy)) counts.scheduled++;
     if (!hasFailed(last)) continue;
