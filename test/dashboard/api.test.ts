@@ -149,7 +149,7 @@ describe.concurrent('with one engine', () => {
     await expect.poll(results).toContain('paused');
     await cluster.delete(Lamp, lamp);
     await expect.poll(() => explanationsOf(path)).toContain('Its deletion was requested');
-    await expect.poll(async () => (await api.get(path)).diagnosis).toContain('Resuming it lets the deletion go ahead');
+    await expect.poll(async () => (await api.get(path)).diagnosis).toContain('No controller of this gateway holds');
     await api.post(`${path}/resume`);
     await expect.poll(results).toEqual(expect.arrayContaining(['gone', 'paused', 'done']));
     await expect.poll(() => api.get(path)).toMatchObject({ state: 'deleting', heldBy: ['example.com/hold'] });

@@ -3,6 +3,7 @@ import type { Cause } from '../../../queue/records.ts';
 import { parseListTopic } from '../../../queue/topics.ts';
 import { parseRef } from '../../../model/resource/kind.ts';
 import { keyOf, type ObjectName, parseKey } from '../../../model/resource/object.ts';
+import { CHILDREN_FINALIZER } from '../../../model/resource/ownership.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import { eventsOf } from './events.ts';
@@ -66,6 +67,7 @@ export async function detailOf(
       runningSince: record?.runningSince,
       isSelected: !!resource.selector,
       refusesWork: !!redis.problem,
+      ownFinalizers: finalizersFor(gateway, resource.id),
     }),
     message: last?.result === 'done' ? undefined : messageFor(last?.reason, [...live.conditions, ...events]),
     events: events.slice(0, MAX_EVENTS),
@@ -80,6 +82,12 @@ export async function detailOf(
     reads: [...reads.slice(0, MAX_LINKS).map(linkToRef), ...lists].slice(0, MAX_LINKS),
     readsCount: reads.length + lists.length,
   };
+}
+
+/** The annotation pauses an object for every controller of its kind. */
+function finalizersFor({ handlers }: Gateway, kind: string): string[] {
+  const ofKind = handlers.filter(({ controller }) => controller.resource.id === kind);
+  return [CHILDREN_FINALIZER, ...ofKind.map(({ controller }) => controller.finalizer)];
 }
 
 function linkTo({ handlers, reflectors }: Gateway, kind: string, { name, namespace }: ObjectName): Link {

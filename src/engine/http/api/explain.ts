@@ -60,6 +60,8 @@ interface Circumstances extends Pick<Live, 'heldBy' | 'exists'> {
   isSelected: boolean;
   /** Redis can be read, but not written. */
   refusesWork: boolean;
+  /** The finalizers that a pause of the object keeps in place. */
+  ownFinalizers: string[];
 }
 
 /** The answer to "why is it stuck?", or to why it is not. */
@@ -70,13 +72,20 @@ export function diagnosisOf(row: ObjectRow, circumstances: Circumstances): strin
   const deletion = deletingSince ? `Its deletion was requested ${ago(deletingSince, now)}${holders}. ` : '';
   if (state === 'paused') {
     const effect = deletion
-      ? 'Resuming it lets the deletion go ahead.'
+      ? pausedDeletionOf(circumstances)
       : 'No handler runs for it, not even to delete it, until it is resumed.';
     return `${deletion}It is paused. ${effect} ${failuresOf(row, now)}`.trim();
   }
   if (state === 'deleting' && last?.result !== 'waiting') return deletion.trim();
   const progress = status ? progressOf(row, status, circumstances) : 'Without Redis, nothing is known of its runs.';
   return `${missing ? whereaboutsOf(circumstances) : deletion}${progress}`;
+}
+
+function pausedDeletionOf({ exists, heldBy = [], ownFinalizers }: Circumstances): string {
+  if (exists === undefined) return 'Its finalizers cannot be read, so it is not known whether that holds the deletion.';
+  return heldBy.some((name) => ownFinalizers.includes(name))
+    ? 'Resuming it lets the deletion go ahead.'
+    : 'No controller of this gateway holds the deletion.';
 }
 
 /** Of an object that fails, and is in none of the gateway's watches. */
