@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { gatewayMetrics } from '../../src/engine/telemetry/gateway-metrics.ts';
+import { Metrics } from '../../src/engine/telemetry/metrics.ts';
 
 async function seriesOf({ problem = '', basis = 'list', ...status }: Record<string, unknown>) {
   const counts = { waiting: 0, scheduled: 0, failing: 0, demand: 0, paused: false, members: [], ...status };
@@ -30,4 +31,17 @@ test('workers that have been replaced are not counted', async () => {
   expect(await workersOf({ current: { version: 'new' } })).toBe(1);
   expect(await workersOf({ current: { version: 'crashing' } })).toBe(0);
   expect(await workersOf(undefined)).toBe(3);
+});
+
+test('fights give a bounded number of series, which name no key of a map', async () => {
+  const metrics = new Metrics({ redis: {} as any, gateway: undefined, worked: [], underWay: new Set() });
+  for (let index = 0; index < 500; index++) {
+    metrics.contested('lamp', { ref: 'ConfigMap/a/b', field: `data.tenant-${index}`, manager: `m${index}` } as any);
+    metrics.contested('lamp', { ref: 'ConfigMap/a/b', field: `free${index}[].x`, manager: 'm0' } as any);
+  }
+  const series = (await metrics.text()).match(/^evenkeel_contested_writes_total.*/gm)!;
+  expect(series.length).toBeLessThan(50);
+  expect(series.join()).not.toContain('tenant');
+  expect(series[0]).toContain('field="data",manager="m0"');
+  expect(series.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0)).toBe(1000);
 });

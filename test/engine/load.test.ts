@@ -249,9 +249,7 @@ describe.concurrent('G16: loops', () => {
     expect(events.length).toBeLessThanOrEqual(site.fightStarts().length);
     await drift();
     await expect.poll(site.longestGap).toBeGreaterThan(900);
-    expect(await (await site.get('/metrics')).text()).toMatch(
-      /contested_writes_total.*field="data.value",manager="other"/,
-    );
+    expect(await (await site.get('/metrics')).text()).toMatch(/contested_writes_total.*field="data",manager="other"/);
     await cluster.patch(Rival, object, { spec: { value: 'edited' } });
     await cluster.waitFor(ConfigMap, child, ({ data }) => data?.value === 'edited');
   });

@@ -26,6 +26,9 @@ const MISNAMED = [
   'nodejs_eventloop_utilization_summary',
 ];
 
+/** How many values a label may take when others choose them. */
+const MAX_LABEL_VALUES = 20;
+
 /** Node's own figures describe the process, so its engines share them. */
 let processRegistry: Registry | undefined;
 
@@ -41,6 +44,8 @@ function processMetrics(): Registry {
 export class Metrics {
   readonly #registry = new Registry();
   readonly #sources: MetricSources;
+  readonly #contestedFields = new Set<string>();
+  readonly #contestedManagers = new Set<string>();
   readonly #byController = ['controller'];
   readonly #byQueue = ['controller', 'name'];
 
@@ -119,8 +124,14 @@ export class Metrics {
   }
 
   contested(controller: string, { ref, field = '', manager = '' }: Fight): void {
-    // The manager of a shared object's fields ends in a hash of its owner, and would give a series for each.
-    this.#contests.inc({ controller, kind: parseRef(ref).kindId, field, manager: manager.split('/')[0]! });
+    this.#contests.inc({
+      controller,
+      kind: parseRef(ref).kindId,
+      // Any step below the first may be the key of a map, which can name an object.
+      field: bounded(this.#contestedFields, field.split(/[.[]/)[0]!),
+      // The manager of a shared object's fields ends in a hash of its owner, and would give a series for each.
+      manager: bounded(this.#contestedManagers, manager.split('/')[0]!),
+    });
   }
 
   requested({ status, server, method }: ApiRequest): void {
@@ -165,6 +176,12 @@ export class Metrics {
   #histogram(name: string, help: string, labelNames = this.#byController): Histogram<string> {
     return new Histogram({ name, help, labelNames, buckets: SECONDS_BUCKETS, registers: [this.#registry] });
   }
+}
+
+/** The first values keep their names, and the later ones share a series. */
+function bounded(seen: Set<string>, value: string): string {
+  if (seen.size < MAX_LABEL_VALUES) seen.add(value);
+  return seen.has(value) ? value : '<other>';
 }
 
 function resultOf({ result }: RunRecord, hasTimer: boolean): (typeof RESULTS)[number] {
