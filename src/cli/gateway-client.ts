@@ -4,6 +4,7 @@ import { MAY_TAKE_EFFECT, objectPath, shortKind, unlistedText } from '../engine/
 import { tokenIn } from '../engine/http/auth.ts';
 import { messageOf, SetupError } from '../model/resource/errors.ts';
 import { keyOf, parseKey } from '../model/resource/object.ts';
+import { inert } from './inert.ts';
 
 export interface ClientFlags {
   url: URL;
@@ -28,6 +29,7 @@ export class GatewayRefusal extends SetupError {
 }
 
 const PATIENCE_MS = 30_000;
+const MARGIN = '    | ';
 const DEFAULT_URL = 'http://127.0.0.1:8080';
 
 /** A command that talks to a gateway. */
@@ -126,18 +128,19 @@ export class GatewayClient {
   }
 
   print<Reply>(reply: Reply, lines: (reply: Reply) => string[]): void {
-    console.log(this.#flags.output === 'json' ? JSON.stringify(reply, null, 2) : lines(reply).map(inert).join('\n'));
+    console.log(
+      this.#flags.output === 'json'
+        ? JSON.stringify(reply, null, 2)
+        : lines(reply)
+            .map((line) => inert(line, MARGIN))
+            .join('\n'),
+    );
   }
 }
 
 function namesOf({ kind, plural }: ControllerView): string[] {
   const group = kind.slice(shortKind(kind).length);
   return [shortKind(kind), kind, plural, plural + group].map((name) => name.toLowerCase());
-}
-
-/** Names and messages are other people's text, which must not steer the terminal or pass for lines of ours. */
-function inert(line: string): string {
-  return line.replaceAll(/\p{Cc}/gu, (character) => (character === '\n' ? '\n    | ' : '\ufffd'));
 }
 
 /** As kubectl prints them. */

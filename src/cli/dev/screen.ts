@@ -2,6 +2,7 @@ import { stripVTControlCharacters, styleText } from 'node:util';
 import { toJson } from '../../model/resource/json.ts';
 import type { Hint } from '../../testing/demo/demo.ts';
 import type { RunRecord, RunResult } from '../../queue/records.ts';
+import { inert } from '../inert.ts';
 import type { Activity, LogEntry } from './messages.ts';
 
 type Style = Parameters<typeof styleText>[0];
@@ -48,7 +49,7 @@ function runLine({ kind, key, record, failure }: Activity & { type: 'run' }): st
   const line = [
     clock(startedAt + durationMs),
     styleText(RESULT_STYLES[result] ?? 'dim', result.padEnd(8)),
-    `${kind} ${key}`.padEnd(42),
+    indented(`${kind} ${key}`).padEnd(42),
     `${durationMs} ms`.padStart(8),
     `${styleText('dim', `${why} →`)} ${writesOf(record)}${reason && result !== 'done' ? ` (${reason})` : ''}`,
   ].join('  ');
@@ -61,7 +62,7 @@ function writesOf({ writes, writeCount }: RunRecord): string {
     action === 'status' ? action : `${WRITE_MARKS[action]}${ref.split(/[./]/)[0]}/${ref.split('/').at(-1)}`,
   );
   const shown = all.filter((_write, index) => index === 0 || all.slice(0, index + 1).join(', ').length <= WRITES_WIDTH);
-  return [...shown, ...(writeCount > shown.length ? [`${writeCount - shown.length} more`] : [])].join(', ');
+  return indented([...shown, ...(writeCount > shown.length ? [`${writeCount - shown.length} more`] : [])].join(', '));
 }
 
 function logLine(entry: LogEntry): string {
@@ -78,9 +79,9 @@ function textOf({ msg = '', err }: LogEntry): string {
   return [msg, ...frames].join('\n');
 }
 
-/** Messages quote what users wrote in their objects, which must not steer the terminal. */
+/** Colours and tabs are common in the messages of compilers and libraries, so they go without leaving a mark. */
 function indented(text: string): string {
-  return stripVTControlCharacters(text).replaceAll('\n', `\n${INDENT}`);
+  return inert(stripVTControlCharacters(text).replaceAll('\t', '  '), INDENT);
 }
 
 function clock(time: number): string {
