@@ -105,6 +105,8 @@ export type RunStep = 'read' | 'validate' | 'reconcile' | 'finalize' | 'status';
 export interface Summary {
   result: RunResult;
   reason?: string | undefined;
+  /** Of a failure's masked message. It tells which condition or Event is about this failure. */
+  messageDigest?: string | undefined;
   at: number;
   /** Failed runs in a row. */
   failures?: number | undefined;

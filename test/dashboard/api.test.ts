@@ -1,4 +1,4 @@
-import { allow, ConfigMap, defineController, type PolicyRule, Secret } from 'evenkeel';
+import { allow, ConfigMap, defineController, type PolicyRule, ReconcileError, Secret } from 'evenkeel';
 import { startCluster, type TestCluster } from 'evenkeel/testing';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Access } from '../../src/engine/http/auth.ts';
@@ -159,6 +159,37 @@ describe.concurrent('with one engine', () => {
 
     await cluster.patch(Lamp, lamp, { metadata: { finalizers: null } });
     await expect.poll(() => cluster.runs(Lamp, lamp)).toEqual([]);
+  });
+
+  test("a failure's message is its own, not another controller's or an earlier one's", async ({ expect }) => {
+    const namespace = await cluster.namespace();
+    const messages = { one: 'X', two: 'Z' };
+    const names = ['one', 'two'] as const;
+    const failing = names.map((name) =>
+      defineController({
+        name,
+        resource: ConfigMap,
+        reconcile() {
+          throw new ReconcileError({ reason: 'Broken', message: messages[name], permanent: true });
+        },
+      }),
+    );
+    await cluster.create(ConfigMap, { metadata: { name: 'a', namespace } });
+    const redis = { url: cluster.valkey.url, prefix: namespace };
+    await using own = await cluster.run({ controllers: failing, namespaces: [namespace], redis, env: tokens });
+    const client = clientOf(await own.serve(anyPort));
+    const pathOf = (name: string) => `/controllers/${name}/objects/${namespace}/a`;
+    const shown = () => Promise.all(names.map(async (name) => (await client.get(pathOf(name))).message));
+    const examples = async () =>
+      (await client.get('/overview')).problems.flatMap(({ example }) => example?.split(': ')[1] ?? []);
+    await expect.poll(shown).toEqual(['X', 'Z']);
+    // The second X is stored already, and so is Z, by the other controller.
+    for (const message of ['Y', 'X', 'Z']) {
+      messages.one = message;
+      await client.post(`${pathOf('one')}/requeue`);
+      await expect.poll(shown).toEqual([message, 'Z']);
+      await expect.poll(examples).toEqual([message, 'Z']);
+    }
   });
 
   test('a removed key is blamed on nobody', async ({ expect }) => {

@@ -4,6 +4,7 @@ import type { WorkItem } from '../../queue/consumer.ts';
 import type { RunEnd, RunRecord, RunResult } from '../../queue/records.ts';
 import { backoffMs } from '../../toolkit/backoff.ts';
 import type { Ending } from './ending.ts';
+import { messageDigestOf } from './reporting.ts';
 import type { Run } from './run.ts';
 
 const FIRST_RETRY_MS = 100;
@@ -63,6 +64,7 @@ export function bookkeepingFor(
     summary: {
       result,
       reason,
+      messageDigest: failure && messageDigestOf(run.mask(failure.error.message)),
       at: startedAt,
       failures: failures || undefined,
       failingSince: failures ? (earlierFailures && last?.failingSince) || startedAt : undefined,

@@ -7,8 +7,7 @@ import { timestamp } from '../../model/resource/conditions.ts';
 import { hasStatus, messageOf } from '../../model/resource/errors.ts';
 import type { RunScope } from './run-scope.ts';
 import type { Primary } from './primary.ts';
-
-const MAX_MESSAGE_LENGTH = 1024;
+import { eventSourceOf, eventTextOf } from './reporting.ts';
 
 /**
  * An Event is named after its text and the object's version at the end of the run. So a run that changes nothing cannot
@@ -22,9 +21,9 @@ export async function sendEvents(
 ): Promise<void> {
   const { apiVersion, kind, metadata } = primary.stored;
   const { name, namespace, uid, resourceVersion } = metadata;
-  const component = `evenkeel-${scope.controller.name}`;
+  const component = eventSourceOf(scope.controller);
   for (const { type = 'Normal', reason, message: text } of events) {
-    const message = scope.masker.text(text).slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
+    const message = eventTextOf(scope.masker.text(text));
     const id = hash('sha256', JSON.stringify([uid, resourceVersion, type, reason, message])).slice(0, 16);
     if (kube.notes.events.has(id)) continue;
     const now = timestamp();

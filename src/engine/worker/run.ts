@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Controller, watchedKinds } from '../../model/controller/controller.ts';
 import { done, isResult, type Result } from '../../model/controller/outcome.ts';
-import { reportReady } from '../../model/controller/ready.ts';
 import { mayBeHeld, wakesOnStatus } from '../../model/controller/selection.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { WorkItem } from '../../queue/consumer.ts';
@@ -15,11 +14,11 @@ import { Masker } from '../../toolkit/masking/masker.ts';
 import { copyOf } from '../../model/resource/merge-patch.ts';
 import { keyOf, type KubeObject, type Metadata, parseKey } from '../../model/resource/object.ts';
 import { PAUSED_ANNOTATION } from '../../model/resource/ownership.ts';
-import { isResource } from '../../model/resource/resource.ts';
 import { Cleanup } from './cleanup.ts';
 import { RunContext, type Surroundings } from './context.ts';
 import { type Ending, endingFor, outcomeOf, suspensionOf } from './ending.ts';
 import { sendEvents } from './events.ts';
+import { reportOf } from './reporting.ts';
 import { Observations } from './observations.ts';
 import { fightAfter, fightEventOf, type IntendedWrite } from './fights.ts';
 import { Freshness } from './reads/shared-replies.ts';
@@ -284,9 +283,7 @@ export class Run {
   }
 
   async #report(ending: Ending, stored: KubeObject, ctx: RunContext): Promise<Ending> {
-    const { controller } = this.#environment;
-    const report =
-      controller.report ?? (controller.reconcile && isResource(controller.resource) ? reportReady : undefined);
+    const report = reportOf(this.#environment.controller);
     const outcome = outcomeOf(ending, this.#masker);
     if (outcome && report) {
       ctx.readiness.stalled = outcome.type === 'failed' && outcome.permanent;

@@ -19,6 +19,7 @@ export interface FailureGroup {
   count: number;
   /** The key of one of them. */
   key: string;
+  messageDigest: string | undefined;
   message?: string | undefined;
 }
 
@@ -37,9 +38,9 @@ export interface Census {
 
 export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census> {
   let messages = new Map<string, Recent<string | undefined>>();
-  const messageOf = ({ key, reason }: FailureGroup): Recent<string | undefined> =>
+  const messageOf = (group: FailureGroup): Recent<string | undefined> =>
     new Recent(
-      () => failureMessageOf(kube, handler, key, reason),
+      () => failureMessageOf(kube, handler, group.key, group),
       () => MESSAGE_FRESH_MS,
     );
   let freshMs = FRESH_MS.least;
@@ -53,7 +54,7 @@ export function censusOf(handler: EventHandler, kube: KubeClient): Recent<Census
     messages = new Map();
     await Promise.all(
       census.failures.map(async (group) => {
-        const id = `${group.reason} ${group.key}`;
+        const id = `${group.reason} ${group.key} ${group.messageDigest}`;
         const message = earlier.get(id) ?? messageOf(group);
         messages.set(id, message);
         group.message = await message.get();
@@ -69,7 +70,7 @@ export function tally(runs: LastRunsByKey, isBusy: (key: string) => boolean, now
   const versions: Census['versions'] = {};
   const groups = new Map<string | undefined, FailureGroup>();
   for (const [key, last] of runs) {
-    const { reason, version, isTask, result, waitingSince = now } = last;
+    const { reason, messageDigest, version, isTask, result, waitingSince = now } = last;
     // A rollout leaves a task to its own period.
     if (!isTask) versions[version] = (versions[version] ?? 0) + 1;
     if (result === 'waiting') counts.notReady++;
@@ -77,9 +78,9 @@ export function tally(runs: LastRunsByKey, isBusy: (key: string) => boolean, now
     if (fightOf(last, now)) counts.contested++;
     if (isScheduled(key, last, isBusy)) counts.scheduled++;
     if (!hasFailed(last)) continue;
-    const group = groups.get(reason) ?? { reason, count: 0, key };
+    const group = groups.get(reason) ?? { reason, count: 0, key, messageDigest };
     group.count++;
-    if (key < group.key) group.key = key;
+    if (key < group.key) Object.assign(group, { key, messageDigest });
     groups.set(reason, group);
   }
   const sorted = [...groups.values()].toSorted((a, b) => b.count - a.count || a.key.localeCompare(b.key));

@@ -69,7 +69,10 @@ export async function detailOf(
       refusesWork: !!redis.problem,
       ownFinalizers: finalizersFor(gateway, resource.id),
     }),
-    message: last?.result === 'done' ? undefined : messageFor(last?.reason, [...live.conditions, ...events]),
+    message:
+      record?.last && last?.result !== 'done'
+        ? messageFor(handler.controller, record.last, live.conditions, events)
+        : undefined,
     events: events.slice(0, MAX_EVENTS),
     eventsCount: events.length,
     eventsProblem,

@@ -2,7 +2,10 @@ import type { LastRunPage, Summary } from '../../../queue/records.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 
 /** What counts and filters need of an object's last run. */
-export interface LastRun extends Pick<Summary, 'result' | 'reason' | 'version' | 'isTask' | 'waitingSince' | 'fight'> {
+export interface LastRun extends Pick<
+  Summary,
+  'result' | 'reason' | 'messageDigest' | 'version' | 'isTask' | 'waitingSince' | 'fight'
+> {
   /** As of the end of that run. A timer goes only when the object becomes due. */
   hasTimer: boolean;
 }
@@ -91,8 +94,8 @@ export class LastRuns {
 function store(runs: Map<string, LastRun>, page: LastRunPage): void {
   for (const [key, last, hasTimer] of page) {
     if (last) {
-      const { result, reason, version, isTask, waitingSince, fight } = last;
-      runs.set(key, { result, reason, version, isTask, waitingSince, fight, hasTimer });
+      const { result, reason, messageDigest, version, isTask, waitingSince, fight } = last;
+      runs.set(key, { result, reason, messageDigest, version, isTask, waitingSince, fight, hasTimer });
     } else {
       runs.delete(key);
     }

@@ -1,14 +1,21 @@
 import { z } from 'zod';
 import type { KubeClient } from '../../../kube/client.ts';
+import type { Controller } from '../../../model/controller/controller.ts';
 import { messageOf } from '../../../model/resource/errors.ts';
 import type { Kind } from '../../../model/resource/kind.ts';
 import { type ObjectName, parseKey } from '../../../model/resource/object.ts';
+import type { Summary } from '../../../queue/records.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
+import { eventSourceOf, messageDigestOf, reportOf } from '../../worker/reporting.ts';
 import { eventsOf } from './events.ts';
-import { condition, type ObjectDetail } from './schemas.ts';
+import { condition, type EventView, type ObjectDetail } from './schemas.ts';
 import { getPromptly } from './sources.ts';
 
 const withConditions = z.object({ status: z.object({ conditions: z.array(z.unknown()) }) });
+
+/** A condition or an Event. */
+type Note = Partial<Pick<EventView, 'reason' | 'message' | 'from'>>;
+type Told = Pick<Summary, 'reason' | 'messageDigest'>;
 
 export interface Live extends Pick<ObjectDetail, 'conditions' | 'conditionsProblem' | 'heldBy'> {
   /** Left out if the API server has not said. */
@@ -30,12 +37,17 @@ export async function liveOf(kube: KubeClient, kind: Kind, name: ObjectName): Pr
   }
 }
 
-/** From the first of these conditions or Events that has the reason. */
-export function messageFor(
-  reason: string | undefined,
-  notes: { reason?: string | undefined; message?: string | undefined }[],
-): string | undefined {
-  return reason && notes.find((note) => note.reason === reason)?.message;
+/** Controllers share an object's conditions and Events, and a failure that comes back stores no new Event. */
+export function messageFor(controller: Controller, run: Told, conditions: Note[], events: Note[]): string | undefined {
+  const exact = exactMessageFor(run, [...conditions, ...events]);
+  // Only a report can put a failure in other words.
+  if (exact !== undefined || !run.reason || (run.messageDigest && !reportOf(controller))) return exact;
+  const own = events.filter(({ from }) => from === eventSourceOf(controller));
+  return [...conditions, ...own].find(({ reason }) => reason === run.reason)?.message;
+}
+
+function exactMessageFor({ reason, messageDigest }: Told, notes: Note[]): string | undefined {
+  return notes.find((note) => note.reason === reason && messageDigestOf(note.message ?? '') === messageDigest)?.message;
 }
 
 /** A controller that reports no conditions tells of a failure in an Event. */
@@ -43,12 +55,12 @@ export async function failureMessageOf(
   kube: KubeClient,
   handler: EventHandler,
   key: string,
-  reason: string | undefined,
+  run: Told,
 ): Promise<string | undefined> {
   const name = parseKey(key);
   const { conditions, conditionsProblem } = await liveOf(kube, handler.controller.resource, name);
-  const message = messageFor(reason, conditions);
+  const message = exactMessageFor(run, conditions);
   if (message || conditionsProblem) return message;
   const { events } = await eventsOf(kube, { ...name, uid: handler.fingerprintOf(key)?.uid }, Date.now());
-  return messageFor(reason, events);
+  return messageFor(handler.controller, run, conditions, events);
 }
