@@ -4,20 +4,16 @@ import type {
   Cause,
   Heartbeat,
   Known,
-  LastRunPage,
   Listed,
   Member,
-  ObjectRecord,
-  ObjectState,
   Observed,
-  QueueStatus,
   Releases,
   RunEnd,
   RunRecord,
-  RunsSince,
   RunState,
   Summary,
 } from './records.ts';
+import type { LastRunPage, ObjectRecord, ObjectState, QueueStatus, RunsSince } from './views.ts';
 
 type Flag = 1 | null;
 type Text = string | null;

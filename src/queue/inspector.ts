@@ -16,16 +16,8 @@ import {
 } from './codec.ts';
 import type { RedisConnection } from './connection.ts';
 import type { KeySpace } from './keys.ts';
-import type {
-  Cause,
-  LastRunPage,
-  ObjectRecord,
-  ObjectState,
-  QueueStatus,
-  RunRecord,
-  RunsSince,
-  Summary,
-} from './records.ts';
+import type { Cause, RunRecord, Summary } from './records.ts';
+import type { LastRunPage, ObjectRecord, ObjectState, QueueStatus, RunsSince } from './views.ts';
 import { runScript } from './scripts.ts';
 
 /** Reads one controller's queue, through lua/inspect.lua. */

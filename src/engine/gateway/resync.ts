@@ -1,4 +1,5 @@
-import type { Correction, ObjectRecord } from '../../queue/records.ts';
+import type { Correction } from '../../queue/records.ts';
+import type { ObjectRecord } from '../../queue/views.ts';
 import { parseListTopic } from '../../queue/topics.ts';
 import { digest } from '../../model/resource/digest.ts';
 import type { EventHandler } from './event-handler.ts';

@@ -1,4 +1,5 @@
-import type { Cause, QueueStatus, RunResult } from '../../../queue/records.ts';
+import type { Cause, RunResult } from '../../../queue/records.ts';
+import type { QueueStatus } from '../../../queue/views.ts';
 import { currentWorkers } from '../../../queue/releases.ts';
 import type { Live } from './live.ts';
 import type { CauseView, ObjectRow } from './schemas.ts';

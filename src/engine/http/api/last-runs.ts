@@ -1,4 +1,5 @@
-import type { LastRunPage, Summary } from '../../../queue/records.ts';
+import type { Summary } from '../../../queue/records.ts';
+import type { LastRunPage } from '../../../queue/views.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 
 /** What counts and filters need of an object's last run. */

@@ -1,4 +1,4 @@
-import type { QueueStatus } from '../../../queue/records.ts';
+import type { QueueStatus } from '../../../queue/views.ts';
 import { currentWorkers } from '../../../queue/releases.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import { type Census, censusOf, STUCK_MS } from './census.ts';

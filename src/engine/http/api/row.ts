@@ -1,4 +1,5 @@
-import { FIGHT_CALM_MS, type Fight, type ObjectState, type Summary } from '../../../queue/records.ts';
+import { FIGHT_CALM_MS, type Fight, type Summary } from '../../../queue/records.ts';
+import type { ObjectState } from '../../../queue/views.ts';
 import { parseKey } from '../../../model/resource/object.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { ObjectRow } from './schemas.ts';
