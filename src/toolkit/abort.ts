@@ -8,15 +8,18 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Prom
   return Promise.race([promise, aborted]).finally(() => listener[Symbol.dispose]());
 }
 
-/** Whether the work ends within `ms`. If not, it goes on. */
-export async function inTime(work: Promise<unknown> | undefined, ms: number): Promise<boolean> {
-  const waited = new AbortController();
+/** Stops waiting after a time, and gives `undefined`. The work itself goes on. */
+export async function within<Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> {
+  const ended = new AbortController();
   try {
-    return await Promise.race([
-      Promise.resolve(work).then(() => true),
-      setTimeout(ms, false, { signal: waited.signal }),
-    ]);
+    return await Promise.race([work, setTimeout(limitMs, undefined, ended)]);
   } finally {
-    waited.abort();
+    ended.abort();
   }
+}
+
+/** As `within`, for work that gives no value. */
+export async function inTime(work: Promise<unknown> | undefined, ms: number): Promise<boolean> {
+  const ended = Promise.resolve(work).then(() => true);
+  return (await within(ms, ended)) ?? false;
 }

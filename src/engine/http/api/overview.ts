@@ -4,7 +4,8 @@ import type { EventHandler } from '../../gateway/event-handler.ts';
 import { type Census, censusOf, STUCK_MS } from './census.ts';
 import type { ApiOptions } from './mount.ts';
 import { controllerProblems, dataLossProblems, watchProblems, workerProblems } from './problems.ts';
-import { Recent, within } from './recent.ts';
+import { Recent } from './recent.ts';
+import { within } from '../../../toolkit/abort.ts';
 import type { ControllerView, MemberView, Overview, Problem } from './schemas.ts';
 import { apiServerProblem, fromRedis, hasListed, ifRedisIsAway, isListed, Refusal } from './sources.ts';
 

@@ -1,5 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
-
 /** An answer that costs something to get. It is renewed only while somebody asks, and everybody shares the renewal. */
 export class Recent<Value> {
   readonly #load: () => Promise<Value>;
@@ -33,13 +31,3 @@ export class Recent<Value> {
 }
 
 const GRACE_MS = 3000;
-
-/** Stops waiting after a time, and gives `undefined`. The work itself goes on. */
-export async function within<Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> {
-  const ended = new AbortController();
-  try {
-    return await Promise.race([work, setTimeout(limitMs, undefined, ended)]);
-  } finally {
-    ended.abort();
-  }
-}

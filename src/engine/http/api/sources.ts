@@ -7,7 +7,7 @@ import type { KubeObject, ObjectName } from '../../../model/resource/object.ts';
 import { RedisAwayError, type RedisConnection, RedisSilentError } from '../../../queue/connection.ts';
 import type { EventHandler } from '../../gateway/event-handler.ts';
 import type { Reflector } from '../../gateway/reflector.ts';
-import { within } from './recent.ts';
+import { within } from '../../../toolkit/abort.ts';
 import { MAY_TAKE_EFFECT } from './wording.ts';
 
 const READ_MS = 2000;
